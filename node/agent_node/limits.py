@@ -1,0 +1,26 @@
+"""Every fixed limit. Those that an owner can change are in `settings`."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+RECORD_BYTES = MIB
+NESTING_LEVELS = 32
+SCOPE_LEVELS = 32
+NAME_BYTES = KIB  # A scope, key, session, source or run.
+MESSAGE_BYTES = 16 * MIB  # A JSON request, a peer message or a frame of a bundle.
+RESULTS = 10_000  # The greatest `limit` of one call.
+IDS_PER_RECORD = 10_000
+
+PAGE_RECORDS = 1_000
+PAGE_BYTES = 4 * MIB
+
+HEADS_PER_MESSAGE = 1_000
+BINDINGS_PER_MESSAGE = 16  # Checking a wallet's signature can take 12 ms.
+HAVES_PER_WANT = 16
+BODIES_PER_MESSAGE = 1_000
+WAIT_SECONDS = 25  # Below the idle timeout of common proxies.
+SERVER_KEY_SECONDS = 3_600
+RELAY_SECONDS = 7 * 86_400
+
+LOG_QUOTA_BYTES = KIB  # What a log, a binding or a piece of evidence counts against a quota.
+RECEIPT_QUOTA_BYTES = 3 * KIB

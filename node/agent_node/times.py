@@ -1,0 +1,58 @@
+"""Times and durations: microseconds since 1970 inside, RFC 3339 in UTC outside."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from agent_node.errors import InvalidInput
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+EARLIEST = -62_135_596_800 * SECOND
+LATEST = 253_402_300_800 * SECOND - 1
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_536_000}
+_DURATION = re.compile(
+    r"(\d{1,15}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|y(?:ears?)?)?"
+)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000
+
+
+def format_time(micros: int) -> str:
+    """Clamps to the years 1 to 9999, because a header's time is only its author's claim."""
+    moment = _EPOCH + timedelta(microseconds=min(max(micros, EARLIEST), LATEST))
+    return moment.isoformat().replace("+00:00", "Z")
+
+
+def parse_time(value: str | datetime, name: str = "time") -> int:
+    """A time without a zone is UTC."""
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip().upper())
+    except ValueError:
+        raise InvalidInput(
+            f"The {name} {value!r:.80} is not a time. Write it as 2025-03-01 or 2025-03-01T10:00:00Z."
+        ) from None
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+
+
+def parse_duration(value: str | float, name: str = "duration") -> int:
+    """A bare number is seconds."""
+    text = value.strip().lower() if isinstance(value, str) else f"{value:f}"
+    match = _DURATION.fullmatch(text)
+    micros = round(float(match[1]) * _UNITS[(match[2] or "s")[0]] * SECOND) if match else 0
+    if not 0 < micros <= 1_000 * 365 * DAY:
+        raise InvalidInput(
+            f"The {name} {value!r:.80} is not a duration up to 1000y. Write it as 30s, 15m, 12h, 90d, 2w or 1y."
+        )
+    return micros
+
+
+def parse_deadline(value: str | datetime, name: str) -> int:
+    """A time, or a duration from now."""
+    if isinstance(value, str) and value[-1:].isalpha() and _DURATION.fullmatch(value.strip().lower()):
+        return now() + parse_duration(value, name)
+    return parse_time(value, name)
