@@ -1,0 +1,1 @@
+"""Records, Merkle trees, checkpoints and proofs, as pure functions. docs/format.md specifies them."""

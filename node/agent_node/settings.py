@@ -1,0 +1,129 @@
+"""What an owner can configure: `config.toml` in the home, overridden by `AGENT_NODE_<NAME>` variables."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import platformdirs
+from msgspec import Meta, field
+
+from agent_node import limits
+from agent_node.errors import InvalidInput
+from agent_node.times import parse_duration
+
+Port = Annotated[int, Meta(ge=0, le=65_535)]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[float, Meta(gt=0)]
+Duration = str | float
+
+
+class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Token(_Section, frozen=True, kw_only=True):
+    address: str
+    decimals: Annotated[int, Meta(ge=0, le=77)]
+
+
+class Chain(_Section, frozen=True, kw_only=True):
+    rpc_url: str | None = None
+    network: str | int | None = None
+    confirmations: Count | None = None
+    registry: str | None = None
+    registry_from_block: Count = 0
+    tokens: dict[str, Token] = field(default_factory=dict)
+
+
+class Policy(_Section, frozen=True, kw_only=True):
+    """The write policy of a scope and all below it. What is left out is inherited."""
+
+    persist: list[str] | None = None
+    approve: list[str] | None = None
+    decay: str | None = None
+    ttl: Duration | None = None
+
+
+class Settings(_Section, frozen=True, kw_only=True):
+    agent: str | None = None
+    credential: str | None = None
+
+    port: Port = 7701
+    peer_host: str = "127.0.0.1"
+    peer_port: Port = 7702
+    public_url: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+    compact_every: Duration = "1d"
+
+    peer_timeout: Duration = "20s"
+    quota_bytes: Count = 1024 * limits.MIB
+    stranger_pool_bytes: Count = 16 * limits.MIB
+    stranger_requests_per_second: Positive = 10
+
+    embedder: str | None = None
+    embedder_url: str | None = None
+    embedder_key: str | None = None
+    recency_half_life: Duration | None = None
+
+    llm: str | None = None
+    llm_url: str | None = None
+    llm_key: str | None = None
+
+    proxy_budget: Count = 200
+    proxy_timeout: Duration = "0.5s"
+
+    chains: dict[Literal["eth", "sol", "btc"], Chain] = field(default_factory=dict)
+    policy: dict[str, Policy] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("compact_every", "peer_timeout", "recency_half_life", "proxy_timeout"):
+            if (value := getattr(self, name)) is not None:
+                parse_duration(value, name)
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # Keys and RPC URLs are secrets.
+
+
+def home_path(home: str | os.PathLike[str] | None = None) -> Path:
+    chosen = home or os.environ.get("AGENT_NODE_HOME") or platformdirs.user_data_dir("agent-node")
+    return Path(chosen).expanduser().absolute()
+
+
+def load_settings(home: Path) -> Settings:
+    named = os.environ.get("AGENT_NODE_CONFIG")
+    path = Path(named).expanduser() if named else home / "config.toml"
+    values = _read(path) if named or path.exists() else {}
+    for name in Settings.__struct_fields__:
+        if text := os.environ.get(f"AGENT_NODE_{name.upper()}"):
+            values[name] = text
+    for chain in ("eth", "sol", "btc"):
+        url = os.environ.get(f"AGENT_NODE_{chain.upper()}_RPC_URL")
+        chains = values.setdefault("chains", {})
+        if url and isinstance(chains, dict) and isinstance(chains.setdefault(chain, {}), dict):
+            chains[chain]["rpc_url"] = url
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(
+            f"A setting is wrong: {error}. Correct it in {path} or in its AGENT_NODE_ variable.",
+            code="invalid_settings",
+        ) from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InvalidInput(
+            f"Can't read the settings in {path} as UTF-8 TOML: {error}.", code="invalid_settings"
+        ) from None
+    values = {name.lower().replace("-", "_"): value for name, value in written.items()}
+    for name in values.keys() - set(Settings.__struct_fields__):
+        near = difflib.get_close_matches(name, Settings.__struct_fields__, n=1)
+        advice = f"Did you mean {near[0]}?" if near else "Remove it."
+        raise InvalidInput(f"{path} has an unknown setting {name!r:.60}. {advice}", code="invalid_settings")
+    return values
