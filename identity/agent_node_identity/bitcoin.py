@@ -1,5 +1,7 @@
 """Bitcoin addresses, keys and signatures (BIP-137, BIP-322 simple). No other module imports btclib."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, get_args
 
 from btclib import b32, b58
@@ -10,7 +12,8 @@ from btclib.script.engine import sig_op_cost
 from btclib.script.script_pub_key import ScriptPubKey
 from btclib.script.taproot import output_pubkey
 from btclib.script.witness import Witness
-from btclib_wallet import bip322
+from btclib_wallet import bip38, bip322
+from Crypto.Cipher import AES
 
 from .errors import IdentityError
 from .spellings import from_base64, from_hex
@@ -32,8 +35,8 @@ def address_kind(address: str) -> Kind | None:
     return next((known for known in get_args(Kind) if known == kind), None)
 
 
-def network_of(address: str) -> str:
-    return ScriptPubKey.from_address(address).network
+def is_mainnet(address: str) -> bool:
+    return ScriptPubKey.from_address(address).network == "mainnet"
 
 
 class BitcoinWallet(Wallet):
@@ -57,13 +60,48 @@ class BitcoinWallet(Wallet):
         return bms.sign(message.encode(), self._key, self.address).serialize()
 
     def key_file_text(self, password: str | None) -> str:
-        return b58.wif_from_prv_key(self._key.q, self._key.network, self._key.compressed)
+        key = self._key
+        if password is None:
+            return b58.wif_from_prv_key(key.q, key.network, key.compressed)
+        return bip38.encrypt(key.q, password, _encrypt_block, compressed=key.compressed)
+
+
+def wallet_for(secret: bytes, address: str, compressed: bool = True) -> BitcoinWallet:
+    """Give this key's wallet of the same kind and network as `address`."""
+    script = ScriptPubKey.from_address(address)
+    # Test networks share their base58 prefixes, but regtest has a segwit prefix of its own.
+    network = "regtest" if address.startswith("bcrt1") else script.network
+    return BitcoinWallet(secret, address_kind(address) or "p2wpkh", network, compressed)
+
+
+def read_key(text: str, kind: Kind, address: str | None, password: Callable[[], str]) -> BitcoinWallet:
+    """Read a WIF or BIP-38 key. Neither tells the kind of address, so `address` decides when it is known."""
+    encrypted = text.startswith("6P")
+    typed = password() if encrypted else ""
+    key = None
+    with suppress(ValueError, RuntimeError):
+        key = bip38.decrypt(text, typed, _decrypt_block) if encrypted else b58.prv_key_data_from_wif(text)
+    if key is None and encrypted:
+        raise IdentityError("The password does not open this BIP-38 key.", "wrong_password")
+    if key is None:
+        raise IdentityError("The WIF key holds a typo, or is not of Bitcoin.", "invalid_key_file")
+    if address:
+        return wallet_for(key.q.to_bytes(32), address, key.compressed)
+    return BitcoinWallet(key.q.to_bytes(32), kind, key.network, key.compressed)
+
+
+def _encrypt_block(key: bytes, block: bytes) -> bytes:
+    return AES.new(key, AES.MODE_ECB).encrypt(block)
+
+
+def _decrypt_block(key: bytes, block: bytes) -> bytes:
+    return AES.new(key, AES.MODE_ECB).decrypt(block)
 
 
 def parse_signature(address: str, text: str) -> bytes:
     if form := _REFUSED_PREFIXES.get(text[:3]):
         raise IdentityError(
-            f"That is a BIP-322 {form} signature, which is not supported. Sign with BIP-322 simple or BIP-137.",
+            f"That is a BIP-322 {form} signature. Only BIP-322 simple and BIP-137 are supported.",
             "unsupported_signature",
         )
     raw = from_hex(text) or from_base64(text.removeprefix("smp")) or b""

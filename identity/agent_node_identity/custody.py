@@ -15,8 +15,12 @@ def create_wallet(chain: Chain) -> Wallet:
     return wallet_from_secret(chain, (1 + secrets.randbelow(_SECP256K1_ORDER - 1)).to_bytes(32))
 
 
-def wallet_from_secret(chain: Chain, secret: bytes) -> Wallet:
-    check_secret(chain, secret)
+def wallet_from_secret(chain: Chain, secret: bytes, like: str | None = None) -> Wallet:
+    """Give the key's wallet. A Bitcoin key has several addresses: `like` is one of the wanted kind."""
+    if chain not in CHAIN_NAMES:
+        raise IdentityError("The chain must be eth, sol or btc.", "invalid_chain")
+    if len(secret) != 32 or (chain != "sol" and not 0 < int.from_bytes(secret) < _SECP256K1_ORDER):
+        raise IdentityError(f"That is not a valid private key of {CHAIN_NAMES[chain]}.", "invalid_key_file")
     if chain == "eth":
         from .ethereum import EthereumWallet
 
@@ -25,16 +29,9 @@ def wallet_from_secret(chain: Chain, secret: bytes) -> Wallet:
         from .solana import SolanaWallet
 
         return SolanaWallet(secret)
-    from .bitcoin import BitcoinWallet
+    from .bitcoin import BitcoinWallet, wallet_for
 
-    return BitcoinWallet(secret)
-
-
-def check_secret(chain: Chain, secret: bytes) -> None:
-    if chain not in CHAIN_NAMES:
-        raise IdentityError("The chain must be eth, sol or btc.", "invalid_chain")
-    if len(secret) != 32 or (chain != "sol" and not 0 < int.from_bytes(secret) < _SECP256K1_ORDER):
-        raise IdentityError(f"That is not a valid private key of {CHAIN_NAMES[chain]}.", "invalid_key_file")
+    return wallet_for(secret, like) if like else BitcoinWallet(secret)
 
 
 def save_wallet(wallet: Wallet, folder: Path, password: str | None = None) -> Path:

@@ -62,8 +62,7 @@ def verify(address: str, message: bytes, signature: bytes) -> bool:
         signer = parsed.recover_public_key_from_msg_hash(_digest(message))
     except (BadSignature, ValidationError, ValueError):
         return False
-    # Recovery can end at the point at infinity, whose "address" anybody could then sign for.
-    return any(signer.to_bytes()) and signer.to_checksum_address() == address
+    return signer.to_checksum_address() == address
 
 
 def _digest(message: bytes) -> bytes:

@@ -1,12 +1,31 @@
-"""Reading a wallet from a key file."""
+"""Reading a wallet from a key file, as wallets export it and as people save it."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from .addresses import Chain
+from . import keystore
+from .addresses import CHAIN_NAMES, Chain, chain_of, parse_address
 from .custody import wallet_from_secret
-from .spellings import from_byte_list, from_hex
+from .errors import IdentityError
+from .spellings import from_base58, from_byte_list, from_hex
 from .wallet import Wallet
+
+if TYPE_CHECKING:
+    from .bitcoin import Kind
+
+MAX_KEY_FILE_BYTES = 64 * 1024
+
+_QUOTES = " \t\"'`,;\u2018\u2019\u201c\u201d\u00a0\u200b"
+# A hash or a public key looks like a private key too, so a labelled value counts only under these names.
+_SECRET_LABEL = re.compile(r"(?!.*(pub|hash|addr)).*(key|secret|priv|wif|\bpk\b|p2w?pkh)", re.IGNORECASE)
+_PHRASE_LABEL = re.compile(r"mnemonic|phrase|seed|words|recovery", re.IGNORECASE)
+_ELECTRUM_KINDS: dict[str, "Kind"] = {"p2pkh": "p2pkh", "p2wpkh-p2sh": "p2sh"}
 
 
 def load_wallet(
@@ -15,8 +34,156 @@ def load_wallet(
     chain: Chain | None = None,
     address: str | None = None,
     password: Callable[[], str] | None = None,
+    passphrase: str = "",
 ) -> Wallet:
-    text = Path(path).read_text().strip()
-    if pair := from_byte_list(text):
-        return wallet_from_secret("sol", pair[:32])
-    return wallet_from_secret(chain or "eth", from_hex(text) or b"")
+    """Give the wallet of `address`, or else the file's usual one.
+
+    `password` is called only if the file is encrypted. `passphrase` is a recovery phrase's extra word.
+    """
+    if chain is not None and chain not in CHAIN_NAMES:
+        raise IdentityError("The chain must be eth, sol or btc.", "invalid_chain")
+    if address is not None:
+        address = parse_address(address)
+        if chain not in (None, chain_of(address)):
+            raise IdentityError(f"{address} is not an address of the chain {chain}.", "wrong_wallet")
+        chain = chain_of(address)
+    search = _Search(chain, address, cache(password or _no_password), passphrase)
+    wallets = search.in_text(_read(Path(path)))
+    first = next(wallets, None)
+    if first is None:
+        raise _refusal(
+            "The key file holds no private key. It may be a keystore v3, a key in hex, a Solana id.json or "
+            "base58 key, a Bitcoin WIF, or a BIP-39 recovery phrase."
+        )
+    if address in (None, first.address):
+        return first
+    for wallet in wallets:
+        if wallet.address == address:
+            return wallet
+    raise IdentityError(f"The key file is for {first.address}, not {address}.", "wrong_wallet")
+
+
+@dataclass(frozen=True, repr=False)
+class _Search:
+    """Yields the wallets that a file may mean, the usual one first."""
+
+    chain: Chain | None
+    address: str | None
+    password: Callable[[], str]
+    passphrase: str
+
+    def in_text(self, text: str) -> Iterator[Wallet]:
+        if "{" in text:
+            fields = _json_object(text[text.index("{") : text.rfind("}") + 1])
+            if "crypto" in fields:
+                yield self._from_keystore(fields)
+                return
+            text = "\n".join(f"{name}: {value}" for name, value in fields.items())
+        # An id.json may be spread over 64 lines.
+        text = re.sub(r"\[[\d\s,]+\]", lambda numbers: "".join(numbers[0].split()), text)
+        lines = [_label_and_value(line) for line in text.splitlines()]
+        keys = [
+            wallet
+            for label, value in lines
+            if (not label or _SECRET_LABEL.match(label)) and (wallet := self._from_key(label, value))
+        ]
+        if self.address is None and len({wallet.address for wallet in keys}) > 1:
+            raise _refusal("The key file holds several keys. Give the address of the one to use.")
+        yield from keys
+        yield from self._from_phrase([value for label, value in lines if _may_hold_words(label)])
+
+    def _from_key(self, label: str, value: str) -> Wallet | None:
+        if len(value) > 400:
+            return None
+        secret = from_hex(value)
+        if secret is not None and len(secret) == 32:
+            return wallet_from_secret(self.chain or "eth", secret, self.address)
+        if re.fullmatch(r"(0[xX])?[0-9a-fA-F]{56,72}", value):
+            raise _refusal(f"The key has {len(value.lower().removeprefix('0x'))} hex digits, not 64.")
+        raw = secret or from_byte_list(value) or from_base58(value) or b""
+        if len(raw) == 64:
+            return self._from_solana_pair(raw)
+        if value.startswith("[") and raw:
+            raise _refusal(f"A Solana id.json holds 64 numbers, and this one holds {len(raw)}.")
+        if secret is None and (len(raw) in (37, 38) or (len(raw) == 43 and value.startswith("6P"))):
+            from . import bitcoin
+
+            self._expect("btc")
+            kind = _ELECTRUM_KINDS.get(label.lower(), "p2wpkh")
+            return bitcoin.read_key(value, kind, self.address, self.password)
+        if value[1:4] == "prv" and len(raw) == 82:
+            raise _refusal("An extended key (xprv) is not supported. Give a WIF key or the recovery phrase.")
+        return None
+
+    def _from_solana_pair(self, pair: bytes) -> Wallet:
+        wallet = wallet_from_secret("sol", pair[:32])
+        if from_base58(wallet.address) != pair[32:]:
+            raise _refusal("The key's 64 bytes are no Solana key pair: their halves don't belong together.")
+        self._expect("sol")
+        return wallet
+
+    def _from_keystore(self, fields: dict[str, Any]) -> Wallet:
+        if str(fields.get("version")) != "3":
+            raise _refusal("Only version 3 of the keystore format is supported. Export the key again.")
+        chain: Chain = "eth" if from_hex(str(fields.get("address") or "")) is not None else "sol"
+        self._expect(chain)
+        return wallet_from_secret(chain, keystore.decrypt({**fields, "version": 3}, self.password()))
+
+    def _from_phrase(self, lines: list[str]) -> Iterator[Wallet]:
+        from . import phrases
+
+        if phrase := phrases.find_phrase(lines):
+            chain = self.chain or "eth"
+            for secret in phrases.derive(phrase, self.passphrase, chain, self.address):
+                yield wallet_from_secret(chain, secret, self.address)
+
+    def _expect(self, chain: Chain) -> None:
+        if self.chain is not None and self.chain != chain:
+            raise IdentityError(
+                f"The key file holds a key of {CHAIN_NAMES[chain]}, not of {CHAIN_NAMES[self.chain]}.",
+                "wrong_wallet",
+            )
+
+
+def _read(path: Path) -> str:
+    # The path is not quoted, since people paste the key itself in its place.
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_KEY_FILE_BYTES + 1)
+        if len(data) <= MAX_KEY_FILE_BYTES:
+            return data.decode("utf-8-sig")
+        cause = f"it is over {MAX_KEY_FILE_BYTES // 1024} KiB"
+    except OSError as error:
+        cause = f"{error.strerror}. Give the path of a file that holds the key"
+    except ValueError:
+        cause = "it is not UTF-8 text. Save it as UTF-8"
+    raise _refusal(f"Can't read the key file: {cause}.")
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        return {name.lower(): value for name, value in json.loads(text).items()}
+    raise _refusal("The key file is damaged: it is not valid JSON. Use its backup.")
+
+
+def _label_and_value(line: str) -> tuple[str, str]:
+    """Split `export PRIVATE_KEY="0x..."  # note` and the like. A bare value has an empty label."""
+    line = re.split(r"(?:^|\s)(?:#(?!\d)|//)", line, maxsplit=1)[0]
+    label, value = "", line
+    if named := re.match(r"([^:=]*)[:=](.*)", line):
+        label, value = named[1], named[2]
+    if label.strip().isdecimal():
+        label, value = "", line
+    return label.strip(_QUOTES), value.strip(_QUOTES)
+
+
+def _may_hold_words(label: str) -> bool:
+    return not label or bool(_PHRASE_LABEL.search(label) and "pass" not in label.lower())
+
+
+def _no_password() -> str:
+    raise IdentityError("The key file is encrypted. Give its password.", "password_needed")
+
+
+def _refusal(message: str) -> IdentityError:
+    return IdentityError(message, "invalid_key_file")
