@@ -80,7 +80,7 @@ class _Search:
                 return
             text = "\n".join(f"{name}: {value}" for name, value in fields.items())
         # An id.json may be spread over 64 lines.
-        text = re.sub(r"\[[\d\s,]+\]", lambda numbers: "".join(numbers[0].split()), text)
+        text = re.sub(r'\[[\d\s,"]+\]', lambda numbers: "".join(numbers[0].split()), text)
         lines = [_label_and_value(line) for line in text.splitlines()]
         keys = [
             wallet
@@ -103,8 +103,10 @@ class _Search:
         raw = secret or from_byte_list(value) or from_base58(value) or b""
         if len(raw) == 64:
             return self._from_solana_pair(raw)
-        if value.startswith("[") and raw:
-            raise _refusal(f"A Solana id.json holds 64 numbers, and this one holds {len(raw)}.")
+        if re.match(r'\["?\d+"?,', value):
+            raise _refusal(
+                "The key file is a damaged Solana id.json, which holds 64 whole numbers up to 255."
+            )
         if secret is None and (len(raw) in (37, 38) or (len(raw) == 43 and value.startswith("6P"))):
             from . import bitcoin
 

@@ -33,6 +33,6 @@ def from_byte_list(text: str) -> bytes | None:
     if not (text.startswith("[") and text.endswith("]")):
         return None
     try:
-        return bytes(int(number) for number in text[1:-1].split(","))
+        return bytes(int(number.strip('"')) for number in text[1:-1].rstrip(",").split(","))
     except ValueError:
         return None

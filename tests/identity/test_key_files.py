@@ -90,7 +90,7 @@ REFUSED = [
     ('{"privateKey": "' + HEX, {}, "not valid JSON"),
     (json.dumps({"version": 3, "crypto": {"kdf": HEX}}), {"password": lambda: "x"}, "damaged"),
     (PAIR.to_json(), {"chain": "eth"}, "key of Solana"),
-    (json.dumps(list(SECRET)), {}, "holds 32"),
+    (json.dumps(list(SECRET)), {}, "holds 64"),
     (base58.b58encode(SECRET * 2), {}, "halves"),
     (WIF[:-1] + "1", {}, "typo"),
     (PHRASE.replace("sausage", "sausag"), {}, "word 6 "),
