@@ -1,0 +1,1 @@
+"""The readable forms that `import` takes and `export` writes."""

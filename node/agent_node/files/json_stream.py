@@ -1,0 +1,139 @@
+"""The rows of a JSON file, one at a time: JSON Lines, an array, or an API's reply that wraps an array."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from agent_node import limits
+from agent_node.errors import InvalidInput, LimitExceeded, NodeError
+from agent_node.files.places import located, place, too_deep, too_long
+
+# mem0's replies, our own, and the MCP memory server's `read_graph`.
+_WRAPPERS = ("results", "memories", "entities", "relations")
+_SPACE = re.compile(r"\s*")
+_BLOCK = 64 * limits.KIB
+_LONGEST_TOKEN = 16  # A number, word or escape that is cut short fails this near to the end.
+_DECODER = json.JSONDecoder()
+
+
+def json_rows(file: TextIO) -> Iterator[tuple[str, Any]]:
+    stream = _Stream(file)
+    count = 0
+    try:
+        for row in stream.rows():
+            count += 1
+            yield place(count, stream.row_line), row
+    except NodeError as error:
+        raise located(error, place(count + 1, stream.line)) from None
+
+
+class _Stream:
+    """A window on the text that holds little more than the value being read."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._text = ""
+        self._at = 0
+        self.line = 1
+        self.row_line = 1
+
+    def rows(self) -> Iterator[Any]:
+        while first := self._peek():
+            if first == "[":
+                yield from self._array()
+                continue
+            try:
+                value = self._value()
+            except LimitExceeded as error:
+                if first != "{":
+                    raise
+                yield from self._large_wrapper(error)
+            else:
+                yield from _unwrapped(value)
+            self._take(",")
+
+    def _array(self) -> Iterator[Any]:
+        self._expect("[")
+        while not self._take("]"):
+            yield from _unwrapped(self._value())
+            if self._peek() != "]":
+                self._expect(",")
+
+    def _large_wrapper(self, refusal: LimitExceeded) -> Iterator[Any]:
+        """Stream an object that is too large for a row, if it wraps rows."""
+        wraps = False
+        self._expect("{")
+        while not self._take("}"):
+            name = self._value()
+            self._expect(":")
+            if name in ("text", "value"):
+                raise refusal
+            if name in _WRAPPERS and self._peek() == "[":
+                wraps = True
+                yield from self._array()
+            else:
+                self._value()
+            self._take(",")
+        if not wraps:
+            raise refusal
+
+    def _value(self) -> Any:
+        self._peek()
+        self.row_line = self.line
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
+                if not (cut and self._read()):
+                    raise self._malformed(error.msg.removesuffix(" at"), error.pos) from None
+            except RecursionError:
+                raise too_deep() from None
+            except ValueError:
+                raise InvalidInput("A number has too many digits. Put it in quotes.") from None
+            else:
+                self._advance(end)
+                return value
+
+    def _peek(self) -> str:
+        """The next character that is not white space, or nothing at the end."""
+        while True:
+            if space := _SPACE.match(self._text, self._at):
+                self._advance(space.end())
+            if self._at < len(self._text) or not self._read():
+                return self._text[self._at : self._at + 1]
+
+    def _take(self, mark: str) -> bool:
+        found = self._peek() == mark
+        self._at += found
+        return found
+
+    def _expect(self, mark: str) -> None:
+        if not self._take(mark):
+            raise self._malformed(f"Expecting '{mark}'", self._at)
+
+    def _advance(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read(self) -> bool:
+        """Double what is unread, so that retrying a long value takes linear time."""
+        unread = len(self._text) - self._at
+        if unread >= limits.MESSAGE_BYTES:
+            raise too_long()
+        more = self._file.read(min(max(unread, _BLOCK), limits.MESSAGE_BYTES - unread))
+        if more:
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
+
+    def _malformed(self, cause: str, at: int) -> InvalidInput:
+        spot = f"at {self._text[at : at + 20]!r}" if at < len(self._text) else "at the end of the file"
+        return InvalidInput(f"The JSON is not valid ({cause} {spot}). Correct it and import again.")
+
+
+def _unwrapped(value: Any) -> list[Any]:
+    if not isinstance(value, dict) or "text" in value or "value" in value or "memory" in value:
+        return [value]
+    arrays = [value[name] for name in _WRAPPERS if isinstance(value.get(name), list)]
+    return [row for array in arrays for row in array] if arrays else [value]

@@ -1,0 +1,125 @@
+"""The rows of a CSV file, as people and spreadsheets save it."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TextIO
+
+from agent_node import limits
+from agent_node.errors import InvalidInput, NodeError
+from agent_node.files.places import located, place, too_deep, too_long
+from agent_node.files.rows import field_names
+
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\ud800"  # No UTF-8 file holds it, so commas in a lone column stay in its text.
+_TITLE_LINES = 50
+_CONTENT_COLUMNS = ("text", "memory", "value")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+\d.,% ]*")
+
+
+def table_rows(file: TextIO) -> Iterator[tuple[str, dict[str, Any]]]:
+    """`file` is opened with `newline=""`."""
+    # The module's limit is global, so only ever raise it. `_Lines` holds ours.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
+    titles, separator, header = _find_header(file)
+    names = _column_names(header)
+    file.seek(0)
+    lines = _Lines(file)
+    reader = csv.reader(
+        islice(lines, titles + 1, None), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    count, line = 0, titles + 2
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells) and cells != header:
+                yield place(count + 1, line), _row(names, cells)
+                count += 1
+            line, lines.row_length = lines.count + 1, 0
+    except csv.Error:
+        error = InvalidInput('A quote is not closed, or text follows it. Write a quote inside a cell as "".')
+        raise located(error, place(count + 1, line)) from None
+    except NodeError as error:
+        raise located(error, place(count + 1, line)) from None
+
+
+class _Lines:
+    """A file's lines, which never add up to more than the longest row."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self.count = 0
+        self.row_length = 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._file.readline(limits.MESSAGE_BYTES + 1):
+            self.count += 1
+            self.row_length += len(line)
+            if self.row_length > limits.MESSAGE_BYTES:
+                raise too_long()
+            yield line
+
+
+def _find_header(file: TextIO) -> tuple[int, str, list[str]]:
+    """Return the count of lines above the header, its separator and its cells."""
+    found = []
+    for index in range(_TITLE_LINES):
+        line = file.readline(64 * limits.KIB)
+        for separator in _SEPARATORS:
+            cells = [
+                cell.strip()
+                for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            ]
+            folded = [cell.lower() for cell in cells]
+            if any(name in folded for name in _CONTENT_COLUMNS):
+                # A title may well be "Memory", so the other names count only beside a second column.
+                sure = "text" in folded or sum(map(bool, cells)) > 1
+                header = index, separator if len(cells) > 1 else _NO_SEPARATOR, cells
+                if sure:
+                    return header
+                found.append(header)
+        if not line.endswith(("\n", "\r")):
+            break
+    if not found:
+        raise InvalidInput(
+            f"The file is not JSON, and none of its first {_TITLE_LINES} lines is a CSV header with a `text` "
+            "column. Add a header such as text,scope,key, or write one JSON object a line."
+        )
+    return found[0]
+
+
+def _column_names(header: list[str]) -> list[str]:
+    names = field_names([cell or f"column_{number}" for number, cell in enumerate(header, 1)])
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InvalidInput(f"The header has {times} columns named {name!r:.80}. Rename all but one.")
+    return names
+
+
+def _row(names: list[str], cells: list[str]) -> dict[str, Any]:
+    if any(cells[len(names) :]):
+        raise InvalidInput(
+            f"The row has {len(cells)} cells, and the header {len(names)}. "
+            "Put quotes around a cell that holds the separator."
+        )
+    row = {name: _cell(name, cell) for name, cell in zip(names, cells, strict=False) if cell}
+    text = row.get("text", "")
+    if _TOTAL.fullmatch(text) and all(cell == text or _FIGURE.fullmatch(cell) for cell in cells):
+        raise InvalidInput(f"The row {text!r} looks like a sheet's totals, not a memory. Remove it.")
+    return row
+
+
+def _cell(name: str, cell: str) -> Any:
+    """Only `value` reads bare numbers, since elsewhere 007 and 1.10 are often names."""
+    if name == "value" or (cell[0] in "[{" and name not in ("text", "memory", "key", "session", "source")):
+        try:
+            with suppress(ValueError):
+                return json.loads(cell, parse_constant=str)
+        except RecursionError:
+            raise too_deep() from None
+    return cell
