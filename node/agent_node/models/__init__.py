@@ -1,0 +1,1 @@
+"""Clients for the embedding model and the optional LLM."""

@@ -1,0 +1,37 @@
+"""What every embedding model gives, and how it fails."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_node.errors import NodeError
+
+Floats = NDArray[np.float32]
+
+
+class Embedding(NamedTuple):
+    vector: Floats
+    tokens: Floats | None = None  # One vector for each token, if the model shows them.
+    starts: Sequence[int] = ()  # Where each of those tokens starts in the text.
+
+
+class Model(Protocol):
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]: ...
+
+
+class ModelUnavailable(NodeError):
+    code = "embedder_unavailable"
+    status = 502
+
+
+class TextRefused(ModelUnavailable):
+    """The model works, but not on one of these texts."""
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled

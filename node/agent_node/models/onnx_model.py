@@ -1,0 +1,89 @@
+"""A sentence-embedding model that runs in this process on ONNX Runtime."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from agent_node.models.embedding import Embedding, ModelUnavailable
+from agent_node.models.model_files import ModelFiles
+
+_MAX_TOKENS = 256
+_MAX_THREADS = 8
+_TEXTS_PER_THREAD = 4
+
+
+class OnnxModel:
+    """Runs one text at a time on each core.
+
+    A quantized model's output shifts with the rest of its batch, and this way equal texts get equal vectors.
+    The runtime also keeps no threads of its own, so it survives a fork and is idle between calls.
+    """
+
+    def __init__(self, files: ModelFiles) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self._path = files.weights
+        try:
+            self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        except Exception:  # Neither library has a narrower base class.
+            raise _broken(files.tokenizer) from None
+        try:
+            self._session = onnxruntime.InferenceSession(self._path, options, ["CPUExecutionProvider"])
+        except Exception:
+            raise _broken(self._path) from None
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.name = f"onnx:{_checksum(self._path):08x}"  # The same wherever the file lies.
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        threads = min(_cores(), _MAX_THREADS, len(texts) // _TEXTS_PER_THREAD)
+        if threads < 2:
+            return [self._embed_one(text) for text in texts]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(self._embed_one, texts))
+
+    def _embed_one(self, text: str) -> Embedding:
+        encoded = self._tokenizer.encode(text)
+        ids = np.array([encoded.ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        try:
+            output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        except Exception:
+            raise _broken(self._path) from None
+        output = output.astype(np.float32, copy=False)
+        if output.ndim == 1:
+            return Embedding(output)
+        real = [i for i, (start, end) in enumerate(encoded.offsets) if start < end]
+        offsets = encoded.offsets
+        # Some tokenizers count the space before a word as part of it.
+        starts = [offsets[i][0] + text[offsets[i][0]].isspace() for i in real]
+        return Embedding(output.mean(axis=0), output[real], starts)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _broken(path: Path) -> ModelUnavailable:
+    return ModelUnavailable(
+        f"The embedding model's file {path} is broken, or is not of a text embedder. "
+        "Replace it, or delete its model's folder from the cache to download it again."
+    )
