@@ -35,6 +35,10 @@ def address_kind(address: str) -> Kind | None:
     return next((known for known in get_args(Kind) if known == kind), None)
 
 
+def output_script(address: str) -> bytes:
+    return ScriptPubKey.from_address(address).script
+
+
 def is_mainnet(address: str) -> bool:
     return ScriptPubKey.from_address(address).network == "mainnet"
 
@@ -138,7 +142,7 @@ def _verify_witness(address: str, message: bytes, witness: Witness) -> bool:
     if address_kind(address) == "p2sh":
         # Wallets send the bare witness for nested segwit too. Its public key gives the redeem script.
         script_sig = b"\x16\x00\x14" + hash160(witness.stack[-1])
-    to_spend = bip322.to_spend(message, ScriptPubKey.from_address(address).script)
+    to_spend = bip322.to_spend(message, output_script(address))
     to_sign = bip322.to_sign(to_spend, script_sig, witness)
     if not witness.stack or sig_op_cost(list(to_spend.vout), to_sign) > MAX_SIGNATURE_CHECKS:
         return False
