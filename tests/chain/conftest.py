@@ -1,0 +1,1 @@
+from support.chains.fixtures import *  # noqa: F403
