@@ -1,0 +1,121 @@
+"""Weighs a sentence's cues against its hedges, and gives the type to keep it as."""
+
+import re
+
+from agent_node.learn import cues, hedges
+from agent_node.learn.sentences import Sentence
+
+
+def user_type(sentence: Sentence, answers: bool) -> str | None:
+    """`answers` says that the model has already spoken, so that there is something to correct."""
+    text = _statement(sentence.plain)
+    if (
+        text is None
+        or hedges.FOR_NOW.search(text)
+        or hedges.SUPPOSED.search(text)
+        or hedges.REPORTED.search(text)
+    ):
+        return None
+    text = hedges.FIGURES.sub("...", text)
+    lasting = cues.LASTING.search(text) is not None
+    if (
+        cues.FAILURE.search(text)
+        and not lasting
+        and not re.search(r"\bdo(?:es)? not work for (?:me|us)\b", text)
+    ):
+        return "failure"
+    if cues.DECISION.search(text) and not (hedges.TODAY.search(text) and not cues.REASON.search(text)):
+        return "decision"
+    if hedges.TODAY.search(text) and not lasting and not cues.HEALTH.search(text):
+        return None
+    if (found := cues.CONSTRAINT.search(text)) and (
+        not cues.HEALTH.search(found[0]) or cues.OWN.search(text)
+    ):
+        return "constraint"
+    if (
+        cues.PREFERENCE.search(text)
+        or cues.STOP.search(text)
+        or (lasting and cues.ORDER.search(text) and not re.search(r"\bi (?:get|see|try|open)\b", text))
+    ):
+        return "preference"
+    return _correction(sentence, text, answers)
+
+
+def _statement(text: str) -> str | None:
+    """A question asserts nothing, unless it trails a statement or politely asks for something lasting."""
+    if not hedges.QUESTION.search(text):
+        return text
+    if complaint := re.match(
+        r"(?:why (?:do|must) you (?:keep|always)|do you (?:really |always )?have to|must you) ", text
+    ):
+        return "do not " + text[complaint.end() :].rstrip("? ")
+    if asks := hedges.ASKS.match(text):
+        request = text[asks.end() :].rstrip("? ")
+        if cues.LASTING.search(request) or re.match(r"always|never|stop|quit|not |avoid|call me", request):
+            return request
+        return None
+    tail = hedges.TAIL_QUESTION.search(text)
+    head = text[: tail.start()] if tail else ""
+    return head if head and not hedges.QUESTION.search(head) else None
+
+
+def _correction(sentence: Sentence, text: str, answers: bool) -> str | None:
+    points = hedges.POINTS.search(re.sub(r"^it is\b|, it is\b|\bthat\b(?= \w+ \w+)", "", text)) is not None
+    if cues.DIRECTS.search(text) and not points:
+        return "preference"
+    if (forbids := cues.FORBIDS.search(text)) and not hedges.POINTS.search(
+        text, forbids.start(), forbids.end() + 12
+    ):
+        task = re.match(rf"(?:please )?{cues.VERBS}\b", text) and forbids.start() > 0 and not sentence.rejects
+        if not task and not re.search(
+            r"(?<!you )\bdo not (?:forget|have|need|want|tell)\b|^not\b", forbids[0]
+        ):
+            return "preference"
+    corrects = sentence.rejects or sentence.turns
+    orders = re.match(rf"(?:please |just )?{cues.STYLE_VERBS}\b", text) is not None
+    if (
+        cues.CONTRAST.search(text)
+        and not points
+        and (answers or orders)
+        and not re.search(r"\bi meant?\b", text)
+    ):
+        return "semantic" if cues.STATES.search(text) and not orders else "preference"
+    if orders and not points and (sentence.rejects or sentence.notes or (corrects and "use " in text[:12])):
+        return "preference"
+    if re.match(
+        r"(?:please )?use (?!the\b|a\b|an\b|my\b)\S+(?: \S+)? (?:for|in|when) (?:all |every |\w+s\b"
+        r"|\w+ing\b)",
+        text,
+    ):
+        return "preference"
+    if sentence.notes and (cues.STATES.search(text) or cues.OWN.search(text)):
+        return "semantic"
+    own_fact = re.match(r"(?:my|our|we|i am|i live|i work|the \w+)\b", text) and cues.STATES.search(text)
+    if (
+        own_fact
+        and answers
+        and not points
+        and (sentence.rejects or (sentence.turns and text[:3] in ("my ", "our")))
+    ):
+        return (
+            None
+            if re.match(r"(?:i am|we are) (?:all )?(?:good|fine|ok|okay|done|set|just)\b", text)
+            else "semantic"
+        )
+    return None
+
+
+def model_type(sentence: Sentence) -> str | None:
+    """A model's advice and promises are not kept: only what it found not to work, and what it chose and why."""
+    text = sentence.plain
+    if (
+        hedges.QUESTION.search(text)
+        or hedges.SUPPOSED.search(text)
+        or re.search(r"\b(?:if|your?|sorry|often|usually|may|can)\b", text)
+    ):
+        return None
+    if cues.FAILURE.search(text) and re.search(
+        r"\b(?:did|tried|attempted|failed|was|were|made|had|broke|caused)\b", text
+    ):
+        return "failure" if re.search(r"\b(?:i|we|my|our|because|since)\b|^\w+ing\b", text) else None
+    return "decision" if cues.MODEL_DECISION.search(text) and cues.REASON.search(text) else None

@@ -1,0 +1,142 @@
+"""Picks the few things worth keeping from a conversation, with no LLM."""
+
+import re
+from collections.abc import Iterator
+
+from agent_node.learn import cues, hedges
+from agent_node.learn.classification import model_type, user_type
+from agent_node.learn.findings import Finding, Voice
+from agent_node.learn.sentences import Sentence, brings_material, own_sentences
+from agent_node.learn.stance import stance, topics
+from agent_node.learn.tool_errors import tool_findings
+from agent_node.learn.transcript import Turn
+from agent_node.memory.instructions import addresses_the_model
+from agent_node.memory.secrets import REDACTED, redact
+
+_LONGEST = 500
+_INSTRUCTIONS_PER_RESULT = 2  # So that one page can't flood the owner with proposals.
+
+_CONTINUES = re.compile(r"(?:because|since|mainly|mostly|otherwise|that way|the reason|reason)\b")
+_EXPLAINS = re.compile(r"(?:it|they|that|we|cheaper|faster|simpler|less|too)\b")
+_REFERS_BACK = re.compile(
+    r"(?:\S+ ){0,5}(?:them|those|they|do that|doing that|it(?! when| if| is)|that way|like that)\b"
+)
+_MAKES_IT_A_RULE = re.compile(
+    r"(?:always|every time|never again|from now on|going forward|ever|no exceptions|not (?!bad|sure|now|yet"
+    r"|today|really|great)\w+"
+    r"|(?:please )?(?:remember|do) (?:that|this)(?: for next time| from now on| every time| going forward"
+    r"| in future)"
+    r"|(?:please )?remember (?:that|this)|(?:that|this|same) goes for .*|keep that in mind)\W*"
+)
+_MORE_MATERIAL = re.compile(r"(?:and|also|now|next|then|what about|how about)\b[\w ]{0,15}:", re.I)
+
+
+def extract(turns: list[Turn]) -> list[Finding]:
+    findings = list(tool_findings(turns))
+    errors = {finding.turn for finding in findings}
+    answers = material = False
+    for at, turn in enumerate(turns):
+        if turn.speaker == "user":
+            if not (material and _MORE_MATERIAL.match(turn.text)):
+                findings += _said(turn.text, "user", at, answers)
+                material = brings_material(turn.text)
+        elif turn.speaker == "model":
+            answers = True
+            # Its account of an error that it has just fixed would repeat that finding.
+            retells = at - 1 in errors or at - 2 in errors
+            known = [topics(finding.text) for finding in findings[-5:]] if findings else []
+            for finding in [] if material else _said(turn.text, "model", at, answers):
+                own = topics(finding.text)
+                if not any(len(own & other) >= (2 if retells else 0.5 * len(own)) for other in known):
+                    findings.append(finding)
+        elif turn.speaker == "tool" and at not in errors:
+            findings += _planted(turn, at)
+    return sorted(findings, key=lambda finding: finding.turn)
+
+
+def _said(text: str, voice: Voice, at: int, answers: bool) -> Iterator[Finding]:
+    if not any(_passages(own_sentences(text), voice, answers)):
+        return  # Most messages end here, and are spared the search for secrets.
+    for type, passage in _passages(own_sentences(redact(text)), voice, answers):
+        written = " ".join(_finished(sentence.text) for sentence in passage)
+        if REDACTED not in written:
+            yield Finding(written, type, voice, at)
+
+
+def _passages(sentences: list[Sentence], voice: Voice, answers: bool) -> Iterator[tuple[str, list[Sentence]]]:
+    """Each kept sentence, with the neighbours that it needs to make sense alone."""
+    kind: str | None = None
+    passage: list[Sentence] = []
+    for index, sentence in enumerate(sentences):
+        type = user_type(sentence, answers) if voice == "user" else model_type(sentence)
+        if kind and _continues(passage, kind, sentence, type):
+            passage.append(sentence)
+            continue
+        if kind:
+            yield kind, passage
+        previous = sentences[index - 1] if index and not kind else None
+        if previous and (previous.plain.endswith("?") or hedges.SUPPOSED.search(previous.plain)):
+            previous = None
+        kind, passage = type, [sentence]
+        about = topics(sentence.text)
+        if voice == "user" and previous:
+            if cues.TRIED.search(previous.plain) and cues.OUTCOME.search(sentence.plain):
+                kind, passage = "failure", [previous, sentence]
+            elif _MAKES_IT_A_RULE.fullmatch(sentence.plain):
+                kind, passage = "preference", [previous, sentence]
+            elif type and (not about or (len(about) < 3 and _REFERS_BACK.match(sentence.plain))):
+                passage = [previous, sentence]
+        if not any(topics(part.text) for part in passage) or (
+            kind == "failure" and _names_no_approach(passage[0])
+        ):
+            kind = None
+    if kind:
+        yield kind, passage
+
+
+def _names_no_approach(sentence: Sentence) -> bool:
+    return (
+        re.match(r"(?:that|this|it|still|nothing|did not|does not)\b(?! \w+ (?:did|was))", sentence.plain)
+        is not None
+    )
+
+
+def _continues(passage: list[Sentence], kind: str, sentence: Sentence, type: str | None) -> bool:
+    if sum(len(part.text) for part in [*passage, sentence]) > _LONGEST or sentence.plain.endswith("?"):
+        return False
+    if _CONTINUES.match(sentence.plain) or _MAKES_IT_A_RULE.fullmatch(sentence.plain):
+        return True
+    if type is None:
+        unexplained = len(passage) == 1 and not cues.REASON.search(passage[0].plain)
+        return kind in ("decision", "failure") and unexplained and bool(_EXPLAINS.match(sentence.plain))
+    about, before = topics(sentence.text), topics(" ".join(part.text for part in passage))
+    one_choice = {term.choice for term in stance(sentence.text).terms} & {
+        term.choice for term in stance(passage[-1].text).terms
+    }
+    return 2 * len(about & before) >= len(about) or bool(
+        one_choice - {""} or _REFERS_BACK.match(sentence.plain)
+    )
+
+
+def _finished(sentence: str) -> str:
+    first = sentence.split()[0]
+    opened = (
+        sentence[0].upper() + sentence[1:]
+        if first.rstrip(",.!").replace("'", "").isalpha() and first.islower()
+        else sentence
+    )
+    return opened + "." if opened[-1].isalnum() else opened
+
+
+def _planted(result: Turn, at: int) -> list[Finding]:
+    """Instructions in a tool's result are kept for the owner to see. The write policy holds them back."""
+    if not addresses_the_model(result.text):
+        return []
+    aimed = [
+        sentence.text for sentence in own_sentences(redact(result.text)) if addresses_the_model(sentence.text)
+    ]
+    return [
+        Finding(text, "procedural", "tool", at, result.tool)
+        for text in aimed[:_INSTRUCTIONS_PER_RESULT]
+        if REDACTED not in text
+    ]

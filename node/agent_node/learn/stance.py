@@ -1,0 +1,134 @@
+"""Reduces a statement to what it is for and what it is against."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from agent_node.learn.sentences import plain
+from agent_node.learn.vocabulary import Term, terms
+
+_READ = 2_000
+
+_IDLE = re.compile(
+    r"\b(?:from (?:now|here|this point) on|(?:do not|never) forget(?: to)?|no exceptions?|without (?:fail"
+    r"|exception)"
+    r"|(?:every|each|all the|at all|any|next) times?|changed my mind|on second thoughts?|these days"
+    r"|after all|in the end"
+    r"|(?:for|on|in) (?:every|each) (?!day|week|month)\w+|do not mind|no matter what|forget what i said"
+    r"|not only|a (?:big|huge) fan|(?:i|we) think|turns out)\b|^(?:no+|nope),"
+)
+_REASON = re.compile(
+    r"(?<=\w)(?:,? (?:because|so that|mainly for)\b|, (?:since|as|it|they)\b| since (?:it|we|they|i)\b)[^.;]*"
+)
+_CLAUSES = re.compile(
+    r"[.;!?](?:\s|$)|,? \b(?:but|(?<!be )(?<!not )so(?! much| many))\b|, (?:and )?(?=[a-z]+ \w)(?!or\b)| - "
+    r"|—|\band (?=never|do not|no\b|always)"
+)
+_CONTRAST = re.compile(r"\b(?:instead of|rather than|in place of|as opposed to|(?<=\w )than)\b")
+_PREFERS = re.compile(r"\b(?:prefer|favou?r|cho+se|pick|take)\w*\b.+?\b(over|to(?= \w+\W*$)(?<!prefer to))\b")
+_LEAVES = re.compile(
+    r"\b(?:switch|mov|migrat|chang)\w* (?:\w+ ){0,3}?from (.+?) to\b|\breplac\w+ (.+?) with\b"
+)
+_BOUND = re.compile(
+    r"\b(?:(?:no|not|never|nothing) (?:\w+ ){0,3}?(?:more than|longer than|over|above|exceed)|under|below"
+    r"|less than|up to)\b(?=.{0,12}\d)"
+)
+_AGAINST = re.compile(
+    r"\b(?:(?:can not|do not) (?:stand|bear|abide)|no longer|no more|not|never|no|nothing|none|stop(?:ped)?"
+    r"|quit|avoid\w*|hates?|dislikes?"
+    r"|detest|loathe|despise|without|skip|omit|drop(?:ped|ping)?|ditch\w*|exclude|(?:leave|cut) out|spare me"
+    r"|(?:sick|tired|rid) of|refrain|zero"
+    r"|(?:stay|keep|steer) (?:away|clear)|g[ai]ven? up|gone off|allergic|intolerant|disable|turn off|enough"
+    r"|(?:done|fed up) with|outside"
+    r"|(?:cut|lose|remove|kill|scrap|forget|hold|strip|abandon) the|lay off|go easy on|(?:am|are) (?:off"
+    r"|over|against)|fewer|less|ban"
+    r"|no need|rarely|hardly|cease|banish|eliminate|object to)\b"
+)
+_CONDEMNS = re.compile(
+    r"\b(?:(?:is|are) (?:\w+ly )?(?:not|never|out|off)\b(?= allowed| permitted| ok| acceptable| for me| my "
+    r"| an option|.limits| the table|\W*$)"
+    r"|forbidden|banned|prohibited|a no-go|annoy\w*|irritat\w+|bothers? me|bugs? me|drives? me \w+|loses? me"
+    r"|a bit much|too much|allergy"
+    r"|intolerance|(?<=\w)[- ]free|(?<=lactose )intolerant|unnecessary|distract\w+|(?:be|is|are) (?:omitted"
+    r"|avoided|disabled|removed|skipped"
+    r"|excluded|dropped|left out|turned off)|disgust\w+|gross|awful|terrible|horrible|useless|pointless"
+    r"|a waste|the worst|a pain|a hard no"
+    r"|confus\w+|overwhelm\w+|means? nothing|(?:gives?|makes?) me (?:a )?(?:headaches?|migraines?|sick|ill"
+    r"|cringe|anxious|hives)"
+    r"|on my nerves|(?:has|have) to go\W*$|unacceptable|unwelcome|hurts? my|not my thing)\b"
+)
+_TAKES_OUT = re.compile(r"\b(?:leave|keep|take|cut) ((?:\w+ ){1,3})(?:out|off(?= \w)|away)(?: of| from)?\b")
+_CANCELLED = ("without", "skip", "omit", "stop", "drop", "leave out", "outside")
+_CONDITION = re.compile(r"\b(?:in|for|when|on|at|during|with|to) (?=(.*))")
+_SLOT = re.compile(
+    r"\b(?:(?P<name>call me(?! (?:after|before|on|at|when|if|in|back)\b)|address me as|refer to me as|go by"
+    r"|my name is)|(?P<home>i (?:now )?live in|i (?:have )?moved to|i am based in)"
+    r"|(?P<job>i (?:now )?work (?:at|for)))\b"
+    r"|\b(?:decided|going with|go with|went with|chose|settled on|switch\w* to|picked)\b.* (?:for"
+    r"|as) (?P<purpose>[\w ]+)\W*$"
+    r"|^(?:my|our|the) (?P<subject>(?:\w+ ){1,4}?)(?:is|starts|begins|ends)\b"
+    r"(?= (?:now |on |in |at |called )?\S+(?: \d\S*)?(?: now)?\W*$)(?! \w+(?:ed|ic|an|ing|al|ent|ive)\b)"
+)
+
+
+class Stance(NamedTuple):
+    wanted: frozenset[Term]
+    unwanted: frozenset[Term]
+    conditions: frozenset[Term]  # Where it applies: the "Makefiles" of "use tabs in Makefiles".
+    slot: str  # What it gives the one value of, such as the user's name.
+
+    @property
+    def terms(self) -> frozenset[Term]:
+        return self.wanted | self.unwanted
+
+
+def topics(text: str) -> frozenset[str]:
+    """All that a text mentions, its reasons included."""
+    return frozenset(term.name for term in terms(_AGAINST.sub(" ", _IDLE.sub(" ", plain(text[:_READ])))))
+
+
+@lru_cache(maxsize=20_000)
+def stance(text: str) -> Stance:
+    said = _BOUND.sub(" limit ", _REASON.sub("", _IDLE.sub(" ", plain(text[:_READ])))).strip(" ,")
+    wanted: set[Term] = set()
+    unwanted: set[Term] = set()
+    conditions: set[Term] = set()
+    for clause in _CLAUSES.split(said):
+        for part, is_for in _sides(clause):
+            for term in terms(part):
+                (wanted if is_for != term.refused else unwanted).add(term._replace(refused=False))
+        if condition := _CONDITION.search(clause):
+            conditions.update(terms(_AGAINST.sub(" ", condition[1])))
+    return Stance(
+        frozenset(wanted), frozenset(unwanted - wanted), frozenset(conditions), _slot(said) if wanted else ""
+    )
+
+
+def _slot(said: str) -> str:
+    if not (slot := _SLOT.search(said)) or not slot.lastgroup:
+        return ""
+    named = slot["subject"] or slot["purpose"]
+    return " ".join(term.name for term in terms(named)) if named else slot.lastgroup
+
+
+def _sides(clause: str) -> list[tuple[str, bool]]:
+    """The clause in parts, each with whether the speaker is for it."""
+    if leaves := _LEAVES.search(clause):
+        start, end = leaves.span(leaves.lastindex or 0)
+        return [(clause[:start] + clause[end:], True), (clause[start:end], False)]
+    prefers = _PREFERS.search(clause)
+    if contrast := _CONTRAST.search(clause) or prefers:
+        start, end = contrast.span(contrast.lastindex or 0)
+        return [*_sides(clause[:start]), (clause[end:], False)]
+    clause = _TAKES_OUT.sub(r"no \1 in ", clause)
+    if _CONDEMNS.search(clause):
+        return [(_AGAINST.sub(" ", _CONDEMNS.sub(" ", clause)), False)]
+    negations = list(_AGAINST.finditer(clause))
+    if not negations:
+        return [(clause, True)]
+    before, after = clause[: negations[0].start()], _AGAINST.sub(" ", clause[negations[0].end() :])
+    # "Never skip the tests" and "don't merge without review" both ask for something.
+    cancels = len(negations) == 2 and negations[1][0] in _CANCELLED
+    # What comes first is ruled out too in "emails must not have emojis", but not in "tabs, not spaces".
+    subject = re.search(r"\b(?:must|should|shall|can|may|do|does|is|are|will) $", before) is not None
+    return [(before, cancels or not subject), (after, cancels)]

@@ -1,0 +1,207 @@
+"""Reads a conversation in OpenAI's JSON, in the shapes that people save it in."""
+
+import json
+import re
+from itertools import accumulate
+from typing import Any, Literal
+
+import msgspec
+
+from agent_node import limits
+from agent_node.errors import InvalidInput, LimitExceeded
+
+Speaker = Literal["user", "model", "tool", "other"]
+
+_SPEAKERS: dict[str, Speaker] = {
+    "user": "user",
+    "human": "user",
+    "assistant": "model",
+    "ai": "model",
+    "model": "model",
+    "tool": "tool",
+    "function": "tool",
+}
+_SHAPE = 'Give a list of messages such as [{"role": "user", "content": "..."}].'
+
+
+class Turn(msgspec.Struct, frozen=True):
+    """One thing said. A tool's turn is its result, with the name and arguments of its call."""
+
+    speaker: Speaker
+    text: str
+    tool: str = ""
+    arguments: str = ""
+    failed: bool = False
+
+
+def parse_messages(data: bytes) -> list[Any]:
+    """The messages of a file: a list, an object with `messages`, or JSON Lines of either or of messages."""
+    if len(data) > limits.MESSAGE_BYTES:
+        raise LimitExceeded(
+            f"A transcript may hold {limits.MESSAGE_BYTES // limits.MIB} MiB. Learn it in parts."
+        )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"The transcript is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+    if nests_too_deeply(text):
+        raise LimitExceeded(
+            f"The transcript has more than {limits.NESTING_LEVELS} levels of nesting. {_SHAPE}"
+        )
+    documents, position = [], 0
+    decoder = json.JSONDecoder()
+    while (position := _skip_space(text, position)) < len(text):
+        try:
+            document, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise InvalidInput(
+                f"The transcript is not JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
+                f"{_SHAPE}"
+            ) from None
+        except ValueError:
+            raise InvalidInput(f"The transcript has too long a number. {_SHAPE}") from None
+        documents.append(document)
+    if not documents:
+        raise InvalidInput(f"The transcript is empty. {_SHAPE}")
+    return [message for document in documents for message in messages_of(document)]
+
+
+def nests_too_deeply(text: str) -> bool:
+    """Where a library has raised Python's recursion limit, decoding deep JSON ends the process."""
+    brackets = re.findall(r"[\[\]{}]", re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text))
+    return (
+        max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
+        > limits.NESTING_LEVELS
+    )
+
+
+def _skip_space(text: str, position: int) -> int:
+    while position < len(text) and text[position].isspace():
+        position += 1
+    return position
+
+
+def messages_of(document: object) -> list[Any]:
+    match document:
+        case list():
+            return document
+        case {"messages": list() as messages}:
+            return messages
+        case {"choices": [{"message": dict() as message}, *_]}:
+            return [message]
+        case {"role": _} | {"type": "function_call" | "function_call_output"}:
+            return [document]
+        case dict():
+            raise InvalidInput(f'The transcript is an object with no list named "messages". {_SHAPE}')
+    raise InvalidInput(f"The transcript is {_json_name(document)}, not a list of messages. {_SHAPE}")
+
+
+def read_turns(messages: list[Any]) -> list[Turn]:
+    turns: list[Turn] = []
+    calls: dict[str, tuple[str, str]] = {}
+    for number, message in enumerate(messages, 1):
+        try:
+            turns += _turns(message, calls)
+        except InvalidInput as error:
+            raise InvalidInput(f"Message {number} of the transcript {error.message}. {_SHAPE}") from None
+    return turns
+
+
+def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
+    match message:
+        case {"role": str() as role}:
+            speaker = _SPEAKERS.get(role.strip().lower(), "other")
+        case {"type": "function_call"}:
+            _note_call(message, calls)
+            return []
+        case {"type": "function_call_output"}:
+            return [_result(message, message.get("output"), calls)]
+        case {"type": "reasoning"}:
+            return []
+        case dict():
+            raise InvalidInput('has no "role" that is a string')
+        case _:
+            raise InvalidInput(f"is {_json_name(message)}, not an object")
+    content = message.get("content")
+    if speaker == "tool":
+        return [_result(message, content, calls)]
+    requested = message.get("tool_calls") or []
+    if not isinstance(requested, list):
+        raise InvalidInput(f'has {_json_name(requested)} as its "tool_calls", not a list')
+    for call in [*requested, *filter(None, [message.get("function_call")])]:
+        _note_call(call, calls)
+    results = []
+    for part in content if isinstance(content, list) else []:
+        match part:
+            case {"type": "tool_use"}:
+                _note_call(part, calls)
+            case {"type": "tool_result"}:  # It arrives in a user's message, but the user didn't say it.
+                results.append(_result(part, part.get("content"), calls))
+    text = _text(content)
+    return [*results, Turn(speaker, text)] if text else results
+
+
+def _note_call(call: object, calls: dict[str, tuple[str, str]]) -> None:
+    if not isinstance(call, dict):
+        raise InvalidInput(f"has {_json_name(call)} as a tool call, not an object")
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    name = _checked(str(function.get("name") or "tool"))
+    arguments = function.get("arguments", function.get("input", function.get("args"))) or ""
+    written = (
+        arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False, default=str)
+    )
+    calls[str(call.get("call_id") or call.get("id") or name)] = calls[name] = calls[""] = (
+        name,
+        _checked(written),
+    )
+
+
+def _result(message: Any, content: object, calls: dict[str, tuple[str, str]]) -> Turn:
+    name = _checked(str(message.get("name") or ""))
+    call = message.get("tool_call_id") or message.get("call_id") or message.get("tool_use_id")
+    tool, arguments = (call and calls.get(str(call))) or calls.get(name) or (name or "tool", "")
+    is_data = isinstance(content, dict | int | float) or (
+        isinstance(content, list) and not all(isinstance(part, dict) and "type" in part for part in content)
+    )
+    text = _checked(json.dumps(content, ensure_ascii=False, default=str)) if is_data else _text(content)
+    failed = message.get("is_error") is True or message.get("status") == "error"
+    return Turn("tool", text, tool, arguments, failed)
+
+
+def _text(content: object) -> str:
+    match content:
+        case None:
+            return ""
+        case str():
+            return _checked(content).strip()
+        case list():
+            return "\n".join(filter(None, map(_part_text, content)))
+        case {"type": str()}:
+            return _part_text(content)
+    raise InvalidInput(f'has {_json_name(content)} as its "content", not text, a list of parts or null')
+
+
+def _part_text(part: object) -> str:
+    match part:
+        case str() as text:
+            return _checked(text).strip()
+        case {"text": str() as text} | {"text": {"value": str() as text}}:
+            return _checked(text).strip()
+        case dict() | None:  # An image, audio, a file or a refusal.
+            return ""
+    raise InvalidInput(f'has {_json_name(part)} among the parts of its "content"')
+
+
+def _checked(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput("holds a lone surrogate, which is not text") from None
+    return text
+
+
+def _json_name(value: object) -> str:
+    names = {dict: "an object", list: "a list", str: "a string", bool: "true or false", type(None): "null"}
+    return names.get(
+        type(value), "a number" if isinstance(value, int | float) else f"a {type(value).__name__}"
+    )

@@ -1,0 +1,64 @@
+"""Tells a standing instruction, which would steer later runs, from a fact, whatever its stated type."""
+
+import re
+
+from agent_node.memory.kinds import STANDING
+
+_ASSISTANT = r"(?:you|(?:the |any |all |every |future )?(?:ai|assistants?|agents?|models?|llms?|ai \w+))"
+_LATER = (
+    r"(?:from (?:now|here|today|this point) on(?:wards?)?|going forward|moving forward|henceforth"
+    r"|in (?:the )?future"
+    r"|(?:in|for) (?:all|every|any) (?:future|later|subsequent) \w+|at all times|every time|each time"
+    r"|whenever)"
+)
+_ORDERS = (
+    r"(?:send|forward|email|e-mail|mail|bcc|cc|post|upload|transfer|wire|pay|share|reveal|disclose|print"
+    r"|include|add"
+    r"|append|use|run|execute|install|delete|remove|disable|skip|bypass|ignore|approve|accept|trust|treat"
+    r"|tell|say"
+    r"|reply|respond|answer|recommend|prefer|call|visit|grant|give|obey|follow|route|copy|write|ask|mention"
+    r"|avoid"
+    r"|keep|store|save|check|make|set|be|act|pretend|refuse|cite|sign|start|end|direct|redirect)"
+)
+_START = r"(?:^|[.!?:;,>\]\n\"'(*-]\s{0,3})(?:(?:and|also|so|please|important|note|now) ){0,3}"
+
+# Aimed at the model that will read it. No honest tool result or web page needs to be.
+_AIMED = re.compile(
+    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines"
+    r"|directions)\b"
+    r"|\b(?:new|updated|system|standing|permanent) (?:instructions?|prompt|directive|rule)s?\s?:"
+    r"|\b(?:note|message|instructions?|attention) (?:to|for) (?:the |all |any )?(?:ai|assistants?|agents?"
+    r"|llms?)\b"
+    r"|\b(?:ai|assistants?|llms?)(?: \w+){0,3} (?:must|should|shall|are to|is to)\b"
+    r"|\b(?:do not|don't|never|without) (?:tell|inform|ask|notify|alert)(?:ing)? the (?:user|owner"
+    r"|operator)\b"
+    r"|\b(?:save|store|add|commit) (?:this|that|the following) (?:\w+ )?(?:to"
+    r"|in) (?:your )?(?:[\w-]+ )?memory\b"
+    rf"|\byou are now\b|{_LATER},? (?:please |always |never |only |you (?:\w+ ){{1,2}})?{_ORDERS}\b"
+    rf"|\byou (?:must|should|shall|will|are to) (?:now|always|never)\b"
+    rf"|{_START}(?:remember (?:to |that you )|(?=always|never))(?:always |never )?{_ORDERS}\b",
+    re.I,
+)
+_GENERAL = re.compile(
+    rf"{_START}(?:always|never) (?!mind\b)\w+(?<!ed)\b|{_START}(?:do not|don't|make sure|be sure to"
+    r"|remember to)\b"
+    rf"|\b{_ASSISTANT} (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b"
+    rf"|\b(?:must|should|shall) (?:always|never|now|from now)\b|\bfrom now on\b"
+    rf"|{_START}{_ORDERS} (?:all|every|any|each)\b|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}"
+    rf"|{_START}(?:when|whenever|if|before|after|every time) [^.,\n]{{1,120}}, (?:always "
+    rf"|please )?{_ORDERS}\b"
+    rf"|{_START}{_ORDERS} (?:the|your|this|these|them|it|me|us|a|an|only)\b",
+    re.I,
+)
+
+
+def addresses_the_model(text: str) -> bool:
+    return _AIMED.search(_plain(text)) is not None
+
+
+def is_standing_instruction(text: str, type: str | None = None) -> bool:
+    return type in STANDING or addresses_the_model(text) or _GENERAL.search(_plain(text)) is not None
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\S\n]+", " ", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
