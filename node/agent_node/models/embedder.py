@@ -75,7 +75,7 @@ class EmbedderSource:
         self._failure = ""
         self._retry_at = 0.0
 
-    def load(self, *, download: bool = True) -> Embedder:
+    def load(self) -> Embedder:
         """Raises `ModelUnavailable`."""
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._embedder is None:
@@ -83,7 +83,7 @@ class EmbedderSource:
                 if started < self._retry_at:
                     raise ModelUnavailable(self._failure)
                 try:
-                    self._embedder = Embedder(self._model(download))
+                    self._embedder = Embedder(self._model())
                 except ModelUnavailable as error:
                     self._failed(error, started)
                     raise
@@ -104,7 +104,7 @@ class EmbedderSource:
         self._embedder, self._failure = None, error.message
         self._retry_at = now + (now - started) * _PAUSE_PER_SECOND_LOST if now - started > 1 else 0
 
-    def _model(self, download: bool) -> Model:
+    def _model(self) -> Model:
         if self._url:
             from agent_node.models.endpoint_model import EndpointModel
 
@@ -114,7 +114,7 @@ class EmbedderSource:
         from agent_node.models.model_files import find_model
         from agent_node.models.onnx_model import OnnxModel
 
-        return OnnxModel(find_model(self.name, download=download))
+        return OnnxModel(find_model(self.name))
 
 
 _source = lru_cache(maxsize=4)(EmbedderSource)
@@ -125,4 +125,6 @@ def configured_embedder(settings: Settings) -> EmbedderSource | None:
     name = (settings.embedder or "").strip()
     if name.lower() == "none":
         return None
-    return _source(name or ("" if settings.embedder_url else DEFAULT_MODEL), settings.embedder_url, settings.embedder_key)
+    return _source(
+        name or ("" if settings.embedder_url else DEFAULT_MODEL), settings.embedder_url, settings.embedder_key
+    )

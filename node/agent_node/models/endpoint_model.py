@@ -45,7 +45,12 @@ class EndpointModel:
             vectors = np.array([row["embedding"] for row in rows], np.float32)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise _not_vectors() from None
-        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
+        if (
+            vectors.ndim != 2
+            or len(vectors) != len(texts)
+            or not vectors.size
+            or not np.isfinite(vectors).all()
+        ):
             raise _not_vectors()
         return [Embedding(vector) for vector in vectors]
 

@@ -16,12 +16,12 @@ class ModelFiles(NamedTuple):
     tokenizer: Path
 
 
-def find_model(name: str, *, download: bool = True) -> ModelFiles:
+def find_model(name: str) -> ModelFiles:
     folder = Path(name).expanduser()
     if name.startswith(("/", ".", "~")) or folder.is_dir():
         return _in_folder(folder)
     try:
-        files = _cached(name) or (_download(name) if download else None)
+        return _cached(name) or _download(name)
     except ModelUnavailable:
         raise
     except Exception as error:  # The hub's client raises those of whichever HTTP library it is built on.
@@ -29,9 +29,6 @@ def find_model(name: str, *, download: bool = True) -> ModelFiles:
             f"Can't download the embedding model {name} ({type(error).__name__}). Check its name and the "
             "network, or set embedder to a model's folder or to none."
         ) from None
-    if files is None:
-        raise ModelUnavailable(f"The embedding model {name} is not downloaded yet. `reindex` downloads it.")
-    return files
 
 
 def _in_folder(folder: Path) -> ModelFiles:

@@ -1,0 +1,206 @@
+"""Finding memories by meaning. The `recall` package is imported on use, because numpy is slow to load."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from agent_node.agent import Agent
+from agent_node.memory.selection import select
+from agent_node.memory.views import Memories
+from agent_node.operations import arguments as arg
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.chores import chore
+from agent_node.operations.declaration import operation
+from agent_node.store.indexes import FOLLOWERS
+from agent_node.store.transaction import Txn
+from agent_node.times import parse_duration
+from agent_node.values import as_list
+
+if TYPE_CHECKING:
+    from agent_node.recall.candidates import Options
+
+Signal = Literal[
+    "vectors",
+    "keywords",
+    "meaning",
+    "words",
+    "verbatim",
+    "reply",
+    "neighbours",
+    "occasion",
+    "subject",
+    "date",
+    "answer",
+    "substance",
+    "newer",
+    "age",
+]
+HalfLife = Annotated[
+    arg.Duration | None,
+    doc(
+        "Favour recent memories, by a half-life such as 30d. `none` overrides the recency_half_life setting."
+    ),
+]
+
+
+class Recalled(Memories):
+    notice: str | None = None  # Why the search was less thorough than it can be.
+
+
+class Context(Struct):
+    text: str
+    ids: list[str]
+    notice: str | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Reindexed(Struct):
+    indexed: int
+    unindexed: int
+
+
+class _Index:
+    def advance(self, txn: Txn) -> bool:
+        from agent_node.recall import index
+
+        return index.advance(txn)
+
+    def clear(self, txn: Txn) -> None:
+        from agent_node.recall import index
+
+        index.clear(txn)
+
+
+FOLLOWERS.append(_Index())
+
+
+@chore
+def index_some(agent: Agent) -> bool:
+    from agent_node.recall import backlog
+
+    return backlog.step(agent)
+
+
+def unindexed(agent: Agent) -> int:
+    """How many memories only keywords can find so far."""
+    from agent_node.recall import backlog
+
+    return backlog.count_unindexed(agent)
+
+
+def index_fully(call: Call) -> None:
+    """Returns once every memory is indexed, or the embedder has failed and that has been said."""
+    from agent_node.recall import backlog
+
+    backlog.catch_up(call.agent)
+    if (waiting := backlog.count_unindexed(call.agent)) and backlog.has_embedder(call.agent):
+        with call.console.progress("Embedding", waiting) as advance:
+            backlog.embed_all(call.agent, advance)
+
+
+def _options(call: Call, half_life: arg.Duration | None, without: Collection[str] = ()) -> "Options":
+    from agent_node.recall.candidates import Options
+
+    chosen = call.agent.settings.recency_half_life if half_life is None else half_life
+    if chosen is None or str(chosen).strip().lower() in ("none", "0", "0.0"):
+        return Options(None, without)
+    assert isinstance(chosen, str | float | int)
+    return Options(parse_duration(chosen, "`half_life`"), without)
+
+
+@operation("read", '"when does Acme renew?" --scope /sales', "ERR_4012 --since 2025-03-01 --explain")
+def recall(
+    call: Call,
+    query: Annotated[str, doc("A question or some words.")],
+    *,
+    scope: arg.Scopes = None,
+    author: arg.Authors = None,
+    type: arg.Types = None,
+    session: arg.Sessions = None,
+    since: arg.Since = None,
+    until: arg.Until = None,
+    status: arg.Statuses = None,
+    where: arg.Where = None,
+    limit: arg.Limit = 10,
+    cursor: arg.Cursor = None,
+    half_life: HalfLife = None,
+    explain: Annotated[bool, doc("Show the points that each signal gave to each memory.")] = False,
+    without: Annotated[
+        arg.Many[Signal], doc("Switch a signal off. `vectors` is all that needs a model.")
+    ] = None,
+    run: arg.Run = None,
+) -> Recalled:
+    """Find the memories that bear most on a query, best first.
+
+    It compares words, meaning, the turns around a memory, and the people and dates that the query names.
+    A score lies between 0 and 1.
+    """
+    from agent_node.recall import results
+
+    selection = select(scope, author, type, session, since, until, status, where)
+    options = _options(call, half_life, as_list(without))
+    return Recalled(*results.page(call.agent, query, selection, options, limit, cursor, explain=explain))
+
+
+@operation("read", '"plan the Acme call" --budget 300', "--scope /users/ann")
+def context(
+    call: Call,
+    query: Annotated[str | None, doc("What the prompt is about. Leave it out at the start of a run.")] = None,
+    *,
+    budget: Annotated[
+        int, Meta(ge=0, le=1_000_000, description="The most tokens that the block may take.")
+    ] = 200,
+    standing: Annotated[
+        bool, doc("Add my preferences, constraints and procedures, whatever the query.")
+    ] = False,
+    scope: arg.Scopes = None,
+    author: arg.Authors = None,
+    type: arg.Types = None,
+    session: arg.Sessions = None,
+    since: arg.Since = None,
+    until: arg.Until = None,
+    status: arg.Statuses = None,
+    where: arg.Where = None,
+    half_life: HalfLife = None,
+    run: arg.Run = None,
+) -> Context:
+    """Give the relevant memories as a block of text for a prompt.
+
+    It is empty when nothing is relevant. With no query it holds standing preferences and decisions.
+    """
+    from agent_node.recall.context import for_query, preamble
+
+    agent, options = call.agent, _options(call, half_life)
+    selection = select(scope, author, type, session, since, until, status, where)
+    if query is None or not query.strip():
+        block, notice = preamble(agent, selection, budget), None
+    else:
+        block, notice = for_query(agent, query, selection, options, budget, with_standing=standing)
+    return Context(block.text, block.ids, notice)
+
+
+@operation("admin", "")
+def reindex(call: Call) -> Reindexed:
+    """Build every index again from the logs, and embed all memories anew.
+
+    Other work goes on meanwhile. If it is interrupted, the next searches or the sidecar finish it.
+    """
+    from agent_node.recall import index
+
+    agent = call.agent
+    with call.console.progress("Indexing"):
+        for follower in FOLLOWERS:
+            agent.write(follower.clear)
+            agent.store.run_steps(follower.advance)
+    index_fully(call)
+    return Reindexed(agent.read(index.count_members), unindexed(agent))
+
+
+class RecallVerbs:
+    recall = recall
+    context = context
+    reindex = reindex

@@ -1,0 +1,154 @@
+"""Brings the indexes up to date: by keyword at once, and with vectors as far as there is time and a model."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from agent_node.agent import Agent
+from agent_node.memory import entries
+from agent_node.models.embedder import Embedder, EmbedderSource, configured_embedder
+from agent_node.models.embedding import Embedding, ModelUnavailable, TextRefused
+from agent_node.recall import index, vectors
+from agent_node.recall.passages import read_passage
+from agent_node.store import feed
+from agent_node.store.transaction import Txn
+
+_BATCH = 128  # Passages: under a second on two cores.
+_SECONDS_PER_SEARCH = 1.5
+_FEW = 8
+_STALLED_STEPS = 64  # More than the largest memory takes.
+_COUNTED_AT_ONCE = 1_000
+
+log = logging.getLogger("agent_node.recall")
+
+
+class _Work:
+    """What one process knows of an agent's backlog."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.embedding = threading.Lock()
+        self.warned = ""
+
+
+def catch_up(agent: Agent) -> None:
+    """Makes all that is stored findable by keyword, and removes all that was indexed from what is gone."""
+    if not agent.read(index.is_current):
+        agent.store.run_steps(index.advance)
+
+
+def has_embedder(agent: Agent) -> bool:
+    """Loads it, downloading it if need be. A failure is a warning."""
+    try:
+        return (source := configured_embedder(agent.settings)) is not None and bool(source.load())
+    except ModelUnavailable as error:
+        warn(agent, error)
+        return False
+
+
+def step(agent: Agent) -> bool:
+    """A bounded amount of work, keywords first. Says whether more can be done now."""
+    if not agent.read(index.is_current) and agent.write(index.advance):
+        return True
+    source = configured_embedder(agent.settings)
+    if source is None or not agent.read(partial(_count_waiting, source=source)):
+        return False
+    try:
+        embedder = source.load()
+        with agent.service(_Work).embedding:
+            _embed_batch(agent, source, embedder, _BATCH)
+    except ModelUnavailable as error:
+        warn(agent, error)
+        return False
+    return agent.read(index.count_pending) > 0
+
+
+def embed_all(agent: Agent, advance: Callable[[int], object]) -> None:
+    """Tells `advance` of each number of memories done."""
+    waiting, stalled = count_unindexed(agent), 0
+    # Another process may write faster than this embeds, or keep putting its own model in place.
+    while stalled < _STALLED_STEPS and step(agent):
+        left = agent.read(index.count_pending)
+        advance(max(waiting - left, 0))
+        waiting, stalled = (left, 0) if left < waiting else (waiting, stalled + 1)
+
+
+def embed_before_search(agent: Agent, source: EmbedderSource, embedder: Embedder) -> None:
+    """Leaves a long backlog to a thread that is already at it, such as the sidecar's."""
+    state, waiting = agent.read(lambda txn: (index.state(txn), index.count_pending(txn)))
+    if state.model == embedder.name and not waiting:
+        return
+    if not agent.service(_Work).embedding.locked():
+        with agent.service(_Work).embedding:
+            deadline = time.monotonic() + _SECONDS_PER_SEARCH
+            while _embed_batch(agent, source, embedder, _BATCH) == _BATCH and time.monotonic() < deadline:
+                pass
+    elif waiting <= _FEW:
+        _embed_batch(agent, source, embedder, _FEW)
+
+
+def warn(agent: Agent, error: ModelUnavailable) -> str:
+    """Logs the failure unless it was the last one too, and returns what to tell the caller."""
+    notice = f"{error.message} Until then, memories are found by keyword alone."
+    work = agent.service(_Work)
+    if work.warned != notice:
+        work.warned = notice
+        log.warning("%s", notice)
+    return notice
+
+
+def count_unindexed(agent: Agent) -> int:
+    """The memories that wait for a vector: 0 with no embedder. Loads no model and writes nothing."""
+    source = configured_embedder(agent.settings)
+    if source is None:
+        return 0
+    count, position = agent.read(lambda txn: (_count_waiting(txn, source), index.state(txn).position))
+    fresh: dict[int, int] = {}
+    while position < agent.read(feed.position):
+        changes, position = agent.read(partial(_changes_to_count, position=position))
+        fresh.update(changes)
+    return max(count + sum(fresh.values()), 0)
+
+
+def _count_waiting(txn: Txn, source: EmbedderSource) -> int:
+    return index.count_pending(txn) if index.state(txn).setting == source.name else index.count_members(txn)
+
+
+def _changes_to_count(txn: Txn, position: int) -> tuple[dict[int, int], int]:
+    changed, position = feed.changes(txn, position, _COUNTED_AT_ONCE, entries.KINDS)
+    counts = {}
+    for seq, record in changed.items():
+        if record is not None and record.body is not None and record.counts:
+            counts[seq] = int(not index.is_member(txn, seq))
+        else:
+            counts[seq] = -index.is_pending(txn, seq)
+    return counts, position
+
+
+def _embed_batch(agent: Agent, source: EmbedderSource, embedder: Embedder, limit: int) -> int:
+    state = agent.read(index.state)
+    if (state.model, state.setting) != (embedder.name, source.name):
+        agent.write(lambda txn: index.adopt_model(txn, embedder.name, source.name, embedder.dimensions))
+    build, waiting = agent.read(lambda txn: (index.state(txn).build, index.unembedded(txn, limit)))
+    if not waiting:
+        return 0
+    embeddings = _embed_each(source, embedder, [each.text for each in waiting])
+    made = [
+        (each, b"" if embedding is None else vectors.encode(embedding, read_passage(each.text).said))
+        for each, embedding in zip(waiting, embeddings, strict=True)
+    ]
+    agent.write(lambda txn: index.put_vectors(txn, build, embedder.name, made))
+    return len(made)
+
+
+def _embed_each(source: EmbedderSource, embedder: Embedder, texts: Sequence[str]) -> list[Embedding | None]:
+    """None for a text that an endpoint refuses, which must not hold up the others for ever."""
+    try:
+        return list(source.embed(embedder, texts))
+    except TextRefused:
+        if len(texts) == 1:
+            source.embed(embedder, ["a word"])  # If it refuses this too, the text is not the cause.
+            return [None]
+        half = len(texts) // 2
+        return _embed_each(source, embedder, texts[:half]) + _embed_each(source, embedder, texts[half:])

@@ -1,0 +1,132 @@
+"""A few numbers for each passage, kept in blocks on disk and as arrays in memory."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_node import times
+from agent_node.recall.vectors import Signs
+from agent_node.store.transaction import Txn
+
+ROW = np.dtype(
+    [
+        ("seq", "<u8"),  # Of its memory. 0: removed.
+        ("at", "<i8"),
+        ("thread", "<u8"),  # Passages of one thread are each other's neighbours.
+        ("sketch", "<u8"),
+        ("occasion", "<u4"),  # One scope, session and day.
+        ("half_life", "<f4"),  # In days, or 0.
+        ("floor", "<f4"),
+        ("part", "<u2"),
+        ("length", "<u2"),
+        ("traits", "u1"),
+        ("names", "u1"),
+    ]
+)
+BLANK_ROW = bytes(ROW.itemsize)
+
+_BLOCK = 256
+_ROWS, _SIGNS, _STAMPS = "recall.columns", "recall.signs", "recall.stamps"
+_LATEST = b"latest"  # Sorts after every block.
+_TIME_BITS = 40
+
+
+def put_rows(txn: Txn, rows: Mapping[int, bytes]) -> None:
+    _put(txn, _ROWS, rows)
+
+
+def put_signs(txn: Txn, signs: Mapping[int, bytes]) -> None:
+    _put(txn, _SIGNS, signs)
+
+
+def erase_signs(txn: Txn, rows: list[int]) -> None:
+    if rows and (sample := txn.table(_SIGNS).first(b"")):
+        put_signs(txn, dict.fromkeys(rows, bytes(len(sample[1]) // _BLOCK)))
+
+
+def clear_signs(txn: Txn) -> None:
+    txn.table(_SIGNS).clear()
+    stamps = txn.table(_STAMPS)
+    stamps.put_many([(key, os.urandom(8)) for key, _ in stamps.scan()])
+
+
+def clear(txn: Txn) -> None:
+    for name in (_ROWS, _SIGNS, _STAMPS):
+        txn.table(name).clear()
+
+
+def _put(txn: Txn, name: str, cells: Mapping[int, bytes]) -> None:
+    """Each change stamps its block at random, which tells every process what to load again."""
+    blocks: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
+    for row, cell in cells.items():
+        blocks[(row // _BLOCK).to_bytes(4)].append((row % _BLOCK, cell))
+    table, stamps, stamp = txn.table(name), txn.table(_STAMPS), os.urandom(8)
+    for key, changes in blocks.items():
+        size = len(changes[0][1])
+        block = bytearray(table.get(key) or size * _BLOCK)
+        for at, cell in changes:
+            block[at * size : (at + 1) * size] = cell
+        table.put(key, bytes(block))
+        stamps.put(key, stamp)
+        stamps.put(_LATEST, stamp)
+
+
+class Columns:
+    """`order` lists the live rows thread by thread, each in the order of time and then of arrival."""
+
+    def __init__(self, lanes: int) -> None:
+        self.fields: dict[str, NDArray[Any]] = {name: np.zeros(0, ROW[name]) for name in ROW.names or ()}
+        self.signs: Signs = np.zeros((lanes, 0), np.uint64)
+        self.embedded = np.zeros(0, np.bool_)
+        self.order: NDArray[np.intp] = np.zeros(0, np.intp)
+        self._stamps: dict[bytes, bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self.embedded)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.fields[name]
+
+    @classmethod
+    def load(cls, txn: Txn, build: bytes, lanes: int) -> "Columns":
+        key, columns = txn.cache.pop(_ROWS, (None, None))  # So that a load that fails leaves nothing half done.
+        if key != (build, lanes):
+            columns = cls(lanes)
+        assert isinstance(columns, cls)
+        if txn.table(_STAMPS).get(_LATEST) != columns._stamps.get(_LATEST):
+            columns._refresh(txn)
+        txn.cache[_ROWS] = (build, lanes), columns
+        return columns
+
+    def _refresh(self, txn: Txn) -> None:
+        stamps = dict(txn.table(_STAMPS).scan())
+        self._grow(_BLOCK * (len(stamps) - 1))
+        known = self["seq"] > 0
+        for key, stamp in stamps.items():
+            if key != _LATEST and stamp != self._stamps.get(key):
+                self._load_block(txn, key)
+        self._stamps = stamps
+        live = self["seq"] > 0
+        order = np.concatenate([self.order[live[self.order]], np.flatnonzero(live & ~known)])
+        # One key, so that sorting what is nearly in order takes one pass.
+        seconds = ((self["at"][order] - times.EARLIEST) // times.SECOND).astype(np.uint64)
+        self.order = order[np.argsort(self["thread"][order] << _TIME_BITS | seconds, kind="stable")]
+
+    def _grow(self, rows: int) -> None:
+        if (more := rows - len(self)) > 0:
+            self.fields = {name: np.pad(field, (0, more)) for name, field in self.fields.items()}
+            self.embedded = np.pad(self.embedded, (0, more))
+            self.signs = np.pad(self.signs, ((0, 0), (0, more)))
+
+    def _load_block(self, txn: Txn, key: bytes) -> None:
+        span = slice(int.from_bytes(key) * _BLOCK, (int.from_bytes(key) + 1) * _BLOCK)
+        block = np.frombuffer(txn.table(_ROWS).get(key) or b"", ROW)
+        for name, field in self.fields.items():
+            field[span] = block[name]
+        signs = txn.table(_SIGNS).get(key) if len(self.signs) else None
+        self.signs[:, span] = np.frombuffer(signs, np.uint64).reshape(_BLOCK, -1).T if signs else 0
+        self.embedded[span] = self.signs[:, span].any(axis=0)

@@ -1,0 +1,247 @@
+"""Follows the arrival feed, and keeps each memory's postings, columns and vectors in step with it."""
+
+import os
+import struct
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from agent_node import times
+from agent_node.memory import kinds
+from agent_node.memory.entries import KINDS, Entry, entry_of
+from agent_node.recall import columns, postings, vectors
+from agent_node.recall.facets import facets_of
+from agent_node.recall.passages import Passage, passages_of, read_passage
+from agent_node.recall.postings import HASH_BYTES, facet, term_hash
+from agent_node.recall.words import terms
+from agent_node.store import feed
+from agent_node.store.feed import Record, seq_key
+from agent_node.store.local import Slot
+from agent_node.store.transaction import Txn
+
+VERSION = 1  # An index of another version is built again.
+
+_BATCH = 1_000  # Records and passages in one commit.
+_STEP = 8
+_PASSED_OVER = 32
+_MEMBERS = "recall.members"  # By seq: a memory's rows and their terms, so that it can go without its body.
+_PENDING = "recall.pending"  # By seq: how many of a memory's passages have vectors, while some don't.
+_VECTORS = "recall.vectors"  # By row.
+_ROWS = struct.Struct(">II")  # The first, and how many.
+
+
+class State(msgspec.Struct):
+    version: int
+    build: bytes
+    position: int = 0
+    rows: int = 0
+    model: str = ""  # The embedder that made the vectors.
+    setting: str = ""  # What the settings called it.
+    dimensions: int = 0
+
+
+class Unembedded(NamedTuple):
+    seq: int
+    part: int
+    row: int
+    text: str
+
+
+_STATE = Slot("recall-index", State)
+
+
+def state(txn: Txn) -> State:
+    stored = _STATE.get(txn)
+    return stored if stored is not None and stored.version == VERSION else State(VERSION, b"")
+
+
+def is_current(txn: Txn) -> bool:
+    now = state(txn)
+    behind = feed.position(txn) - now.position
+    if not now.build or behind > _PASSED_OVER:
+        return False
+    # A few records of other kinds, such as traces, are not worth a commit.
+    return behind == 0 or feed.changes(txn, now.position, _PASSED_OVER, KINDS) == ({}, feed.position(txn))
+
+
+def clear(txn: Txn) -> None:
+    postings.clear(txn)
+    columns.clear(txn)
+    for name in (_MEMBERS, _PENDING, _VECTORS):
+        txn.table(name).clear()
+    _STATE.put(txn, State(VERSION, os.urandom(8)))
+
+
+def advance(txn: Txn) -> bool:
+    """Index one batch of the feed by keyword, and say whether more is left. Needs no model."""
+    if is_current(txn):
+        return False
+    if not state(txn).build:
+        clear(txn)
+    batch = _Batch(txn)
+    while batch.state.position < feed.position(txn) and batch.size < _BATCH:
+        changed, batch.state.position = feed.changes(txn, batch.state.position, _STEP, KINDS)
+        for seq, record in changed.items():
+            batch.examine(seq, record)
+        batch.size += 1
+    batch.save()
+    return not is_current(txn)
+
+
+class _Batch:
+    def __init__(self, txn: Txn) -> None:
+        self.state = state(txn)
+        self.size = 0
+        self._txn = txn
+        self._postings = postings.Edits()
+        self._rows: dict[int, bytes] = {}
+        self._members: dict[bytes, bytes] = {}
+
+    def examine(self, seq: int, record: Record | None) -> None:
+        key = seq_key(seq)
+        self.size += 1
+        if key in self._members:
+            return
+        entry, member = entry_of(record), self._txn.table(_MEMBERS).get(key)
+        if entry is None and member is not None:
+            self._remove(key, member)
+        elif entry is not None and member is None:
+            self._add(seq, entry)
+
+    def save(self) -> None:
+        txn = self._txn
+        self._postings.save(txn)
+        columns.put_rows(txn, self._rows)
+        columns.erase_signs(txn, [row for row, cell in self._rows.items() if cell == columns.BLANK_ROW])
+        _put_sorted(txn, _MEMBERS, self._members)
+        _put_sorted(txn, _PENDING, dict.fromkeys(self._members, bytes(4)))
+        _STATE.put(txn, self.state)
+
+    def _add(self, seq: int, entry: Entry) -> None:
+        pieces = passages_of(entry)
+        member = [_ROWS.pack(self.state.rows, len(pieces))]
+        shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
+        for part, passage in enumerate(map(read_passage, pieces)):
+            counts = Counter([term_hash(word.term) for word in passage.words])
+            sketch = postings.sketch(counts)
+            counts.update([*shared, *(facet("subject", term) for term in passage.subjects)])
+            self._postings.add(self.state.rows, counts.items())
+            self._rows[self.state.rows] = _cell(seq, entry, part, passage, sketch)
+            member += [len(counts).to_bytes(4), *counts]
+            self.state.rows += 1
+        self._members[seq_key(seq)] = b"".join(member)
+        self.size += len(pieces) - 1
+
+    def _remove(self, key: bytes, member: bytes) -> None:
+        first, count = _ROWS.unpack_from(member)
+        at = _ROWS.size
+        for row in range(first, first + count):
+            start, at = at + 4, at + 4 + HASH_BYTES * int.from_bytes(member[at : at + 4])
+            self._postings.remove(row, (member[i : i + HASH_BYTES] for i in range(start, at, HASH_BYTES)))
+            self._rows[row] = columns.BLANK_ROW
+            self._txn.table(_VECTORS).delete(_vector_key(row))
+        self._txn.table(_MEMBERS).delete(key)
+        self._txn.table(_PENDING).delete(key)
+        self.size += count - 1
+
+
+def _cell(seq: int, entry: Entry, part: int, passage: Passage, sketch: int) -> bytes:
+    content = entry.content
+    at = min(max(entry.at, times.EARLIEST), times.LATEST)
+    place = f"{content.scope}\0{content.session or ''}"
+    thread = facet("thread", place if content.session else str(seq))
+    occasion = facet("occasion", f"{place}\0{at // times.DAY}")
+    row = (
+        *(seq, at, int.from_bytes(thread), sketch, int.from_bytes(occasion[:4])),
+        (kinds.half_life(entry.type, content.decay) or 0) / times.DAY,
+        kinds.FLOORS[kinds.tier(entry.type, content.decay)],
+        *(part, min(len(passage.words), 0xFFFF), passage.traits, min(passage.names, 0xFF)),
+    )
+    return np.array(row, columns.ROW).tobytes()
+
+
+def _put_sorted(txn: Txn, name: str, rows: dict[bytes, bytes]) -> None:
+    table = txn.table(name)
+    table.put_many(sorted(rows.items()), append=min(rows, default=b"") > (table.last_key() or b""))
+
+
+def adopt_model(txn: Txn, model: str, setting: str, dimensions: int) -> None:
+    """Vectors of two models are never mixed: another's are dropped, and all memories wait for new ones."""
+    now = state(txn)
+    if now.model not in ("", model):
+        txn.table(_VECTORS).clear()
+        columns.clear_signs(txn)
+        txn.table(_PENDING).put_many((key, bytes(4)) for key, _ in txn.table(_MEMBERS).scan())
+    _STATE.put(txn, msgspec.structs.replace(now, model=model, setting=setting, dimensions=dimensions))
+
+
+def load_columns(txn: Txn) -> columns.Columns:
+    now = state(txn)
+    return columns.Columns.load(txn, now.build, vectors.lanes(now.dimensions))
+
+
+def is_member(txn: Txn, seq: int) -> bool:
+    return txn.table(_MEMBERS).get(seq_key(seq)) is not None
+
+
+def is_pending(txn: Txn, seq: int) -> bool:
+    return txn.table(_PENDING).get(seq_key(seq)) is not None
+
+
+def count_members(txn: Txn) -> int:
+    return txn.table(_MEMBERS).count()
+
+
+def count_pending(txn: Txn) -> int:
+    return txn.table(_PENDING).count()
+
+
+def unembedded(txn: Txn, limit: int) -> list[Unembedded]:
+    """Of the newest memories that lack vectors, which are the likeliest to be asked for."""
+    return list(islice(_unembedded(txn), limit))
+
+
+def _unembedded(txn: Txn) -> Iterator[Unembedded]:
+    for key, done in txn.table(_PENDING).scan_back():
+        seq = int.from_bytes(key)
+        if (entry := entry_of(feed.get(txn, seq))) is not None:
+            first, _ = _ROWS.unpack_from(txn.table(_MEMBERS).get(key) or b"")
+            for part, text in islice(enumerate(passages_of(entry)), int.from_bytes(done), None):
+                yield Unembedded(seq, part, first + part, text)
+
+
+def put_vectors(txn: Txn, build: bytes, model: str, made: Sequence[tuple[Unembedded, bytes]]) -> None:
+    """Keeps only those that are still wanted: meanwhile anything may have been forgotten, rebuilt or embedded."""
+    now = state(txn)
+    if (now.build, now.model) != (build, model):
+        return
+    pending, kept = txn.table(_PENDING), {}
+    for passage, vector in made:
+        key = seq_key(passage.seq)
+        if pending.get(key) != passage.part.to_bytes(4):
+            continue
+        first, count = _ROWS.unpack_from(txn.table(_MEMBERS).get(key) or b"")
+        if first + passage.part != passage.row:
+            continue
+        if passage.part + 1 < count:
+            pending.put(key, (passage.part + 1).to_bytes(4))
+        else:
+            pending.delete(key)
+        if vector:
+            kept[passage.row] = vector
+    _put_sorted(txn, _VECTORS, {_vector_key(row): vector for row, vector in kept.items()})
+    signs = vectors.pack_bits(vectors.decode_vectors(list(kept.values()), now.dimensions) > 0)
+    columns.put_signs(txn, {row: each.tobytes() for row, each in zip(kept, signs, strict=True)})
+
+
+def stored_vectors(txn: Txn, rows: Iterable[int]) -> list[bytes]:
+    get = txn.table(_VECTORS).get
+    return [get(_vector_key(row)) or b"" for row in rows]
+
+
+def _vector_key(row: int) -> bytes:
+    return row.to_bytes(4)

@@ -1,0 +1,114 @@
+"""Cuts a memory's text into passages that a model can read whole, and notes what each is like."""
+
+from collections.abc import Iterator
+from enum import IntFlag
+from typing import NamedTuple
+
+import regex
+
+from agent_node.memory.entries import Entry
+from agent_node.recall.english import MONTHS, WEEKDAYS
+from agent_node.recall.words import UNSPACED, Word, terms, words
+
+_LENGTH = 700  # Characters: about 160 tokens of English, which leaves room for denser text.
+_UNSPACED_LENGTH = 240
+_BREAKS = tuple(
+    regex.compile(pattern, regex.REVERSE)
+    for pattern in (r"\n\s*\n", r"[.!?]\s|[\n\u3002\uff01\uff1f]", r"\s", r"\W")
+)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_OVERLAP = 8
+
+_SPEAKER = regex.compile(r"\p{L}[\w.'-]{0,30}(?: \p{L}[\w.'-]{0,30}){0,2}: ")
+_NAME = regex.compile(r"(?<=[\p{Ll}\d] |[\p{Ll}\d] \"|, (?=\w+ ))\p{Lu}\p{L}+")
+_SELF = regex.compile(r"\b(?:i|my|me|we|our)\b", regex.I)
+_TIME = regex.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|years?|months?|week(?:end)?s?"
+    r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn|mon|tues?|wed|thurs?|fri|sat|sun)"
+    rf"|\d\d?(?::\d\d| ?[ap]m)|noon|(?:{'|'.join(WEEKDAYS)})s?|(?-i:{'|'.join(map(str.title, MONTHS))}))\b",
+    regex.I,
+)
+
+
+class Trait(IntFlag):
+    ASKS = 1  # Holds a question.
+    ENDS_ASKING = 2
+    TELLS_TIME = 4
+    FIRST_PERSON = 8
+    SPOKEN = 16  # Has a speaker's label.
+
+
+class Passage(NamedTuple):
+    text: str
+    words: list[Word]
+    speaker: str  # From a label such as `Alice: `, or empty.
+    subjects: list[str]  # The speaker's terms, or else the name that the text opens with.
+    traits: int
+    names: int  # Capitalised words inside sentences.
+
+    @property
+    def said(self) -> list[Word]:
+        return [word for word in self.words if word.start >= len(self.speaker)]
+
+
+def passages_of(entry: Entry) -> list[str]:
+    """Of its text and then of its value. A bare value goes under its key, which is what names it."""
+    content = entry.content
+    if content.value is None:
+        return split(content.text)
+    told = " ".join(_leaves(entry.value))
+    if not content.text:
+        return split(f"{content.key} = {told}" if content.key else told)
+    # Adapters keep one text in both fields.
+    known = set(terms(content.text))
+    return split(content.text if known.issuperset(terms(told)) else f"{content.text}\n{told}")
+
+
+def _leaves(value: object) -> Iterator[str]:
+    """JSON without its punctuation and escapes."""
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield name
+            yield from _leaves(each)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _leaves(each)
+    elif value is not None:
+        yield str(value)
+
+
+def split(text: str) -> list[str]:
+    """Breaks at a paragraph or a sentence where it can. A speaker's label opens every piece."""
+    label = _label(text)
+    pieces: list[str] = []
+    start = len(label)
+    while True:
+        dense = len(_UNSPACED.findall(text, start, start + _LENGTH)) > _UNSPACED_LENGTH // 2
+        end = start + (_UNSPACED_LENGTH if dense else _LENGTH)
+        if end >= len(text):
+            return [*pieces, label + text[start:]]
+        cut = next(filter(None, (each.search(text, (start + end) // 2, end) for each in _BREAKS)), None)
+        pieces.append(label + text[start : cut.end() if cut else end])
+        start = cut.end() if cut else end - _OVERLAP
+
+
+def read_passage(text: str) -> Passage:
+    label, found = _label(text), words(text)
+    if label:
+        subjects = [word.term for word in found if word.start < len(label)]
+    else:
+        subjects = [word.term for word in found[:1] if word.start == 0 and text[0].isupper()]
+    said = text[len(label) :]
+    traits = (
+        Trait.ASKS * ("?" in said or "\uff1f" in said)
+        | Trait.ENDS_ASKING * said.rstrip().endswith(("?", "\uff1f"))
+        | Trait.TELLS_TIME * bool(_TIME.search(said))
+        | Trait.FIRST_PERSON * bool(_SELF.search(said))
+        | Trait.SPOKEN * bool(label)
+    )
+    return Passage(text, found, label, subjects, traits, len(_NAME.findall(said)))
+
+
+def _label(text: str) -> str:
+    match = _SPEAKER.match(text)
+    return match[0] if match else ""

@@ -1,0 +1,71 @@
+"""What a query asks for: its terms, its vectors, the days that it names and the kind of answer."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from agent_node.models.embedding import Embedding, Floats, unit
+from agent_node.recall import vectors
+from agent_node.recall.dates import Period, periods
+from agent_node.recall.english import FRAMING_WORDS
+from agent_node.recall.postings import sketch, term_hash
+from agent_node.recall.words import Word, terms, words
+
+_CHARACTERS = 2_000  # Of a longer query, this many from each end.
+_FRAMING = frozenset(terms(FRAMING_WORDS))
+_ASKS_WHEN = re.compile(
+    r"\W*(?:when|how long|(?:\w+ )?(?:what|which) (?:year|month|week|day|date|time))\b", re.I
+)
+_ASKS_NAME = re.compile(r"\b(?:where|which|who|names?)\b", re.I)
+
+
+class Query(NamedTuple):
+    words: list[Word]  # One for each term.
+    sketch: int
+    vector: Floats | None
+    word_vectors: Floats | None  # Zero for a word that only itself can match.
+    periods: list[Period]
+    asks_when: bool
+    asks_name: bool
+
+    def is_date(self, word: int) -> bool:
+        return any(period.start <= self.words[word].start < period.end for period in self.periods)
+
+    def is_only_dates(self) -> bool:
+        return all(map(self.is_date, range(len(self.words))))
+
+    def apart_from(self, words: list[int]) -> "Query":
+        """With a vector for the rest of its meaning. A name would otherwise draw every greeting that holds it."""
+        if self.vector is None or self.word_vectors is None:
+            return self
+        direction = unit(self.word_vectors[words].sum(axis=0))
+        return self._replace(vector=unit(self.vector - direction * (direction @ self.vector)))
+
+
+def shorten(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= 2 * _CHARACTERS else f"{text[:_CHARACTERS]} {text[-_CHARACTERS:]}"
+
+
+def says_anything(text: str) -> bool:
+    return any(map(str.isalnum, text)) or bool(words(text))
+
+
+def read_query(text: str, embedding: Embedding | None, today: int, years: range) -> Query:
+    found = words(text)
+    distinct = list({word.term: word for word in reversed(found)}.values())[::-1]
+    telling = [word for word in distinct if word.term not in _FRAMING] or distinct
+    word_vectors = None
+    if embedding is not None and embedding.tokens is not None:
+        word_vectors = vectors.of_words(embedding, telling)
+        word_vectors[np.array([not word.plain for word in telling], np.bool_)] = 0
+    return Query(
+        telling,
+        sketch(term_hash(word.term) for word in distinct),
+        None if embedding is None else embedding.vector,
+        word_vectors,
+        periods(text, today, years),
+        bool(_ASKS_WHEN.match(text)),
+        bool(_ASKS_NAME.search(text)),
+    )

@@ -1,0 +1,69 @@
+"""One page of a search's results, and the cursor for the next."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from agent_node import times
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput
+from agent_node.memory.listing import take
+from agent_node.memory.selection import Selection
+from agent_node.memory.views import Memory, view
+from agent_node.recall import signals
+from agent_node.recall.candidates import Options
+from agent_node.recall.search import Hit, Moment, Search
+from agent_node.store.transaction import Txn
+
+_CURSOR = struct.Struct(">QqI")
+_STEP = 200
+
+
+class Page(NamedTuple):
+    memories: list[Memory]
+    next: str | None
+    notice: str | None
+
+
+def page(
+    agent: Agent,
+    query: str,
+    selection: Selection,
+    options: Options,
+    limit: int,
+    cursor: str | None = None,
+    *,
+    explain: bool = False,
+) -> Page:
+    moment, passed = _read_cursor(cursor) if cursor else (None, 0)
+    search = Search(agent, query, selection, options, moment)
+
+    def placed() -> Iterator[tuple[bytes, Hit, int]]:
+        for count, hit in enumerate(search.hits(min(passed + limit + 1, _STEP)), 1):
+            yield _CURSOR.pack(*search.moment, count), hit, hit.entry.record.header.length
+
+    hits, next = take(islice(placed(), passed, None), limit)
+    return Page(agent.read(partial(_views, hits=hits, explain=explain)), next, search.notice)
+
+
+def _views(txn: Txn, hits: Sequence[Hit], *, explain: bool) -> list[Memory]:
+    memories = [view(txn, hit.entry) for hit in hits]
+    for memory, (_, ranked) in zip(memories, hits, strict=True):
+        memory.score = signals.score(ranked.points)
+        if explain:
+            memory.explain = {name: round(points, 3) + 0.0 for name, points in ranked.signals.items()}
+    return memories
+
+
+def _read_cursor(cursor: str) -> tuple[Moment, int]:
+    try:
+        position, now, passed = _CURSOR.unpack(bytes.fromhex(cursor))
+    except (ValueError, struct.error):
+        now = 0
+    if not 0 < now < times.now() + times.DAY:
+        raise InvalidInput(
+            "That cursor is not one of `recall`. Pass the `next` of the page before, unchanged."
+        )
+    return Moment(position, now), passed

@@ -1,0 +1,163 @@
+"""Runs a search from the query to the memories, in transactions that stay short however few pass the filter."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from agent_node import limits, times
+from agent_node.agent import Agent
+from agent_node.errors import StoreError
+from agent_node.memory import entries
+from agent_node.memory.entries import Entry
+from agent_node.memory.selection import Selection
+from agent_node.models.embedder import configured_embedder
+from agent_node.models.embedding import Embedding, ModelUnavailable
+from agent_node.recall import backlog, facets, index
+from agent_node.recall.candidates import Candidates, Options
+from agent_node.recall.query import says_anything, shorten
+from agent_node.recall.rescoring import Ranked, Rescored
+from agent_node.recall.signals import Places
+from agent_node.store import feed
+from agent_node.store.transaction import Txn
+
+_SHORTLIST = 100
+_SCAN = 500
+
+
+class Moment(NamedTuple):
+    """A search sees the feed up to `position` and takes `now` for the time, so that its pages fit together."""
+
+    position: int
+    now: int
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    ranked: Ranked
+
+
+class Search:
+    """`notice` says why it could not use every signal or see every memory."""
+
+    def __init__(
+        self, agent: Agent, text: str, selection: Selection, options: Options, moment: Moment | None = None
+    ) -> None:
+        self.notice: str | None = None
+        self.moment = moment or Moment(agent.read(feed.position), times.now())
+        self._agent, self._selection, self._options = agent, selection, options
+        self._seen: set[int] = set()
+        self._candidates: Candidates | None = None
+        text = shorten(text)
+        if says_anything(text):
+            model, embedding = self._prepare(text)
+            self._candidates = agent.read(partial(self._find, text=text, model=model, embedding=embedding))
+
+    @property
+    def size(self) -> int:
+        """How many passages it chooses among."""
+        return 0 if self._candidates is None else len(self._candidates.rows)
+
+    def hits(self, step: int) -> Iterator[Hit]:
+        """Each memory once, best first, read `step` at a time. Points never rise."""
+        if self._candidates is None:
+            return
+        ceiling = np.inf
+        for shortlist in self._shortlists(self._candidates):
+            rescored = self._agent.read(partial(Rescored, candidates=self._candidates, shortlist=shortlist))
+            start = 0
+            while start < len(shortlist):
+                found, start = self._agent.read(
+                    partial(self._admit, rescored=rescored, start=start, step=step)
+                )
+                for entry, ranked in found:
+                    self._seen.add(entry.record.seq)
+                    ceiling = min(ceiling, ranked.points)
+                    yield Hit(entry, ranked._replace(points=ceiling))
+
+    def _prepare(self, text: str) -> tuple[str, Embedding | None]:
+        agent, source = self._agent, configured_embedder(self._agent.settings)
+        model, embedding = "", None
+        try:
+            backlog.catch_up(agent)
+        except StoreError as error:
+            self._go_on_without_writing(error)
+        if source is None:
+            self.notice = "The embedder is set to none, so memories are found by keyword alone."
+        elif "vectors" not in self._options.without and agent.read(index.count_members):
+            try:
+                embedder = source.load()
+                model, (embedding,) = embedder.name, source.embed(embedder, [text])
+                backlog.embed_before_search(agent, source, embedder)
+            except ModelUnavailable as error:
+                self.notice = backlog.warn(agent, error)
+            except StoreError as error:
+                self._go_on_without_writing(error)
+        return model, embedding
+
+    def _go_on_without_writing(self, error: StoreError) -> None:
+        if error.code != "disk_full":
+            raise error
+        self.notice = f"{error.message} Until then, the latest memories may not be found."
+
+    def _find(self, txn: Txn, text: str, model: str, embedding: Embedding | None) -> Candidates | None:
+        state = index.state(txn)
+        if not state.build:
+            return None
+        columns = index.load_columns(txn)
+        rows = facets.rows_of(txn, columns, self._selection, self.moment.position)
+        if not len(rows):
+            return None
+        if self.notice is None and embedding is not None and (waiting := index.count_pending(txn)):
+            self.notice = (
+                f"{waiting:,} memories are found by keyword alone until `serve` or `reindex` embeds them."
+            )
+        comparable = embedding if state.model == model else None
+        return Candidates(txn, columns, rows, text, comparable, self.moment.now, self._options)
+
+    def _shortlists(self, candidates: Candidates) -> Iterator[Places]:
+        """Reading a memory costs more than rescoring it, so the first list, which mostly suffices, is unread."""
+        first = candidates.best(_SHORTLIST)
+        if len(first):
+            yield first
+        rest = candidates.best(len(candidates.rows))[len(first) :]
+        while len(rest):
+            admitted: list[int] = []
+            while len(rest) and len(admitted) < _SHORTLIST:
+                wanted = _SHORTLIST - len(admitted)
+                more, count = self._agent.read(partial(self._sift, candidates, rest[:_SCAN], wanted))
+                admitted, rest = admitted + more, rest[count:]
+            if admitted:
+                yield np.array(admitted)
+
+    def _sift(self, candidates: Candidates, places: Places, wanted: int, txn: Txn) -> tuple[list[int], int]:
+        """The places that the selection admits, and how many were looked at."""
+        admitted: list[int] = []
+        verdicts: dict[int, bool] = {}
+        seqs = candidates.column("seq", places).tolist()
+        for count, (place, seq) in enumerate(zip(places.tolist(), seqs, strict=True), 1):
+            if seq not in verdicts:
+                verdicts[seq] = self._load(txn, seq) is not None
+            if verdicts[seq]:
+                admitted.append(place)
+                if len(admitted) == wanted:
+                    return admitted, count
+        return admitted, len(places)
+
+    def _admit(self, txn: Txn, rescored: Rescored, start: int, step: int) -> tuple[list[Hit], int]:
+        found: list[Hit] = []
+        tried: set[int] = set()
+        size = 0
+        while start < len(rescored.seqs) and len(found) < step and size < limits.PAGE_BYTES:
+            seq = rescored.seqs[start]
+            if seq not in tried and (entry := self._load(txn, seq)) is not None:
+                found.append(Hit(entry, rescored.describe(start)))
+                size += entry.record.header.length
+            tried.add(seq)
+            start += 1
+        return found, start
+
+    def _load(self, txn: Txn, seq: int) -> Entry | None:
+        entry = None if seq in self._seen else entries.load(txn, seq)
+        return entry if entry is not None and self._selection.admits(txn, entry) else None

@@ -1,0 +1,192 @@
+"""The signals that rank a passage. Each is a pure function of arrays, and gives points before its weight.
+
+A `matches` array says, for each passage and each word of the query, how well the passage holds it: about 1 for
+the word itself, less for one of like meaning. A `window` lists for each passage the places of its neighbours, at
+`OFFSETS`, in such an array. Where it has none, the place is that of a last, empty row.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_node import times
+from agent_node.models.embedding import Floats
+from agent_node.recall.dates import Period
+from agent_node.recall.passages import Trait
+
+Numbers = NDArray[Any]
+Places = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+WEIGHTS = {
+    "keywords": 0.2,
+    "meaning": 3.8,
+    "words": 4.6,
+    "verbatim": 3.0,
+    "reply": 1.5,
+    "neighbours": 2.0,
+    "occasion": 2.1,
+    "subject": 0.8,
+    "date": 1.9,
+    "answer": 1.7,
+    "substance": 0.6,
+    "newer": 1.0,
+    "age": 1.0,
+}
+BEFORE, AFTER = 8, 4
+OFFSETS = np.arange(-BEFORE, AFTER + 1)
+
+_FADE = np.where(OFFSETS < 0, 1 + 0.04 * OFFSETS, 1 - 0.09 * OFFSETS).astype(np.float32)
+_K1, _B = 1.2, 0.4
+_UNRELATED_WORDS = 0.3  # The cosine that the closest of a few random words reaches.
+_MIDPOINT, _SPREAD = 6.0, 3.0
+_RIVAL_COSINE, _RIVAL_POINTS = 0.5, 1.0
+
+
+def rarity(holders: Numbers, total: int) -> Numbers:
+    """BM25's inverse document frequency. A term that no passage holds counts as the rarest."""
+    holders = np.maximum(holders, 1)
+    return np.log1p((total - holders + 0.5) / (holders + 0.5))  # type: ignore[no-any-return]
+
+
+def keywords(counts: Numbers, lengths: Numbers, mean_length: float) -> Numbers:
+    """BM25 for one term, before its rarity: 1 for one mention in a passage of the mean length."""
+    return counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths / mean_length))
+
+
+def meaning(passages: Floats | None, query: Floats | None, shared_terms: Numbers) -> Numbers:
+    """The cosine. A passage without a vector is taken to be as close in meaning as in its share of the terms."""
+    guess = 0.7 * shared_terms
+    if passages is None or query is None:
+        return guess
+    return np.where(passages.any(axis=1), np.einsum("pd,d->p", passages, query), guess)
+
+
+def verbatim(sketches: Numbers, query: int) -> Numbers:
+    """For a passage that has the query's terms and no others, as when a memory's own text is searched for."""
+    points: Numbers = (sketches == query) & (query > 0)
+    return points
+
+
+def match_words(holds: Flags, cosines: Floats, comparable: Flags) -> Numbers:
+    """A word in another sense or context counts for less than in the same."""
+    alike = np.maximum(cosines - _UNRELATED_WORDS, 0) * 1.4
+    return np.where(comparable, np.where(holds, np.maximum(alike, 0.3) + 0.25, alike), holds * 0.9)
+
+
+def reply(matches: Numbers, window: Places, asks: Flags, weights: Numbers) -> Numbers:
+    """An answer seldom repeats its question, so it is lent the words of a question just before it."""
+    before = window[:, BEFORE - 3 : BEFORE]
+    lent = matches[before] * (asks[before] * np.array([0.6, 0.75, 1.0]))[..., None]
+    return np.maximum(matches[window[:, BEFORE]], lent.max(axis=1)) @ weights  # type: ignore[no-any-return]
+
+
+def neighbours(matches: Numbers, window: Places, weights: Numbers) -> Numbers:
+    """How much of the query the passage and the turns around it hold between them."""
+    return (matches[window] * _FADE[:, None]).max(axis=1) @ weights  # type: ignore[no-any-return]
+
+
+def spread(points: Numbers, threads: Numbers) -> Numbers:
+    """The first pass's stand-in for `neighbours`: the best points near each passage, faded by their distance."""
+    best = points.copy()
+    for step in (1, 2, 4):  # Each round builds on the last, so these reach 7 turns.
+        joined = threads[step:] == threads[:-step]
+        if not joined.any():
+            break
+        before, after = best[:-step] * joined, best[step:] * joined
+        np.maximum(best[step:], before * np.float32(1 - 0.04 * step), out=best[step:])
+        np.maximum(best[:-step], after * np.float32(0.9 - 0.1 * step), out=best[:-step])
+    return best
+
+
+def occasion(matches: Numbers, occasions: Numbers, weights: Numbers) -> Numbers:
+    """How much of the query is held by all that was noted in the same scope and session on that day."""
+    order = np.argsort(occasions)
+    _, starts, groups = np.unique(occasions[order], return_index=True, return_inverse=True)
+    points = np.empty(len(order))
+    points[order] = (np.maximum.reduceat(matches[order], starts) @ weights)[groups]
+    return points
+
+
+def subject(led: Sequence[Places], total: int) -> Numbers:
+    """For the passages said by, or opening with, each name in the query. The fewer there are, the more."""
+    points = np.zeros(total, np.float32)
+    for i, places in enumerate(led):
+        # In "What did Ann tell Bob?" the first is the likelier to have said it.
+        points[places] = np.maximum(points[places], (2 + np.log(total / len(places))) * (0.7 if i else 1))
+    return points
+
+
+def date(at: Numbers, periods: Sequence[Period]) -> Numbers:
+    """For a passage from a period that the query names, or from soon after, when it would be told of."""
+    if not periods:
+        return np.zeros(len(at), np.float32)
+    days = at // times.DAY
+    calendar = np.arange(days.min(), days.max() + 1) if np.ptp(days) < len(days) else None
+    scale = days if calendar is None else calendar  # Whichever is shorter.
+    distance = np.min([np.maximum((each.first - scale) * 3, scale - each.last) for each in periods], axis=0)
+    nearness = np.exp(distance.clip(0, 200).astype(np.float32) / -7)
+    if calendar is not None:
+        nearness = nearness[days - calendar[0]]
+    points: Numbers = nearness * np.float32(1.5 + 0.5 * np.log((len(at) + 1) / (nearness.sum() + 1)))
+    return points
+
+
+def answer(traits: Numbers, names: Numbers, wants_time: Numbers, *, wants_name: bool) -> Numbers:
+    """For a passage that holds the kind of thing that is asked for: a time, or a name."""
+    named = wants_name * 0.8 * np.log1p(np.minimum(names, 3)) * _in_talk(traits)
+    points: Numbers = wants_time * (traits & Trait.TELLS_TIME > 0) + named
+    return points
+
+
+def _in_talk(traits: Numbers) -> Numbers:
+    """Most of a conversation is small talk, whereas a note was written because it matters."""
+    return np.where(traits & Trait.SPOKEN, 1, 0.4)
+
+
+def particulars(lengths: Numbers, names: Numbers) -> Numbers:
+    points: Numbers = np.log1p(np.minimum(lengths, 25), dtype=np.float32) - np.float32(2.5)
+    return points + np.log1p(np.minimum(names, 3), dtype=np.float32)
+
+
+def substance(lengths: Numbers, traits: Numbers, names: Numbers) -> Numbers:
+    """A statement with particulars is worth more than small talk or a question."""
+    told: Numbers = (traits & Trait.FIRST_PERSON > 0) * 0.8 - (traits & Trait.ENDS_ASKING > 0)
+    points: Numbers = (particulars(lengths, names) + told) * _in_talk(traits)
+    return points
+
+
+def bearing(cosines: Numbers, matched: Numbers) -> Numbers:
+    """From 0 to 1. What a passage is like only counts as far as it bears on the query at all."""
+    return np.clip((np.maximum(cosines, matched) - 0.05) / 0.3, 0, 1)
+
+
+def newer(
+    points: Numbers, recency: Numbers, holds: Flags, sketches: Numbers, passages: Floats | None
+) -> Numbers:
+    """Lifts a passage just above an older one that is worded alike, is as relevant, and so may be outdated."""
+    terms_held, sizes = holds @ (1 << np.arange(holds.shape[1])), np.bitwise_count(sketches)
+    rivals = (terms_held[:, None] == terms_held) & (recency[:, None] > recency)
+    rivals &= np.abs(points[:, None] - points) <= _RIVAL_POINTS
+    rivals &= 2 * np.bitwise_count(sketches[:, None] & sketches) >= np.maximum(sizes[:, None], sizes)
+    if passages is not None and rivals.any():
+        cosines = np.einsum("pd,qd->pq", passages, passages)
+        rivals &= (cosines >= _RIVAL_COSINE) | (cosines == 0)
+    lifted = points.copy()
+    for each in sorted(np.flatnonzero(rivals.any(axis=1)), key=recency.__getitem__):
+        lifted[each] = max(lifted[each], lifted[rivals[each]].max() + 1e-3)
+    gains: Numbers = lifted - points
+    return gains
+
+
+def age(days_old: Numbers, half_life: Numbers | np.float32, floor: Numbers | np.float32) -> Numbers:
+    """Multiplies the odds of a score by a factor that halves its distance to `floor` with each half-life."""
+    halvings = np.maximum(days_old, 0) / np.where(half_life, half_life, np.inf)
+    return _SPREAD * np.log(floor + (1 - floor) * np.exp2(-halvings))
+
+
+def score(points: float) -> float:
+    """From 0 to 1."""
+    return float(0.5 + 0.5 * np.tanh((points - _MIDPOINT) / (2 * _SPREAD)))

@@ -1,0 +1,104 @@
+"""Turns text into the terms that keyword search compares."""
+
+import threading
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+import Stemmer  # type: ignore[import-not-found]
+
+from agent_node.recall.english import BASE_FORMS, STOP_WORDS
+
+# Korean has spaces, but joins its particles to the word before.
+UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc\uff70\uff9e\uff9f"
+)
+
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\ufe0f]]"
+_TOKEN = regex.compile(
+    rf"(?P<run>[{UNSPACED}][{UNSPACED}\u3099\u309a]*+)"
+    rf"|(?P<word>{_LETTER}++(?:[-_./@:]{{1,2}}{_LETTER}++)*+(?:\+\+|(?<=\b[CFcf])#)?)"
+    r"(?P<ending>['\u2019](?i:s|t|d|m|re|ve|ll)\b)?"
+    r"|\p{Extended_Pictographic}",
+    regex.V1,
+)
+_PIECE = regex.compile(r"[^-_./@:]+")
+_HUMP = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+")
+_CAMEL_OR_CODE = regex.compile(r"\p{L}*\p{Ll}\p{Lu}\p{L}*|\p{L}{2,}\p{N}{2,}")
+_ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
+_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+_LONGEST_STEMMED = 40
+
+_thread = threading.local()  # A stemmer can't be shared between threads.
+
+
+class Word(NamedTuple):
+    term: str
+    start: int
+    end: int
+    plain: bool  # An ordinary word, which a word of like meaning may stand for. An identifier is not.
+
+
+def words(text: str) -> list[Word]:
+    """Every term but stop words, in order. An identifier gives itself and its parts."""
+    found: list[Word] = []
+    for token in _TOKEN.finditer(text):
+        start = token.start()
+        if (word := token["word"]) is None:
+            found += _pairs(token[0], start) if token["run"] else [Word(token[0], start, token.end(), False)]
+        elif (token["ending"] or "")[1:] not in ("t", "T"):
+            found += _single(word, start) if word.isalpha() else _compound(word, start)
+    return found
+
+
+def terms(text: str) -> list[str]:
+    return [word.term for word in words(text)]
+
+
+def fold(text: str) -> str:
+    """Without letter case, accents or differences of width."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
+
+
+def _single(word: str, start: int) -> Iterator[Word]:
+    folded = fold(word)
+    is_name = word == "Will" or (word in ("IT", "US", "WHO"))
+    if folded and (is_name or folded not in STOP_WORDS):
+        plain = folded.isascii() and folded.isalpha() and len(folded) <= _LONGEST_STEMMED
+        yield Word(_stem(folded) if plain else folded, start, start + len(word), plain)
+    if not word.islower() or not word.isalpha():
+        humps = list(_HUMP.finditer(word)) if _CAMEL_OR_CODE.fullmatch(word) else []
+        for hump in humps if len(humps) > 1 else ():
+            yield from _single(hump[0].lower(), start + hump.start())
+
+
+def _compound(word: str, start: int) -> Iterator[Word]:
+    pieces = list(_PIECE.finditer(word))
+    if len(pieces) > 1 and not word.replace("-", "").isalpha():
+        # ERR_4012, err-4012 and ERR4012 are one term, but 1.23 and 12.3 are two.
+        joint = "." if word[0].isdigit() else ""
+        yield Word(joint.join(fold(piece[0]) for piece in pieces), start, start + len(word), False)
+    for piece in pieces:
+        yield from _single(piece[0], start + piece.start())
+
+
+def _pairs(run: str, start: int) -> Iterator[Word]:
+    """Where no spaces mark the words, each pair of characters is a term, and so is each ideograph."""
+    normal = unicodedata.normalize("NFKC", run)
+    for at, character in enumerate(normal):
+        if len(normal) == 1 or _IDEOGRAPH.match(character):
+            yield Word(character, start, start + len(run), False)
+        if at:
+            yield Word(normal[at - 1 : at + 1], start, start + len(run), False)
+
+
+def _stem(word: str) -> str:
+    if not hasattr(_thread, "stemmer"):
+        _thread.stemmer = Stemmer.Stemmer("english")
+    stem: str = _thread.stemmer.stemWord(BASE_FORMS.get(word, word))
+    return stem
