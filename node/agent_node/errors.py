@@ -1,7 +1,5 @@
 """The errors that every door reports: a stable code, and a message with the cause and the next step."""
 
-from agent_node_identity import IdentityError
-
 
 class NodeError(Exception):
     """Something was refused or failed. `status` is what the HTTP door answers with."""
@@ -68,10 +66,6 @@ class StoreError(NodeError):
 
     code = "store_failed"
     status = 507
-
-
-def as_node_error(error: NodeError | IdentityError) -> NodeError:
-    return error if isinstance(error, NodeError) else InvalidInput(str(error), code=error.code)
 
 
 def from_reply(status: int, code: str, message: str) -> NodeError:

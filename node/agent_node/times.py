@@ -39,9 +39,10 @@ def parse_time(value: str | datetime, name: str = "time") -> int:
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
 
 
-def parse_duration(value: str | float, name: str = "duration") -> int:
+def parse_duration(value: str | float | timedelta, name: str = "duration") -> int:
     """A bare number is seconds."""
-    text = value.strip().lower() if isinstance(value, str) else f"{value:f}"
+    value = value.total_seconds() if isinstance(value, timedelta) else value
+    text = value.strip().lower() if isinstance(value, str) else f"{min(value, 1e15):f}"
     match = _DURATION.fullmatch(text)
     micros = round(float(match[1]) * _UNITS[(match[2] or "s")[0]] * SECOND) if match else 0
     if not 0 < micros <= 1_000 * 365 * DAY:

@@ -19,6 +19,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _USER_SEGMENT_BYTES = 256
 
 
+@lru_cache(maxsize=1024)
 def parse_scope(text: str) -> str:
     """Return the one spelling of a scope: NFC, with a leading slash and no trailing one."""
     if len(text) > 4 * limits.NAME_BYTES:

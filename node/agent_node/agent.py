@@ -1,0 +1,81 @@
+"""One open agent: its store, the key that it writes with, and its owner's settings."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from agent_node.errors import StoreError
+from agent_node.settings import Settings
+from agent_node.store.home import Credential, Home
+from agent_node.store.store import Store, Work
+from agent_node.store.transaction import Behind, Txn
+from agent_node.trust import keyring, sweeping
+from agent_node.trust.quotas import Quotas
+from agent_node.trust.writing import Writer
+
+T = TypeVar("T")
+
+
+class Agent:
+    def __init__(self, home: Home, credential: Credential, settings: Settings) -> None:
+        self.home = home
+        self.settings = settings
+        self.name = credential.name
+        self.address = credential.address
+        self.binding = credential.binding
+        self.key = credential.key
+        self.writer = Writer(self.key, self.binding)
+        self.quotas = Quotas(settings.quota_bytes, settings.stranger_pool_bytes)
+        self.folder = home.folder(self.address)
+        self.store = Store.open(self.folder)
+        self.closed = False
+        self._services: dict[Callable[[Agent], Any], Any] = {}
+        self._starting = threading.RLock()
+        try:
+            self._adopt_store()
+        except BaseException:
+            self.close()
+            raise
+
+    def _adopt_store(self) -> None:
+        owner, known = self.store.read(lambda txn: (txn.owner, keyring.binding_of(txn, self.binding)))
+        if owner != self.address:
+            raise StoreError(f"The store in {self.folder} is {owner}'s. Put it back.", code="store_damaged")
+        if known is None:
+            self.store.write(lambda txn: keyring.add(txn, [self.binding]))
+
+    def read(self, work: Work[T]) -> T:
+        """As `Store.read`, but never sees a copy whose grant has run out."""
+
+        def swept(txn: Txn) -> T:
+            if sweeping.is_due(txn):
+                if not txn.writable:
+                    raise Behind(sweeping.sweep)
+                sweeping.sweep(txn)
+            return work(txn)
+
+        self._check_open()
+        return self.store.read(swept)
+
+    def write(self, work: Work[T]) -> T:
+        self._check_open()
+        return self.store.write(work)
+
+    def service(self, make: Callable[["Agent"], T]) -> T:
+        """What `make` built for this agent on first use: the place for a cache or a loaded model."""
+        with self._starting:
+            if make not in self._services:
+                self._services[make] = make(self)
+            made: T = self._services[make]
+            return made
+
+    def close(self) -> None:
+        with self._starting:
+            if not self.closed:
+                self.closed = True
+                self._services.clear()
+                self.store.close()
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise StoreError("This node is closed. Open it again with Node.open.", code="closed")

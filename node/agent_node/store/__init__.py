@@ -1,0 +1,1 @@
+"""LMDB: logs, the arrival feed, derived indexes, local state and compaction."""
