@@ -1,0 +1,1 @@
+"""What counts, and who may read it. Sync, audit and restore all ask here."""

@@ -1,0 +1,50 @@
+"""What wallets have signed: verified bindings, revocations, and the entries of their pins."""
+
+from collections.abc import Iterable
+
+from agent_node.errors import Unverified
+from agent_node.log.checkpoints import Log
+from agent_node.log.pins import PinEntry
+from agent_node.store.local import Slot, tag
+from agent_node.store.transaction import Txn
+from agent_node_identity import Binding, IdentityError, Revocation
+
+BINDINGS = Slot("binding", Binding)
+REVOCATIONS = Slot("revocation", Revocation)
+PINS = Slot("pin", PinEntry)  # Under the node key's place, the log's id and the entry's index.
+
+
+def place(holder: Log | Binding | Revocation) -> bytes:
+    return tag(holder.address) + holder.node_key
+
+
+def binding_of(txn: Txn, holder: Log | Binding | Revocation) -> Binding | None:
+    return BINDINGS.get(txn, place(holder))
+
+
+def add(txn: Txn, verified: Iterable[Binding]) -> None:
+    for binding in verified:
+        BINDINGS.put(txn, binding, place(binding))
+
+
+def revocation_of(txn: Txn, holder: Log | Binding | Revocation) -> Revocation | None:
+    return REVOCATIONS.get(txn, place(holder))
+
+
+def pin_entries(txn: Txn, log: Log) -> list[PinEntry]:
+    return PINS.values(txn, place(log) + log.id)
+
+
+def replaces(new: Revocation, old: Revocation | None) -> bool:
+    """The newest pin wins, then the greater."""
+    return old is None or (new.signed, new.pin) > (old.signed, old.pin)
+
+
+def verify(statements: Iterable[Binding | Revocation]) -> None:
+    """Check wallets' signatures. That is slow, so do it outside a transaction, and only for what is new."""
+    for statement in statements:
+        try:
+            statement.verify()
+        except IdentityError as error:
+            what = type(statement).__name__.lower()
+            raise Unverified(f"A {what} is not its wallet's: {error}", code=f"bad_{what}") from None

@@ -1,0 +1,89 @@
+"""Bounds what other wallets can store here: a quota for each that the owner chose, and one pool for strangers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agent_node.errors import LimitExceeded
+from agent_node.log import scopes
+from agent_node.log.checkpoints import Log
+from agent_node.store import branches, feed
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, changes, choices, effects, usage
+
+
+class Quotas(NamedTuple):
+    wallet: int
+    pool: int
+
+
+def pool_used(txn: Txn) -> int:
+    return sum(each.size for each in usage.wallets(txn) if access.is_stranger(txn, each.address))
+
+
+def _excess(txn: Txn, quotas: Quotas, address: str) -> LimitExceeded | None:
+    if access.is_stranger(txn, address):
+        over = txn.remember("pool", lambda: pool_used(txn)) > quotas.pool
+        limit = f"The strangers' pool of {quotas.pool:,} bytes (stranger_pool_bytes)"
+    else:
+        over = usage.used(txn, address) > quotas.wallet
+        limit = f"The quota of {quotas.wallet:,} bytes for {address} (quota_bytes)"
+    return (
+        LimitExceeded(f"{limit} at {txn.owner} is full. Its owner can raise it.", code="quota")
+        if over
+        else None
+    )
+
+
+def require_room(txn: Txn, quotas: Quotas, addresses: Iterable[str]) -> None:
+    """Call after storing: the refusal undoes the transaction."""
+    for address in addresses:
+        if excess := _excess(txn, quotas, address):
+            raise excess
+
+
+def enforce(txn: Txn, quotas: Quotas, grown: Iterable[Log]) -> None:
+    """Call after storing. A copy that can't grow would miss its tombstones, so it is dropped."""
+    logs = list(grown)
+    inbox = scopes.with_digests(txn.owner)
+    for log in reversed(logs):
+        if log.scope != inbox and _excess(txn, quotas, log.address):
+            _drop_scope(txn, log, quotas)
+            txn.memo.clear()
+    require_room(txn, quotas, {log.address for log in logs if log.scope == inbox})
+
+
+def _drop_scope(txn: Txn, log: Log, quotas: Quotas) -> None:
+    logs = {feed.log_of(txn, number) for number in branches.numbers_under(txn, log.address, log.scope)}
+    for each in logs:
+        if each.scope == log.scope:
+            effects.drop_log(txn, each)
+    access.OVER_QUOTA.put(txn, sum(quotas), access.quota_place(log))
+
+
+def retry(txn: Txn, quotas: Quotas, address: str | None = None) -> None:
+    """Ask again for dropped copies: one wallet's, or all that were dropped under other quotas."""
+    marks = list(access.OVER_QUOTA.items(txn, tag(address) if address else b""))
+    lifted = [key for key, dropped_under in marks if address or dropped_under != sum(quotas)]
+    for key in lifted:
+        access.OVER_QUOTA.delete(txn, key)
+    if lifted:
+        changes.interest_changed(txn)
+
+
+def can_retry(txn: Txn, quotas: Quotas) -> bool:
+    return any(dropped_under != sum(quotas) for dropped_under in access.OVER_QUOTA.values(txn))
+
+
+def refusals(txn: Txn, quotas: Quotas) -> dict[str, LimitExceeded]:
+    """For each followed wallet of which a copy was dropped."""
+    dropped = {each: len(access.OVER_QUOTA.values(txn, tag(each))) for each in sorted(choices.followed(txn))}
+    return {
+        address: LimitExceeded(
+            f"{address} shares more than the quota of {quotas.wallet:,} bytes, so the copy of {count} of its "
+            "scopes was dropped. Raise quota_bytes, or follow it again with a narrower --scope.",
+            code="quota",
+        )
+        for address, count in dropped.items()
+        if count
+    }

@@ -1,0 +1,95 @@
+"""Appends this node's own records. Each piece of work ends with a signed checkpoint on every log it wrote."""
+
+import os
+from collections.abc import Iterable
+from itertools import islice
+
+from agent_node import limits
+from agent_node.log import merkle, scopes
+from agent_node.log.checkpoints import Log, sign_checkpoint
+from agent_node.log.records import Kind, make_record, parse_header, record_id
+from agent_node.log.scopes import Digests
+from agent_node.store import branches, feed
+from agent_node.store.feed import Arrival, Record
+from agent_node.store.local import Slot
+from agent_node.store.transaction import Txn
+from agent_node.trust import effects, revocations, sweeping
+from agent_node.trust.bodies import Tombstone
+from agent_node_identity import Binding, NodeKey
+
+_EPOCH = Slot("epoch", bytes)
+
+
+def renew_epoch_if_shared(txn: Txn, log: Log) -> None:
+    """Call on news from outside about a log. If it is one that this node writes, so does another copy."""
+    if log.address == txn.owner and log.epoch == _EPOCH.get(txn):
+        _EPOCH.delete(txn)
+
+
+class _OpenLog:
+    def __init__(self, txn: Txn, key: NodeKey, log: Log) -> None:
+        self.key = key
+        self.branch = next(iter(branches.of_log(txn, log.id)), None) or branches.create(txn, log)
+        self.frontier = self.branch.frontier(self.branch.size)
+        self.seqs: list[int] = []
+        self.completed: list[list[bytes]] = []
+        self.body_bytes = 0
+
+    def add(self, txn: Txn, header: bytes, body: bytes) -> Record:
+        if len(self.seqs) == limits.PAGE_RECORDS or self.body_bytes + len(body) > limits.PAGE_BYTES:
+            self.seal()
+        branch = self.branch
+        arrival = Arrival(self.frontier.size, record_id(branch.log.id, header), header, body)
+        (seq,) = feed.append(txn, branch.number, [arrival])
+        self.seqs.append(seq)
+        self.completed.append(self.frontier.append(merkle.leaf_hash(header)))
+        self.body_bytes += len(body)
+        place = (branch.log, branch.number, arrival.position)
+        return Record(seq, arrival.id, *place, header, parse_header(header), body, counts=True)
+
+    def seal(self) -> None:
+        checkpoint = sign_checkpoint(self.key, self.branch.log, self.frontier.size, self.frontier.root())
+        self.branch.extend(self.seqs, self.completed, self.frontier, checkpoint, self.body_bytes)
+        self.seqs, self.completed, self.body_bytes = [], [], 0
+
+
+class Writer:
+    """A node key with its binding. What it appends is in the feed at once, and in its branch on `txn.finish`."""
+
+    def __init__(self, key: NodeKey, binding: Binding) -> None:
+        self.key = key
+        self.binding = binding
+
+    def append(self, txn: Txn, scope: Digests, kind: Kind, content: object, expiry: int = 0) -> Record:
+        header, body = make_record(kind, content, txn.now, expiry)
+        record = self._open(txn, scope).add(txn, header, body)
+        if effects.has_effects(record.header, body):
+            effects.settle(txn, [record.seq])
+            txn.on_finish(lambda: sweeping.sweep(txn))
+        return record
+
+    def forget(self, txn: Txn, records: Iterable[Record]) -> None:
+        """Tombstone records: the owner's in their own scopes, for its readers, and peers' in `/.node`."""
+        by_scope: dict[Digests, dict[bytes, None]] = {}
+        for record in records:
+            scope = record.log.scope if record.author == txn.owner else scopes.NODE
+            by_scope.setdefault(scope, {})[record.id] = None
+        for scope, ids in by_scope.items():
+            left = iter(ids)
+            while some := list(islice(left, limits.IDS_PER_RECORD)):
+                self.append(txn, scope, Kind.TOMBSTONE, Tombstone(some))
+
+    def _open(self, txn: Txn, scope: Digests) -> _OpenLog:
+        if (found := txn.open_logs.get(scope)) is None:
+            log = Log(txn.owner, self.key.public, self._epoch(txn), scope)
+            found = txn.open_logs[scope] = _OpenLog(txn, self.key, log)
+            txn.on_finish(lambda: txn.open_logs.pop(scope).seal())
+        opened: _OpenLog = found
+        return opened
+
+    def _epoch(self, txn: Txn) -> bytes:
+        revocations.refuse_revoked(txn, self.binding, "This node")
+        if (epoch := _EPOCH.get(txn)) is None:
+            epoch = os.urandom(16)
+            _EPOCH.put(txn, epoch)
+        return epoch
