@@ -1,0 +1,1 @@
+"""What the records mean: keys, versions, lifecycle and write policy."""

@@ -1,0 +1,152 @@
+"""Finds memories by id, scope, session, key, content and origin. Newest means the latest `at`, then log order."""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+
+import msgspec
+
+from agent_node.errors import InvalidInput, NotFound
+from agent_node.log import scopes
+from agent_node.log.packing import pack
+from agent_node.log.scopes import Digests
+from agent_node.memory import entries
+from agent_node.memory.entries import Content, Entry
+from agent_node.store.feed import Record
+from agent_node.store.indexes import IDS, FeedIndex, seq_of
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn, after
+from agent_node.trust import controls
+
+ORDER_BYTES = 18
+_SHORTEST_ID = 8
+
+
+def time_key(at: int) -> bytes:
+    return (at + 2**63).to_bytes(8)
+
+
+def order(entry: Entry) -> bytes:
+    """The same on every node, whatever the order of arrival."""
+    return time_key(entry.at) + entry.record.log.id[:4] + entry.record.position.to_bytes(6)
+
+
+def _hash(*parts: object) -> bytes:
+    return sha256(pack(parts)).digest()[:16]
+
+
+def in_scope(scope: Digests) -> bytes:
+    """This and the next three are prefixes, under which entries sort by `order`."""
+    return b"T" + scope[-1][:12]
+
+
+def in_session(session: str) -> bytes:
+    return b"S" + tag(session)
+
+
+def with_wallet(address: str) -> bytes:
+    return b"W" + tag(address)
+
+
+def of_key(scope: str, key: str) -> bytes:
+    return b"K" + _hash(scope, key)
+
+
+def _open_key(scope: str, key: str) -> bytes:
+    return b"O" + _hash(scope, key)
+
+
+def canonical(value: object) -> bytes:
+    return msgspec.json.encode(value, order="sorted")
+
+
+def _likeness(content: Content, value: object, *, retired: bool) -> bytes:
+    return b"L" + _hash(content.scope, content.key, content.session, content.text, canonical(value), retired)
+
+
+def _metadata_key(metadata: object) -> bytes:
+    return sha256(canonical(metadata)).digest()[:6]
+
+
+def is_retired(txn: Txn, record: Record) -> bool:
+    """Superseded by its own wallet, which no choice of the reader's undoes."""
+    return tag(record.author) in controls.superseders(txn, record)
+
+
+def counterpart(owner: str, entry: Entry) -> str:
+    """The other wallet of an interaction."""
+    return entry.content.scope.rpartition("/")[2] if entry.record.author == owner else entry.record.author
+
+
+def _keys(txn: Txn, record: Record) -> list[bytes]:
+    if (entry := entries.entry_of(record)) is None:
+        return []
+    content, place, scope = entry.content, order(entry), record.log.scope
+    first = 1 if scopes.covers(scopes.ROOT, scope) else 2
+    keys = [in_scope(scope[:end]) + place for end in range(first, len(scope) + 1)]
+    keys += [b"D" + source for source in set(content.derived_from)]
+    if content.session is not None:
+        keys.append(in_session(content.session) + place)
+    if entry.is_interaction:
+        return [*keys, in_scope(scopes.ROOT) + place, with_wallet(counterpart(txn.owner, entry)) + place]
+    retired = is_retired(txn, record)
+    if content.key is not None:
+        keys.append(of_key(content.scope, content.key) + place)
+        if not retired:
+            keys.append(_open_key(content.scope, content.key))
+    if record.author == txn.owner:
+        keys.append(
+            _likeness(content, entry.value, retired=retired) + _metadata_key(entry.metadata) + place[:8]
+        )
+    return keys
+
+
+INDEX = FeedIndex("catalog", _keys, entries.KINDS)
+
+
+def under(txn: Txn, prefix: bytes) -> Iterator[Entry]:
+    found = (entries.load(txn, seq_of(each)) for each in INDEX.entries(txn, prefix))
+    return filter(None, found)
+
+
+def open_versions(txn: Txn, scope: str, key: str) -> list[Entry]:
+    """Every wallet's versions of a key that are not retired."""
+    return list(under(txn, _open_key(scope, key)))
+
+
+def derived_from(txn: Txn, record_id: bytes) -> list[Entry]:
+    return list(under(txn, b"D" + record_id))
+
+
+def alike(txn: Txn, content: Content, value: object, metadata: object, *, retired: bool) -> Iterator[Entry]:
+    """The owner's memories with this scope, key, session, text and value, and this metadata and `at` if given."""
+    likeness = _likeness(content, value, retired=retired)
+    at = b"" if content.at is None else time_key(content.at)
+    if metadata is not None:
+        yield from under(txn, likeness + _metadata_key(metadata) + at)
+        return
+    start = b""
+    while (found := next(INDEX.entries(txn, likeness, start), None)) is not None:
+        same_metadata = found[: len(likeness) + 6]
+        yield from under(txn, same_metadata + at)
+        start = after(same_metadata)
+
+
+def find_record(txn: Txn, id: str) -> Record | None:
+    """By its id, or by as much of the id's start as tells it from all others."""
+    text = id.strip().lower()
+    if not re.fullmatch(f"[0-9a-f]{{{_SHORTEST_ID},64}}", text):
+        raise InvalidInput(
+            f"{id!r:.80} is not an id. Give its 64 hex digits, or at least the first {_SHORTEST_ID}."
+        )
+    prefix = bytes.fromhex(text[: len(text) // 2 * 2])
+    found = {each.id: each for each in IDS.records(txn, prefix) if each.id.hex().startswith(text)}
+    if len(found) > 1:
+        raise InvalidInput(f"Several ids start with {text}. Give more of it.")
+    return next(iter(found.values()), None)
+
+
+def require(txn: Txn, id: str) -> Entry:
+    if (entry := entries.live(txn, find_record(txn, id))) is None:
+        raise NotFound(f"No memory has the id {id}. It may be forgotten or expired; `list` shows the rest.")
+    return entry

@@ -1,0 +1,108 @@
+"""A memory as it is stored: the body of its record, and the checks that make a record a memory."""
+
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from msgspec import Meta
+
+from agent_node import limits, times
+from agent_node.errors import NodeError
+from agent_node.log import scopes
+from agent_node.log.hashing import Hash
+from agent_node.log.records import Kind
+from agent_node.store import feed
+from agent_node.store.feed import Record
+from agent_node.store.transaction import Txn
+from agent_node.trust.bodies import Body
+from agent_node.values import refuse_deep
+
+Name = Annotated[str, Meta(max_length=limits.NAME_BYTES)]
+KINDS = frozenset({Kind.MEMORY, Kind.INTERACTION})
+DEFAULT_TYPE = "semantic"
+
+
+class Content(Body, frozen=True):
+    """`value` and `metadata` are JSON text, so that they hold all that JSON can and nothing else."""
+
+    scope: Name
+    text: str = ""
+    value: str | None = None
+    key: Name | None = None
+    type: Name | None = None
+    session: Name | None = None
+    at: Annotated[int, Meta(ge=times.EARLIEST, le=times.LATEST)] | None = None
+    metadata: str | None = None
+    source: Name | None = None
+    derived_from: tuple[Hash, ...] = ()
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    decay: Name | None = None
+    anchor: str | None = None
+    proposed: bool = False
+    run: Name | None = None
+
+
+class Entry(NamedTuple):
+    record: Record
+    content: Content
+    value: Any
+    metadata: dict[str, Any]
+
+    @property
+    def at(self) -> int:
+        return self.record.header.time if self.content.at is None else self.content.at
+
+    @property
+    def type(self) -> str:
+        return self.content.type or ("episodic" if self.is_interaction else DEFAULT_TYPE)
+
+    @property
+    def is_interaction(self) -> bool:
+        return self.record.header.kind == Kind.INTERACTION
+
+    @property
+    def words(self) -> str:
+        """What a search or a prompt should read: the text, or for a bare value its JSON."""
+        return self.content.text or self.content.value or ""
+
+
+def encode_json(value: Any) -> str | None:
+    return None if value is None else msgspec.json.encode(value).decode()
+
+
+def _decode_json(text: str | None) -> Any:
+    if text is None:
+        return None
+    refuse_deep(text, "record")
+    return msgspec.json.decode(text)
+
+
+def holds_memories(scope: scopes.Digests) -> bool:
+    return scopes.covers(scopes.ROOT, scope) or scopes.covers(scopes.PUBLIC, scope)
+
+
+def entry_of(record: Record | None) -> Entry | None:
+    """None unless the record is a well-formed memory or interaction, in the scope that it names."""
+    if record is None or record.header.kind not in KINDS or (content := record.content(Content)) is None:
+        return None
+    scope = record.log.scope
+    if record.header.kind == Kind.MEMORY:
+        fits = holds_memories(scope)
+    else:
+        fits = len(scope) == len(scopes.WITH) + 1 and scopes.covers(scopes.WITH, scope) and not content.key
+    try:
+        named = scopes.parse_scope(content.scope) == content.scope
+        if not (fits and named and scopes.scope_digests(content.scope) == scope):
+            return None
+        value, metadata = _decode_json(content.value), _decode_json(content.metadata) or {}
+    except (NodeError, msgspec.DecodeError):
+        return None
+    return Entry(record, content, value, metadata) if isinstance(metadata, dict) else None
+
+
+def live(txn: Txn, record: Record | None) -> Entry | None:
+    """As `entry_of`, and None as soon as it has expired."""
+    return None if record is None or record.header.expired(txn.now) else entry_of(record)
+
+
+def load(txn: Txn, seq: int) -> Entry | None:
+    return live(txn, feed.get(txn, seq))

@@ -1,0 +1,102 @@
+"""Finds the records that `forget` takes, and tombstones them a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.log import scopes
+from agent_node.log.records import Kind, read_body
+from agent_node.memory import catalog, entries
+from agent_node.memory.entries import Content
+from agent_node.store import branches, feed
+from agent_node.store.feed import Record
+from agent_node.store.indexes import seq_of
+from agent_node.store.transaction import Txn
+from agent_node.trust import effects, usage
+
+_KINDS = entries.KINDS | {Kind.REVIEW}
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """Selectors, which intersect. With a key the scope is exact; without, it covers all below it."""
+
+    id: str | None = None
+    key: str | None = None
+    scope: str | None = None
+    session: str | None = None
+    author: str | None = None
+
+    def takes(self, txn: Txn, record: Record) -> bool:
+        """It looks at the record, not the catalog, so that it takes what is withheld or past a pin too."""
+        header, scope = record.header, record.log.scope
+        if header.kind not in _KINDS and (self.id is None or not header.erasable):
+            return False
+        if self.author not in (None, record.author) or effects.is_erased(
+            txn, record.author, record.id, header
+        ):
+            return False
+        if self.id is None or self.scope is not None:
+            wanted = scopes.scope_digests(self.scope or "/")
+            if not (scope == wanted if self.key is not None else scopes.covers(wanted, scope)):
+                return False
+        if self.key is None and self.session is None:
+            return True
+        content = read_body(record.body, Content)
+        return (
+            content is not None
+            and self.key in (None, content.key)
+            and self.session in (None, content.session)
+        )
+
+
+def _indexed(txn: Txn, target: Target) -> list[int] | None:
+    if target.id is not None:
+        record = catalog.find_record(txn, target.id)
+        return [] if record is None else [record.seq]
+    if target.key is not None:
+        prefix = catalog.of_key(target.scope or "/", target.key)
+    elif target.session is not None:
+        prefix = catalog.in_session(target.session)
+    else:
+        return None
+    return [seq_of(entry) for entry in catalog.INDEX.entries(txn, prefix)]
+
+
+def _branches_under(txn: Txn, scope: str) -> list[tuple[int, int]]:
+    authors = [txn.owner, *(each.address for each in usage.wallets(txn))]
+    found = (branches.under(txn, author, scopes.scope_digests(scope)) for author in authors)
+    return [(branch.number, branch.size) for some in found for branch in some]
+
+
+def _seqs(txn: Txn, number: int, start: int, end: int) -> list[int]:
+    return list(branches.Branch(txn, number).seqs(start, end)) if branches.exists(txn, number) else []
+
+
+def candidates(agent: Agent, target: Target) -> Iterator[Sequence[int]]:
+    """Batches of seqs that hold all that the target takes."""
+    batch = limits.PAGE_RECORDS
+    if (seqs := agent.read(lambda txn: _indexed(txn, target))) is not None:
+        yield from (seqs[start : start + batch] for start in range(0, len(seqs), batch))
+        return
+    pending: list[int] = []
+    for number, size in agent.read(lambda txn: _branches_under(txn, target.scope or "/")):
+        for start in range(0, size, batch):
+            pending += agent.read(partial(_seqs, number=number, start=start, end=min(start + batch, size)))
+            if len(pending) >= batch:
+                yield pending
+                pending = []
+    yield pending
+
+
+def forget(agent: Agent, target: Target) -> int:
+    """Returns how many memories it took."""
+
+    def tombstone(txn: Txn, seqs: Sequence[int]) -> int:
+        taken = [each._replace(body=None) for each in feed.get_many(txn, seqs) if target.takes(txn, each)]
+        agent.writer.forget(txn, taken)
+        return sum(each.header.kind != Kind.REVIEW for each in taken)
+
+    return sum(agent.write(partial(tombstone, seqs=seqs)) for seqs in candidates(agent, target))

@@ -1,0 +1,114 @@
+"""Writes a memory: unless it is a duplicate, as a new version that supersedes those that this node can see."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from msgspec.structs import replace
+
+from agent_node import limits
+from agent_node.errors import InvalidInput
+from agent_node.log import scopes
+from agent_node.log.records import Kind
+from agent_node.memory import catalog, standing
+from agent_node.memory.drafts import Draft
+from agent_node.memory.entries import Content, Entry
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import choices, controls
+from agent_node.trust.bodies import Supersede
+from agent_node.trust.writing import Writer
+
+
+def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
+    """Returns the memory, and whether it is new."""
+    content = draft.content
+    if draft.derived_from:
+        content = replace(
+            content, derived_from=tuple(_full_id(txn, id) for id in dict.fromkeys(draft.derived_from))
+        )
+    replaced = [_replaceable(txn, id, content) for id in draft.replaces]
+    current = current_version(txn, content)
+    is_history = current is not None and content.at is not None and content.at < current.at
+    if duplicate := _duplicate(txn, draft, content, is_history=is_history):
+        supersede(
+            txn, writer, duplicate, [each for each in replaced if each.record.id != duplicate.record.id]
+        )
+        return duplicate, False
+
+    metadata = draft.metadata or {}
+    if earlier := current or next(iter(replaced), None):
+        content = replace(content, type=content.type or earlier.content.type)
+        if draft.metadata is None:
+            content, metadata = replace(content, metadata=earlier.content.metadata), earlier.metadata
+    older = [] if content.proposed or is_history else [*versions_to_supersede(txn, content), *replaced]
+    scope = scopes.scope_digests(content.scope)
+    record = writer.append(txn, scope, Kind.MEMORY, content, draft.expiry_at(txn.now))
+    entry = Entry(record, content, draft.value, metadata)
+    if current is not None and is_history:
+        supersede(txn, writer, current, [entry])
+    supersede(txn, writer, entry, older)
+    return entry, True
+
+
+def supersede(txn: Txn, writer: Writer, by: Entry, older: Sequence[Entry]) -> None:
+    """All of `older` lie in one scope."""
+    ids = list(dict.fromkeys(each.record.id for each in older))
+    for start in range(0, len(ids), limits.IDS_PER_RECORD):
+        body = Supersede(by.record.id, ids[start : start + limits.IDS_PER_RECORD])
+        writer.append(txn, older[0].record.log.scope, Kind.SUPERSEDE, body)
+
+
+def current_version(txn: Txn, content: Content) -> Entry | None:
+    """A peer's version is not one that the owner's write replaces or inherits from, unless it is a teammate's."""
+    found = None if content.key is None else standing.current(txn, content.scope, content.key)
+    return found if found and txn.owner in standing.circle(txn, found) else None
+
+
+def versions_to_supersede(txn: Txn, content: Content) -> list[Entry]:
+    """Also the owner's that only a teammate has superseded, or they would come back when the team ends."""
+    if content.key is None:
+        return []
+    team = choices.team(txn, scopes.scope_digests(content.scope))
+    return [
+        each
+        for each in catalog.open_versions(txn, content.scope, content.key)
+        if each.record.author in team and tag(txn.owner) not in controls.superseders(txn, each.record)
+    ]
+
+
+def _full_id(txn: Txn, id: str) -> bytes:
+    """A whole id may name a record that this node doesn't hold, as when an export is imported."""
+    record = catalog.find_record(txn, id)
+    return bytes.fromhex(id) if record is None and len(id) == 64 else catalog.require(txn, id).record.id
+
+
+def _replaceable(txn: Txn, id: str, content: Content) -> Entry:
+    entry = catalog.require(txn, id)
+    if entry.content.scope != content.scope or txn.owner not in standing.circle(txn, entry):
+        raise InvalidInput(f"Only a memory of yours or your team's in {content.scope} can be replaced there.")
+    return entry
+
+
+def _duplicate(txn: Txn, draft: Draft, content: Content, *, is_history: bool) -> Entry | None:
+    candidates = catalog.alike(txn, content, draft.value, draft.metadata, retired=False)
+    if is_history:
+        candidates = chain(candidates, catalog.alike(txn, content, draft.value, draft.metadata, retired=True))
+    accepted = {"superseded" if is_history else "active", "proposed" if content.proposed else "active"}
+    expiry = draft.expiry_at(txn.now)
+    for each in candidates:
+        held, held_expiry = each.content, each.record.header.expiry
+        given = (
+            (content.type, each.type),
+            (content.source, held.source),
+            (draft.confidence, held.confidence),
+            (content.decay, held.decay),
+            (content.anchor, held.anchor),
+            (content.derived_from or None, held.derived_from),
+        )
+        if (
+            all(wanted is None or wanted == actual for wanted, actual in given)
+            and (held_expiry == 0 or 0 < expiry <= held_expiry)
+            and standing.standing(txn, each).status in accepted
+        ):
+            return each
+    return None

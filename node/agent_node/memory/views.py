@@ -1,0 +1,81 @@
+"""A memory as every door shows it."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, overload
+
+from msgspec import Struct
+
+from agent_node.memory.entries import Entry
+from agent_node.memory.standing import Status, standing
+from agent_node.store.transaction import Txn
+from agent_node.times import format_time
+
+
+class Memory(Struct, kw_only=True):
+    COLUMNS: ClassVar = ("id", "score", "at", "scope", "key", "author", "status", "text")
+
+    id: str
+    text: str
+    value: Any
+    scope: str
+    key: str | None
+    author: str
+    at: str
+    metadata: dict[str, Any]
+    type: str
+    session: str | None
+    source: str | None
+    status: Status
+    confidence: float
+    decay: str | None
+    anchor: str | None
+    expires: str | None
+    derived_from: list[str]
+    conflicts: list[str]
+    score: float | None = None
+    explain: dict[str, float] | None = None
+
+
+class Memories(Struct):
+    """One page. It iterates, indexes and counts as its `memories` do."""
+
+    memories: list[Memory]
+    next: str | None = None
+
+    def __iter__(self) -> Iterator[Memory]:
+        return iter(self.memories)
+
+    def __len__(self) -> int:
+        return len(self.memories)
+
+    @overload
+    def __getitem__(self, index: int) -> Memory: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Memory]: ...
+    def __getitem__(self, index: int | slice) -> Memory | list[Memory]:
+        return self.memories[index]
+
+
+def view(txn: Txn, entry: Entry) -> Memory:
+    record, content = entry.record, entry.content
+    stands = standing(txn, entry)
+    return Memory(
+        id=record.id.hex(),
+        text=content.text,
+        value=entry.value,
+        scope=content.scope,
+        key=content.key,
+        author=record.author,
+        at=format_time(entry.at),
+        metadata=entry.metadata,
+        type=entry.type,
+        session=content.session,
+        source=content.source,
+        status=stands.status,
+        confidence=stands.confidence,
+        decay=content.decay,
+        anchor=content.anchor,
+        expires=format_time(record.header.expiry) if record.header.expiry else None,
+        derived_from=[each.hex() for each in content.derived_from],
+        conflicts=[each.record.id.hex() for each in stands.conflicts],
+    )

@@ -1,0 +1,51 @@
+"""`--where`: a JSON object that a memory's metadata must match."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from agent_node.errors import InvalidInput
+
+
+def _equal(actual: Any, wanted: Any) -> bool:
+    return bool(actual == wanted) and isinstance(actual, bool) == isinstance(wanted, bool)
+
+
+def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def test(actual: Any, wanted: Any) -> bool:
+        numbers = type(actual) in (int, float) and type(wanted) in (int, float)
+        return (numbers or (isinstance(actual, str) and isinstance(wanted, str))) and compare(actual, wanted)
+
+    return test
+
+
+_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "$eq": _equal,
+    "$ne": lambda actual, wanted: not _equal(actual, wanted),
+    "$gt": _ordered(operator.gt),
+    "$gte": _ordered(operator.ge),
+    "$lt": _ordered(operator.lt),
+    "$lte": _ordered(operator.le),
+    "$in": lambda actual, wanted: any(_equal(actual, each) for each in wanted),
+}
+
+
+def check_where(where: Mapping[str, Any]) -> None:
+    for name, wanted in where.items():
+        if name.startswith("$") and name not in _OPERATORS:
+            raise InvalidInput(f"`where` has no operator {name!r:.40}. It has {', '.join(_OPERATORS)}.")
+        if name == "$in" and not isinstance(wanted, list):
+            raise InvalidInput('$in takes a list, as in {"team": {"$in": ["ops", "sales"]}}.')
+        if name not in _OPERATORS and isinstance(wanted, dict):
+            check_where(wanted)
+
+
+def matches(actual: Any, wanted: Any) -> bool:
+    if not isinstance(wanted, dict):
+        return _equal(actual, wanted)
+    return all(
+        _OPERATORS[name](actual, each)
+        if name in _OPERATORS
+        else isinstance(actual, dict) and matches(actual.get(name), each)
+        for name, each in wanted.items()
+    )
