@@ -1,0 +1,1 @@
+"""The sync protocol, which does no I/O, and its transports."""

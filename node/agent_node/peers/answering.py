@@ -1,0 +1,96 @@
+"""Answers one request from a caller whose binding is verified."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput, NodeError, StoreError
+from agent_node.log.packing import pack, unpack
+from agent_node.peers import receiving
+from agent_node.peers.announcing import announce
+from agent_node.peers.messages import (
+    HEADS,
+    OFFER,
+    PAGES,
+    PUSH,
+    Failure,
+    Heads,
+    Pages,
+    PeerOperation,
+    Request,
+    Since,
+    Taken,
+    Wants,
+)
+from agent_node.peers.supplying import supply
+from agent_node.trust import revocations
+from agent_node_identity import Binding
+
+Q = TypeVar("Q")
+A = TypeVar("A")
+Handler = Callable[[Agent, Binding, Q], A]
+
+_HANDLERS: dict[str, tuple[type[Any], Handler[Any, Any]]] = {}
+
+
+def answers(operation: PeerOperation[Q, A]) -> Callable[[Handler[Q, A]], Handler[Q, A]]:
+    def register(handler: Handler[Q, A]) -> Handler[Q, A]:
+        _HANDLERS[operation.name] = operation.request, handler
+        return handler
+
+    return register
+
+
+class Answer(NamedTuple):
+    reply: bytes
+    operation: str = ""
+    received: int = 0
+    wait: int = 0  # If there is no news: for how many seconds to hold the reply back in case some comes.
+    again: bytes = b""  # The payload to answer instead, once the store has changed.
+
+
+def answer(agent: Agent, caller: Binding, payload: bytes) -> Answer:
+    try:
+        request = unpack(payload, Request, "request")
+        if request.operation not in _HANDLERS:
+            raise InvalidInput(f"This node has no operation {request.operation!r}.", code="unknown_operation")
+        kind, handler = _HANDLERS[request.operation]
+        message = unpack(memoryview(request.message), kind, "request")
+        agent.read(lambda txn: revocations.refuse_revoked(txn, caller, "The caller"))
+        result = handler(agent, caller, message)
+    except NodeError as error:
+        said = "This node's store failed." if isinstance(error, StoreError) else error.message  # Hides paths.
+        return Answer(pack((Failure(error.code, said[:2_000]), None)))
+    answered = Answer(
+        pack((None, result)), request.operation, result.received if isinstance(result, Taken) else 0
+    )
+    if isinstance(message, Since) and not (
+        result.has_news or result.restarted or result.appetite != message.appetite
+    ):
+        again = HEADS.payload(Since(cursor=result.cursor, appetite=result.appetite, wait=message.wait))
+        return answered._replace(wait=min(message.wait, limits.WAIT_SECONDS), again=again)
+    return answered
+
+
+@answers(HEADS)
+def _heads(agent: Agent, caller: Binding, since: Since) -> Heads:
+    return announce(agent, caller.address, since.cursor)
+
+
+@answers(PAGES)
+def _pages(agent: Agent, caller: Binding, wants: Wants) -> Pages:
+    return agent.read(lambda txn: supply(txn, caller.address, wants))
+
+
+@answers(OFFER)
+def _offer(agent: Agent, caller: Binding, heads: Heads) -> Wants:
+    wants = receiving.receive_heads(agent, caller.address, heads).wants
+    if not wants and not heads.more:
+        receiving.heard_from(agent, caller.address)
+    return Wants(wants=wants)
+
+
+@answers(PUSH)
+def _push(agent: Agent, caller: Binding, pages: Pages) -> Taken:
+    return Taken(received=receiving.receive_pages(agent, caller.address, pages))

@@ -1,0 +1,80 @@
+"""The peers that this node dials, and what it remembers of each between rounds."""
+
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput
+from agent_node.log import scopes
+from agent_node.store import branches
+from agent_node.store.local import Slot, tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, choices
+
+
+class Peer(NamedTuple):
+    address: str
+    url: str | None  # None: another agent of this home.
+
+    @property
+    def key(self) -> bytes:
+        return tag(self.address) + tag(self.url or "")
+
+
+class LinkState(Struct, kw_only=True):
+    cursor: bytes = b""  # The peer's, into its feed.
+    interest: bytes = b""  # What this node kept when that cursor began.
+    offer_cursor: bytes = b""  # This node's, into its own feed.
+    appetite: bytes = b""  # What the peer kept when that cursor began.
+    wallet: str = ""  # That answered, which for a relay is not the peer's.
+    last_contact: int = 0
+    last_complete: int = 0
+    behind: int = 0  # Records that the peer announced and this node doesn't have yet.
+    error: str | None = None
+
+
+STATES = Slot("link", LinkState)
+
+
+def parse_url(text: str) -> str:
+    url = text.strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if valid and (parts.username is not None or parts.query or parts.fragment):
+        raise InvalidInput(
+            "A peer's URL holds no password, query or fragment. Give the `peer_url` that it prints."
+        )
+    if not valid or len(url) > limits.NAME_BYTES or not url.isprintable() or " " in url:
+        raise InvalidInput(
+            "That is not a peer's URL. Give the `peer_url` that it prints, such as http://host:7702."
+        )
+    return url
+
+
+def known_peers(agent: Agent, address: str | None = None) -> list[Peer]:
+    """The URLs that the owner gave, and the agents of this home that this one has dealings with."""
+    neighbours = [
+        each for each in agent.home.addresses() if each != agent.address and address in (None, each)
+    ]
+
+    def find(txn: Txn) -> list[Peer]:
+        near = [
+            each
+            for each in neighbours
+            if not access.is_stranger(txn, each)
+            or branches.numbers_under(txn, txn.owner, scopes.with_digests(each))
+        ]
+        far = {Peer(each.address, each.url) for _, each in choices.contacts(txn, address)}
+        return [*(Peer(each, None) for each in near), *sorted(far)]
+
+    return agent.read(find)
+
+
+def state_of(txn: Txn, peer: Peer) -> LinkState:
+    return STATES.get(txn, peer.key) or LinkState()

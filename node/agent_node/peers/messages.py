@@ -1,0 +1,117 @@
+"""What two nodes say to each other. `offer` and `push` carry the same messages as `heads` and `pages`."""
+
+from collections.abc import Generator
+from typing import Annotated, Generic, TypeVar
+
+from msgspec import Meta, Raw, Struct
+
+from agent_node import limits
+from agent_node.errors import Refused
+from agent_node.log.checkpoints import Checkpoint, Log, Tip
+from agent_node.log.hashing import Hash
+from agent_node.log.packing import pack, unpack
+from agent_node.log.pages import Page
+from agent_node.log.pins import PinEntry
+from agent_node.log.proofs import Fork, Proof
+from agent_node_identity import Binding, Revocation
+
+Q = TypeVar("Q")
+A = TypeVar("A")
+T = TypeVar("T")
+
+Many = Annotated[list[T], Meta(max_length=limits.HEADS_PER_MESSAGE)]
+Few = Annotated[list[T], Meta(max_length=limits.BINDINGS_PER_MESSAGE)]
+Opaque = Annotated[bytes, Meta(max_length=256)]
+Exchange = Generator[bytes, bytes, T]
+"""Yields each request's payload, is sent its reply, and returns its result."""
+
+
+class Message(Struct, omit_defaults=True, kw_only=True):
+    pass
+
+
+class Since(Message):
+    cursor: Opaque = b""
+    appetite: Opaque = b""
+    wait: Annotated[int, Meta(ge=0)] = 0
+
+
+class Head(Struct, array_like=True):
+    log: Log
+    checkpoint: Checkpoint
+    pins: Annotated[list[PinEntry], Meta(max_length=limits.HAVES_PER_WANT)]
+    fork: Fork | None
+
+
+class Heads(Message):
+    cursor: Opaque = b""
+    more: bool = False
+    restarted: bool = False
+    appetite: Opaque = b""
+    revocations: Few[Revocation] = []
+    proofs: Many[Proof] = []
+    heads: Many[Head] = []
+    lacks: Many[Hash] = []
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.revocations or self.proofs or self.heads)
+
+
+class Want(Struct, array_like=True):
+    log_id: Hash
+    tip: Tip
+    haves: Annotated[list[Tip], Meta(max_length=limits.HAVES_PER_WANT)]
+
+
+class Wants(Message):
+    wants: Many[Want] = []
+    bodies: Many[Hash] = []
+
+
+class Pages(Message):
+    bindings: Few[Binding] = []
+    pages: Many[Page] = []
+    bodies: Many[tuple[Hash, bytes]] = []
+    rest: Many[Want] = []
+
+
+class Taken(Message):
+    received: int = 0
+
+
+class Request(Struct, array_like=True):
+    operation: Annotated[str, Meta(max_length=64)]
+    message: Raw
+
+
+class Failure(Struct, array_like=True):
+    code: Annotated[str, Meta(pattern=r"\A[a-z_]{1,40}\Z")]
+    message: Annotated[str, Meta(max_length=2_000)]
+
+
+class Reply(Struct, array_like=True):
+    failure: Failure | None
+    message: Raw
+
+
+class PeerOperation(Generic[Q, A]):
+    def __init__(self, name: str, request: type[Q], answer: type[A]) -> None:
+        self.name = name
+        self.request = request
+        self.answer = answer
+
+    def payload(self, request: Q) -> bytes:
+        return pack((self.name, request))
+
+    def ask(self, request: Q) -> Exchange[A]:
+        reply = unpack((yield self.payload(request)), Reply, "reply")
+        if reply.failure is not None:
+            raise Refused(f"The peer refused, saying: {reply.failure.message!r}", code=reply.failure.code)
+        return unpack(memoryview(reply.message), self.answer, "reply")
+
+
+HEADS = PeerOperation("heads", Since, Heads)
+PAGES = PeerOperation("pages", Wants, Pages)
+OFFER = PeerOperation("offer", Heads, Wants)
+PUSH = PeerOperation("push", Pages, Taken)

@@ -1,0 +1,164 @@
+"""The dialling side of a sync, as exchanges that any transport can drive."""
+
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from agent_node import times
+from agent_node.agent import Agent
+from agent_node.errors import NodeError, Unreachable, Unverified
+from agent_node.peers import receiving, sources
+from agent_node.peers.announcing import announce
+from agent_node.peers.links import STATES, Peer, state_of
+from agent_node.peers.messages import HEADS, OFFER, PAGES, PUSH, Exchange, Heads, Since, Want, Wants
+from agent_node.peers.supplying import supply
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, changes, revocations
+from agent_node_identity import Binding
+
+_PASSES = 4  # Each side's news can change what the other wants, but not without end.
+_IDLE_TIMEOUTS = 3
+_GREET_SECONDS = 3_600
+
+
+class Link:
+    """One peer at one URL. `pull` and `offer` may run at the same time, but not two of either."""
+
+    def __init__(self, agent: Agent, peer: Peer) -> None:
+        self.agent = agent
+        self.peer = peer
+        self.state = agent.read(lambda txn: state_of(txn, peer))
+        self.received = 0
+        self._restarts = 0
+        self._progress = 0.0, 0  # When a pull last brought a record, and the count then.
+        self._next_greeting = 0.0
+        self._patience = _IDLE_TIMEOUTS * times.parse_duration(agent.settings.peer_timeout) / times.SECOND
+
+    def meet(self, server: Binding) -> None:
+        """Call with the verified binding of whoever answers at the URL, before any exchange."""
+        self.agent.read(lambda txn: revocations.refuse_revoked(txn, server, "The peer"))
+        if server.address != self.state.wallet:
+            self._offer_again()
+            self.state.wallet = server.address
+
+    def round(self, on_arrival: Callable[[Agent], object]) -> Exchange[None]:
+        """Leaves both sides up to date. A pull ends it, to fetch receipts and so that a rollback shows."""
+        refusal = None
+        yield from self.pull(on_arrival)
+        for _ in range(_PASSES):
+            received = self.received
+            try:
+                pushed = yield from self.offer()
+            except NodeError as error:
+                refusal, pushed = error, True
+            if pushed or self.needs_pull():
+                yield from self.pull(on_arrival)
+            if refusal is not None:
+                raise refusal
+            if self.state.offer_cursor and self.received == received and not self.needs_pull():
+                return
+
+    def needs_pull(self) -> bool:
+        return self.agent.read(changes.interest_mark) != self.state.interest
+
+    def pull(self, on_arrival: Callable[[Agent], object], wait: int = 0) -> Exchange[None]:
+        state, sender = self.state, self.state.wallet
+        if self.needs_pull():
+            state.cursor = b""
+        self._progress = time.monotonic() + wait, self.received
+        while True:
+            heads = yield from HEADS.ask(Since(cursor=state.cursor, appetite=state.appetite, wait=wait))
+            state.last_contact = times.now()
+            if heads.restarted or heads.appetite != state.appetite:
+                self._offer_again()
+            wants, interest = receiving.receive_heads(self.agent, sender, heads)
+            if heads.restarted:
+                state.interest = interest
+            yield from self._fetch(heads, wants)
+            state.cursor, state.appetite, wait = heads.cursor, heads.appetite, 0
+            if not heads.more:
+                break
+            self._check_progress()
+        self._check_wallet()
+        yield from self._trade_bodies(heads)
+        receiving.heard_from(self.agent, sender)
+        state.last_complete = times.now()
+        on_arrival(self.agent)
+
+    def _fetch(self, heads: Heads, wants: list[Want]) -> Exchange[None]:
+        while wants:
+            self.state.behind = sum(each.tip.size - max([0, *(h.size for h in each.haves)]) for each in wants)
+            pages = yield from PAGES.ask(Wants(wants=wants))
+            self.received += receiving.receive_pages(self.agent, self.state.wallet, pages)
+            missing = {
+                each.log_id for each in self.agent.read(lambda txn: receiving.wants_for(txn, heads.heads))
+            }
+            wants = [each for each in pages.rest if each.log_id in missing]
+            if missing and not (wants and pages.pages):
+                raise Unverified("The peer announced logs that it then did not send.", code="cut_page")
+            self._check_progress()
+        self.state.behind = 0
+
+    def _check_progress(self) -> None:
+        when, received = self._progress
+        if self.received > received:
+            self._progress = time.monotonic(), self.received
+        elif time.monotonic() - when > self._patience:
+            raise Unreachable(
+                f"The peer sent nothing new in {self._patience:.0f} s of answers.", code="stalled"
+            )
+
+    def _check_wallet(self) -> None:
+        wallet, expected = self.state.wallet, self.peer.address
+        if not self.agent.read(lambda txn: sources.passes_on(txn, wallet, expected)):
+            raise Unverified(
+                f"The node at this URL is {wallet}'s, and passes on nothing of {expected}'s. Check the URL.",
+                code="wrong_peer",
+            )
+
+    def _trade_bodies(self, heads: Heads) -> Exchange[None]:
+        wallet = self.state.wallet
+        if lacking := self.agent.read(lambda txn: sources.lacking(txn, wallet)):
+            pages = yield from PAGES.ask(Wants(bodies=lacking))
+            self.received += receiving.receive_pages(self.agent, wallet, pages)
+        if heads.lacks:
+            yield from self._push(Wants(bodies=heads.lacks))
+
+    def _offer_again(self) -> None:
+        self.state.offer_cursor = b""
+        self._restarts += 1
+
+    def offer(self) -> Exchange[bool]:
+        """Returns whether the peer took anything."""
+        wallet, pushed = self.state.wallet, False
+        while True:
+            restarts = self._restarts
+            heads = announce(self.agent, wallet, self.state.offer_cursor)
+            if heads.has_news:
+                wants = yield from OFFER.ask(replace(heads, cursor=b"", appetite=b"", lacks=[]))
+                yield from self._push(Wants(wants=wants.wants))
+                pushed = pushed or bool(wants.wants)
+            if restarts != self._restarts:
+                continue
+            self.state.offer_cursor = heads.cursor
+            if not heads.more:
+                break
+        if time.monotonic() > self._next_greeting and self.agent.read(self._is_my_relay):
+            yield from OFFER.ask(Heads())  # Tells a relay that it is up to date.
+            self._next_greeting = time.monotonic() + _GREET_SECONDS
+        return pushed
+
+    def _is_my_relay(self, txn: Txn) -> bool:
+        return any(each.relay for each in access.grants(txn, txn.owner, self.state.wallet).values())
+
+    def _push(self, wants: Wants) -> Exchange[None]:
+        while wants.wants or wants.bodies:
+            pages = self.agent.read(lambda txn: supply(txn, self.state.wallet, wants))  # noqa: B023
+            wants = Wants(wants=pages.rest)
+            if pages.pages or pages.bodies:
+                yield from PUSH.ask(replace(pages, rest=[]))
+
+    def save(self, error: NodeError | None = None) -> None:
+        self.state.error = None if error is None else error.message
+        self.agent.write(lambda txn: STATES.put(txn, self.state, self.peer.key))

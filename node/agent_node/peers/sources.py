@@ -1,0 +1,34 @@
+"""Which peer has passed on whose records, and so which withheld bodies it may be asked for."""
+
+import random
+from itertools import chain, islice, takewhile
+
+from agent_node import limits
+from agent_node.store import feed
+from agent_node.store.local import Slot, tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, effects
+
+_PASSED_ON = Slot("passed-on", bool)
+
+
+def passes_on(txn: Txn, peer: str, author: str) -> bool:
+    return peer in (author, txn.owner) or _PASSED_ON.get(txn, tag(peer) + tag(author)) is not None
+
+
+def note(txn: Txn, peer: str, author: str) -> None:
+    if author != txn.owner and not passes_on(txn, peer, author) and not access.is_stranger(txn, author):
+        _PASSED_ON.put(txn, True, tag(peer) + tag(author))
+
+
+def lacking(txn: Txn, peer: str) -> list[bytes]:
+    """It starts anywhere, so that bodies that no one has can't crowd out the others for ever."""
+    start = random.randrange(feed.position(txn) + 1)
+    records = chain(
+        effects.withheld(txn, start), takewhile(lambda each: each.seq < start, effects.withheld(txn))
+    )
+    return [
+        record.id
+        for record in islice(records, limits.BODIES_PER_MESSAGE)
+        if passes_on(txn, peer, record.author) or access.may_read(txn, peer, record.log)
+    ]

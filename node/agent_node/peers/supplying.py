@@ -1,0 +1,57 @@
+"""Gives a reader the pages and bodies that it wants and may read. The rest gets the silence of what doesn't exist."""
+
+from agent_node import limits
+from agent_node.log import merkle
+from agent_node.log.checkpoints import Tip
+from agent_node.peers.messages import Pages, Want, Wants
+from agent_node.store import branches, indexes
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, proving
+
+_BUDGET = limits.PAGE_BYTES  # With the page that crosses it, a message stays far below its limit.
+_RECORD_OVERHEAD = 400  # Also keeps a message of tiny records to one short transaction.
+
+
+def supply(txn: Txn, reader: str, wants: Wants) -> Pages:
+    reply = Pages()
+    size = 0
+    for id in wants.bodies:
+        record = indexes.find(txn, id)
+        if record and access.may_read(txn, reader, record.log) and (body := proving.live_body(txn, record)):
+            if (size := size + len(body)) > _BUDGET:
+                break
+            reply.bodies.append((id, body))
+    for want in wants.wants:
+        size = _add_pages(txn, reply, reader, want, size)
+    return reply
+
+
+def _is_full(reply: Pages, size: int) -> bool:
+    return size > _BUDGET or len(reply.pages) == limits.HEADS_PER_MESSAGE
+
+
+def _add_pages(txn: Txn, reply: Pages, reader: str, want: Want, size: int) -> int:
+    if _is_full(reply, size):
+        reply.rest.append(want)
+        return size
+    stored = branches.of_log(txn, want.log_id)
+    if not stored or not access.may_read(txn, reader, stored[0].log):
+        return size
+    if (branch := next((each for each in stored if each.holds(want.tip)), None)) is None:
+        return size
+    binding = proving.binding_for(txn, branch.log)
+    if binding not in reply.bindings:
+        if len(reply.bindings) == limits.BINDINGS_PER_MESSAGE:
+            reply.rest.append(want)
+            return size
+        reply.bindings.append(binding)
+    base = max(filter(branch.holds, want.haves), key=lambda tip: tip.size, default=Tip(0, merkle.EMPTY_ROOT))
+    while base.size < want.tip.size:
+        if _is_full(reply, size):
+            reply.rest.append(Want(want.log_id, want.tip, [base]))
+            break
+        page = proving.page_after(txn, branch, base)
+        reply.pages.append(page)
+        size += sum(map(len, filter(None, page.bodies))) + _RECORD_OVERHEAD * len(page.headers)
+        base = page.checkpoint.tip
+    return size

@@ -1,0 +1,1 @@
+"""Interactions, receipts, profiles and reputation."""
