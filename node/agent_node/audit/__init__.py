@@ -1,0 +1,1 @@
+"""Bundles, and the verifier of bundles and stores."""

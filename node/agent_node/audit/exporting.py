@@ -1,0 +1,136 @@
+"""Writes a store's logs, or single records' proofs, as a bundle. No transaction holds more than a page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+from agent_node import limits, times
+from agent_node.agent import Agent
+from agent_node.audit import frames
+from agent_node.audit.frames import BundleWriter, Content
+from agent_node.errors import NotFound
+from agent_node.log import merkle
+from agent_node.log.checkpoints import Log, Tip
+from agent_node.log.proofs import Proof
+from agent_node.log.records import record_id
+from agent_node.log.scopes import Digests, covers
+from agent_node.memory import catalog
+from agent_node.social import interactions
+from agent_node.store import branches, feed
+from agent_node.store.branches import Branch
+from agent_node.store.transaction import Txn
+from agent_node.trust import acceptance, access, controls, keyring, proving
+
+_START = Tip(0, merkle.EMPTY_ROOT)
+_PASSES = 5
+
+
+class _Export:
+    def __init__(self, agent: Agent, file: BinaryIO, *, whole: bool) -> None:
+        self.agent = agent
+        self.records = 0
+        self.writer = BundleWriter(file, agent.key, frames.Opening(agent.binding, times.now(), whole))
+        self._keys: set[bytes] = set()
+        self._tips: dict[int, Tip] = {}
+
+    def introduce(self, log: Log) -> None:
+        """A node key's binding and revocation come before anything that it signed."""
+        if keyring.place(log) not in self._keys:
+            self._keys.add(keyring.place(log))
+            binding, revocation = self.agent.read(
+                lambda txn: (proving.binding_for(txn, log), keyring.revocation_of(txn, log))
+            )
+            self.writer.add(frames.BindingFrame(binding))
+            if revocation is not None:
+                self.writer.add(frames.RevocationFrame(revocation))
+
+    def add_logs(self, scope: Digests, advance: Callable[[int], object]) -> None:
+        """A later pass adds what was written meanwhile, such as the tombstone of a body that had gone."""
+        for _ in range(_PASSES):
+            position = self.agent.read(feed.position)
+            number: int | None = 0
+            while number is not None:
+                found, reached, number = self.agent.read(
+                    partial(self._next_frames, first=number, scope=scope)
+                )
+                for log, frame in found:
+                    self.introduce(log)
+                    self.writer.add(frame)
+                    if isinstance(frame, frames.PageFrame):
+                        self.records += len(frame.page.headers)
+                        advance(len(frame.page.headers))
+                self._tips.update(reached)
+            if self.agent.read(feed.position) == position:
+                return
+
+    def _next_frames(
+        self, txn: Txn, first: int, scope: Digests
+    ) -> tuple[list[tuple[Log, Content]], dict[int, Tip], int | None]:
+        """About a page's worth, how far that takes each branch, and the branch to go on with."""
+        found: list[tuple[Log, Content]] = []
+        reached: dict[int, Tip] = {}
+        records = size = 0
+        numbers = list(islice(branches.numbers_from(txn, first), limits.PAGE_RECORDS))
+        for number in numbers:
+            branch, tip = Branch(txn, number), self._tips.get(number, _START)
+            if not covers(scope, branch.log.scope) or tip.size == branch.size:
+                continue
+            frame = _page_frame(txn, branch, tip)
+            found += [
+                (branch.log, each) for each in (*(_evidence(txn, branch.log) if tip.size == 0 else ()), frame)
+            ]
+            reached[number] = frame.page.checkpoint.tip
+            records += len(frame.page.headers)
+            size += sum(map(len, filter(None, frame.page.bodies)))
+            if (
+                frame.page.checkpoint.size < branch.size
+                or records >= limits.PAGE_RECORDS
+                or size > limits.PAGE_BYTES
+            ):
+                return found, reached, number
+        return found, reached, numbers[-1] + 1 if numbers else None
+
+
+def _evidence(txn: Txn, log: Log) -> Iterator[Content]:
+    yield from (frames.PinFrame(log, entry) for entry in keyring.pin_entries(txn, log))
+    if fork := acceptance.fork_of(txn, log):
+        yield frames.ForkFrame(fork)
+
+
+def _page_frame(txn: Txn, branch: Branch, base: Tip) -> frames.PageFrame:
+    page = proving.page_after(txn, branch, base)
+    pairs = zip(page.headers, page.bodies, strict=True) if page.log.address != txn.owner else ()
+    missing = (record_id(page.log.id, header) for header, body in pairs if body is None)
+    return frames.PageFrame(page, [id for id in missing if controls.is_forgotten(txn, id, txn.owner)])
+
+
+def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Callable[[int], object]) -> int:
+    """With no scope, all that `restore` needs. Returns how many records."""
+    export = _Export(agent, file, whole=scope is None)
+    export.add_logs(scope or (), advance)
+    if scope is None:
+        for revocation in agent.read(keyring.REVOCATIONS.values):
+            export.writer.add(frames.RevocationFrame(revocation))
+        for proof in agent.read(access.PROOFS.values):
+            export.writer.add(frames.AccessFrame(proof))
+    export.writer.finish()
+    return export.records
+
+
+def _proofs(txn: Txn, id: str) -> list[Proof]:
+    if (record := catalog.find_record(txn, id)) is None:
+        raise NotFound(f"No record has the id {id}. `list` and `interactions` show ids.")
+    return [proving.prove(txn, each) for each in (record, interactions.receipt_for(txn, record)) if each]
+
+
+def export_records(agent: Agent, file: BinaryIO, ids: Sequence[str]) -> int:
+    """Each record alone, as a proof that shows nothing else of its log. An interaction brings its receipt."""
+    export = _Export(agent, file, whole=False)
+    for id in dict.fromkeys(ids):
+        for proof in agent.read(partial(_proofs, id=id)):
+            export.introduce(proof.log)
+            export.writer.add(frames.ProofFrame(proof))
+            export.records += 1
+    export.writer.finish()
+    return export.records

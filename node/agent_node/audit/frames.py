@@ -1,0 +1,148 @@
+"""A bundle's bytes: frames that end with a manifest, under one signature that covers every byte before it."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Annotated, BinaryIO
+
+from msgspec import Meta, Struct
+
+from agent_node import limits
+from agent_node.errors import Unverified, newer_format
+from agent_node.log.checkpoints import Log
+from agent_node.log.hashing import Hash, label
+from agent_node.log.packing import pack, unpack
+from agent_node.log.pages import Page
+from agent_node.log.pins import PinEntry
+from agent_node.log.proofs import Fork, Proof
+from agent_node_identity import Binding, NodeKey, Revocation, verify_node_signature
+
+MAGIC = b"agent-node bundle\n"
+VERSION = 1
+_SIGNATURE_BYTES = 64
+
+
+class _Frame(Struct, array_like=True):
+    pass
+
+
+class Opening(_Frame, tag="opening"):
+    exporter: Binding
+    time: int
+    whole: bool  # False if it was limited to a scope or to some records.
+
+
+class BindingFrame(_Frame, tag="binding"):
+    binding: Binding
+
+
+class RevocationFrame(_Frame, tag="revocation"):
+    revocation: Revocation
+
+
+class PinFrame(_Frame, tag="pin"):
+    log: Log
+    entry: PinEntry
+
+
+class PageFrame(_Frame, tag="page"):
+    page: Page
+    dropped: Annotated[
+        list[Hash], Meta(max_length=limits.PAGE_RECORDS)
+    ]  # Peers' records that the exporter forgot.
+
+
+class ForkFrame(_Frame, tag="fork"):
+    fork: Fork
+
+
+class AccessFrame(_Frame, tag="access"):
+    proof: Proof
+
+
+class ProofFrame(_Frame, tag="proof"):
+    proof: Proof
+
+
+class Manifest(_Frame, tag="manifest"):
+    frames: int
+
+
+Content = BindingFrame | RevocationFrame | PinFrame | PageFrame | ForkFrame | AccessFrame | ProofFrame
+Frame = Opening | Content | Manifest
+
+
+class BundleWriter:
+    def __init__(self, file: BinaryIO, key: NodeKey, opening: Opening) -> None:
+        self._file = file
+        self._key = key
+        self._hash = sha256()
+        self._frames = 0
+        self._write(MAGIC + VERSION.to_bytes(2))
+        self.add(opening)
+
+    def _write(self, data: bytes) -> None:
+        self._hash.update(data)
+        self._file.write(data)
+
+    def add(self, frame: Frame) -> None:
+        data = pack(frame)
+        self._write(len(data).to_bytes(4) + data)
+        self._frames += 1
+
+    def finish(self) -> None:
+        self.add(Manifest(self._frames))
+        self._file.write(self._key.sign(label("bundle") + self._hash.digest()))
+
+
+class BundleReader:
+    """What `frames` gave counts only once it has ended without an error."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._hash = sha256()
+        self.offset = 0
+        if file.read(len(MAGIC)) != MAGIC:
+            raise Unverified(
+                "This is not a bundle. `agent-node export FILE` writes one.", code="not_a_bundle"
+            )
+        file.seek(0)
+        if (version := int.from_bytes(self._read(len(MAGIC) + 2)[-2:])) != VERSION:
+            raise Unverified(newer_format("bundle", version, VERSION), code="newer_format")
+        opening = self._frame()
+        if not isinstance(opening, Opening):
+            raise Unverified("The bundle does not start by naming its exporter.", code="malformed")
+        self.opening = opening
+
+    def _read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        if len(data) < size:
+            raise Unverified(
+                f"The bundle is cut: it ends early, after byte {self.offset:,}.", code="cut_bundle"
+            )
+        self._hash.update(data)
+        self.offset += size
+        return data
+
+    def _frame(self) -> Frame:
+        size = int.from_bytes(self._read(4))
+        if size > limits.MESSAGE_BYTES:
+            raise Unverified(
+                f"The frame at byte {self.offset:,} is over the limit of 16 MiB.", code="oversized"
+            )
+        frame: Frame = unpack(self._read(size), Frame, f"frame before byte {self.offset:,}")  # type: ignore[arg-type]
+        return frame
+
+    def frames(self) -> Iterator[Content]:
+        count = 1
+        while not isinstance(frame := self._frame(), Manifest):
+            if isinstance(frame, Opening):
+                raise Unverified("The bundle names its exporter twice.", code="malformed")
+            count += 1
+            yield frame
+        message = label("bundle") + self._hash.digest()
+        signed = verify_node_signature(self.opening.exporter.node_key, message, self._read(_SIGNATURE_BYTES))
+        if not signed or frame.frames != count or self._file.read(1):
+            raise Unverified(
+                "The bundle was changed, thinned or added to: its manifest's signature doesn't match.",
+                code="bad_manifest",
+            )

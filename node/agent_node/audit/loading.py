@@ -1,0 +1,93 @@
+"""Takes a bundle into a new store by the rules of a sync. Audit reads a bundle this way, and so does restore."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from agent_node import limits
+from agent_node.audit import frames
+from agent_node.audit.frames import BundleReader, Content
+from agent_node.log.pages import CheckedPage, check_page
+from agent_node.log.proofs import Proof, check_fork, check_proof
+from agent_node.store import indexes
+from agent_node.store.store import Store
+from agent_node.store.transaction import Txn
+from agent_node.trust import acceptance, effects, keyring, revocations
+from agent_node_identity import Binding
+
+_BATCH_RECORDS = 10 * limits.PAGE_RECORDS
+
+
+class _Checked(NamedTuple):
+    frame: Content
+    page: CheckedPage | None = None
+
+
+class _Loader:
+    def __init__(self, on_proof: Callable[[Proof], object]) -> None:
+        self._on_proof = on_proof
+        self._verified: set[Binding] = set()
+
+    def verify(self, binding: Binding) -> None:
+        if binding not in self._verified:
+            keyring.verify([binding])
+            self._verified.add(binding)
+
+    def check(self, frame: Content) -> _Checked:
+        match frame:
+            case frames.PageFrame():
+                return _Checked(frame, check_page(frame.page))
+            case frames.BindingFrame():
+                self.verify(frame.binding)
+            case frames.RevocationFrame():
+                keyring.verify([frame.revocation])
+            case frames.ForkFrame():
+                check_fork(frame.fork)
+            case frames.AccessFrame() | frames.ProofFrame():
+                check_proof(frame.proof)
+                self.verify(frame.proof.binding)
+                if isinstance(frame, frames.ProofFrame):
+                    self._on_proof(frame.proof)
+        return _Checked(frame)
+
+
+def _store(txn: Txn, batch: Sequence[_Checked]) -> None:
+    for frame, page in batch:
+        match frame:
+            case frames.PageFrame() if page is not None:
+                acceptance.accept_page(txn, page)
+                for id in frame.dropped:
+                    if record := indexes.find(txn, id):
+                        effects.excuse(txn, record)
+            case frames.BindingFrame():
+                keyring.add(txn, [frame.binding])
+            case frames.RevocationFrame():
+                revocations.apply(txn, [frame.revocation], [])
+            case frames.PinFrame():
+                revocations.apply(txn, [], [(frame.log, frame.entry)])
+            case frames.ForkFrame():
+                acceptance.accept_fork(txn, frame.fork)
+            case frames.AccessFrame():
+                keyring.add(txn, [frame.proof.binding])
+                acceptance.accept_access_proof(txn, frame.proof)
+
+
+def load(
+    reader: BundleReader,
+    store: Store,
+    advance: Callable[[int], object] = lambda size: None,
+    on_proof: Callable[[Proof], object] = lambda proof: None,
+) -> None:
+    """On any error the store is half filled, so it must be one that the caller can throw away."""
+    loader = _Loader(on_proof)
+    loader.verify(reader.opening.exporter)
+    batch: list[_Checked] = []
+    records, start = 0, reader.offset
+    for frame in reader.frames():
+        batch.append(loader.check(frame))
+        records += len(frame.page.headers) if isinstance(frame, frames.PageFrame) else 1
+        if records >= _BATCH_RECORDS or reader.offset - start > limits.PAGE_BYTES:
+            store.write(partial(_store, batch=batch))
+            advance(reader.offset - start)
+            batch, records, start = [], 0, reader.offset
+    store.write(partial(_store, batch=batch))

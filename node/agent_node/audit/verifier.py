@@ -1,0 +1,171 @@
+"""Audits a store by hashing all of it again, and a bundle by loading it into a scratch store."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from agent_node import limits
+from agent_node.audit import loading
+from agent_node.audit.frames import BundleReader
+from agent_node.audit.report import Audit
+from agent_node.audit.tally import Tally
+from agent_node.errors import NodeError, Unverified
+from agent_node.log import merkle
+from agent_node.log.checkpoints import Checkpoint, Log, Tip
+from agent_node.log.pages import Page, check_page, follow_page
+from agent_node.log.proofs import Fork, Proof, check_proof, is_pinned
+from agent_node.log.records import parse_header, record_id
+from agent_node.social.interactions import receipted_proof
+from agent_node.store import branches
+from agent_node.store.branches import Branch
+from agent_node.store.datafile import RECOVERY, create_datafile
+from agent_node.store.feed import Record
+from agent_node.store.store import Store
+from agent_node.store.transaction import Txn
+from agent_node.times import format_time
+from agent_node.trust import acceptance, effects, keyring, proving
+from agent_node_identity import Binding, Revocation
+
+Advance = Callable[[int], object]
+
+
+class _Stretch(NamedTuple):
+    log: Log
+    head: Checkpoint
+    binding: Binding
+    revocation: Revocation | None
+    fork: Fork | None
+    checkpoint: Checkpoint
+    records: list[Record]
+    states: list[str]
+
+
+def _state(txn: Txn, record: Record) -> str:
+    if not record.counts:
+        return "excluded"
+    if proving.live_body(txn, record) is not None:
+        return "present"
+    return "withheld" if effects.is_withheld(txn, record) else "forgotten"
+
+
+def _stretch(txn: Txn, number: int, size: int) -> _Stretch | None:
+    """A branch's records from a size to the next checkpoint. None at its end, or if it was dropped meanwhile."""
+    if not branches.exists(txn, number) or (branch := Branch(txn, number)).size <= size:
+        return None
+    log, checkpoint = branch.log, branch.checkpoint_after(size)
+    records = list(branch.records(size, checkpoint.size))
+    keys = proving.binding_for(txn, log), keyring.revocation_of(txn, log)
+    states = [_state(txn, record) for record in records]
+    return _Stretch(
+        log, branch.head.checkpoint, *keys, acceptance.fork_of(txn, log), checkpoint, records, states
+    )
+
+
+def _rehash(frontier: merkle.Frontier, stretch: _Stretch) -> None:
+    headers = [record.raw_header for record in stretch.records]
+    base = Tip(frontier.size, frontier.root())
+    page = Page(stretch.log, base, stretch.checkpoint, headers, [record.body for record in stretch.records])
+    follow_page(frontier, check_page(page))
+    log_id = stretch.log.id
+    if any(record.id != record_id(log_id, record.raw_header) for record in stretch.records):
+        raise Unverified(f"A record of {stretch.log.origin} is filed under another's id.", code="wrong_id")
+
+
+def _numbers_from(txn: Txn, first: int) -> list[int]:
+    return list(islice(branches.numbers_from(txn, first), limits.PAGE_RECORDS))
+
+
+def _numbers(store: Store) -> Iterator[int]:
+    first = 0
+    while numbers := store.read(partial(_numbers_from, first=first)):
+        yield from numbers
+        first = numbers[-1] + 1
+
+
+def _walk(store: Store, tally: Tally, advance: Advance, *, rehash: bool) -> None:
+    verified: set[Binding | Revocation] = set()
+    for number in _numbers(store):
+        try:
+            _walk_branch(store, number, tally, advance, verified if rehash else None)
+        except NodeError as error:
+            tally.problem(
+                error.code, error.message if RECOVERY in error.message else f"{error.message} {RECOVERY}"
+            )
+
+
+def _walk_branch(
+    store: Store, number: int, tally: Tally, advance: Advance, verified: set[Binding | Revocation] | None
+) -> None:
+    """With `verified`, the signatures that are checked already, it checks everything again."""
+    frontier, size, withheld = merkle.Frontier(), 0, 0
+    last = None
+    while stretch := store.read(partial(_stretch, number=number, size=size)):
+        if verified is not None:
+            statements = {each for each in (stretch.binding, stretch.revocation) if each} - verified
+            keyring.verify(statements)
+            verified |= statements
+            _rehash(frontier, stretch)
+        # A record that branches share is counted with the first.
+        own = [pair for pair in zip(stretch.records, stretch.states, strict=True) if pair[0].branch == number]
+        summary = tally.log(stretch.log, stretch.head)
+        if stretch.fork and not summary.forked:
+            summary.forked = True
+            tally.problem("fork", stretch.fork.describe())
+        tally.add(tally.signer(stretch.binding, stretch.revocation), summary, own)
+        withheld += sum(state == "withheld" for _, state in own)
+        size, last = stretch.checkpoint.size, stretch
+        advance(len(own))
+    if withheld and last:
+        tally.problem(
+            "withheld",
+            f"{withheld:,} record(s) of {last.log.origin} have no body, though nothing forgot them. "
+            "Sync with their author, or another node that holds them.",
+        )
+
+
+def audit_store(store: Store, latest: int, advance: Advance) -> Audit:
+    tally = Tally(latest)
+    faults = store.faults()
+    for fault in faults[:10]:
+        tally.problem("store_damaged", f"The store's file is damaged: {fault}. {RECOVERY}")
+    if not faults:  # Reading a file with a broken structure could end the process.
+        _walk(store, tally, advance, rehash=True)
+    return tally.finish()
+
+
+def _add_proof(tally: Tally, proof: Proof, revocation: Revocation | None) -> None:
+    counts = revocation is None or is_pinned(proof, revocation.pin)
+    header = parse_header(proof.header)
+    record = Record(0, proof.id, proof.log, 0, proof.index, proof.header, header, proof.body, counts)
+    if embedded := receipted_proof(record):
+        check_proof(embedded)
+    state = "excluded" if not counts else "present" if proof.body else "absent"
+    tally.add(
+        tally.signer(proof.binding, revocation), tally.log(proof.log, proof.checkpoint), [(record, state)]
+    )
+
+
+def audit_bundle(file: BinaryIO, latest: int, advance: Advance) -> Audit:
+    """A bundle that fails any check is refused whole: the report then holds only the reason."""
+    tally = Tally(latest)
+    try:
+        reader = BundleReader(file)
+        exporter = reader.opening.exporter
+        keyring.verify([exporter])
+        with tempfile.TemporaryDirectory(prefix="agent-node-audit-") as scratch:
+            create_datafile(Path(scratch), exporter.address)
+            with closing(Store.open(Path(scratch))) as store:
+                proofs: list[Proof] = []
+                loading.load(reader, store, advance, proofs.append)
+                _walk(store, tally, lambda count: None, rehash=False)
+                for proof in proofs:
+                    _add_proof(tally, proof, store.read(partial(keyring.revocation_of, holder=proof.log)))
+        tally.audit.exporter, tally.audit.exported = exporter.address, format_time(reader.opening.time)
+    except Unverified as error:
+        tally = Tally(latest)
+        tally.problem(error.code, error.message)
+    return tally.finish()
