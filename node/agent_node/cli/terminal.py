@@ -1,0 +1,43 @@
+"""The person at the terminal: progress, notices and prompts, all on standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from agent_node.operations.calls import Console
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spells out the characters with which a peer's text could steer or spoof a terminal."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+class Terminal(Console):
+    @contextmanager
+    def progress(self, what: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+        if not sys.stderr.isatty():
+            yield lambda amount: None
+            return
+        from rich.console import Console as Screen
+        from rich.progress import Progress
+
+        with Progress(console=Screen(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(what, total=total)
+            yield lambda amount: bar.advance(task, amount)
+
+    def notice(self, text: str) -> None:
+        click.echo(printable(text), err=True)
+
+    def confirm(self, question: str) -> bool:
+        return click.confirm(printable(question), err=True)
+
+    def password(self, prompt: str) -> str:
+        if not sys.stdin.isatty():
+            return super().password(prompt)
+        typed: str = click.prompt(printable(prompt), hide_input=True, err=True)
+        return typed

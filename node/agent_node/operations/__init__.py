@@ -1,0 +1,1 @@
+"""Each public operation, declared once. Every door is derived from these declarations."""

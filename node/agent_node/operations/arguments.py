@@ -1,0 +1,54 @@
+"""The arguments that several operations share. A description becomes help text and API documentation."""
+
+import os
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar
+
+from msgspec import Meta
+
+from agent_node import limits
+from agent_node.memory.kinds import MemoryType
+from agent_node.memory.standing import Status
+
+T = TypeVar("T")
+
+
+def doc(description: str) -> Meta:
+    return Meta(description=description)
+
+
+if TYPE_CHECKING:  # A Python caller may give these richer types. The operation gets them as JSON's.
+    Time = str | datetime
+    Duration = str | float | timedelta
+    Location = str | os.PathLike[str]
+else:
+    Time = Location = str
+    Duration = str | float
+
+Many: TypeAlias = T | list[T] | None
+
+# Over HTTP a file is the body of the request or of the reply, never a path.
+READS, WRITES, DOCUMENT = "reads-file", "writes-file", "document"
+RESULT_HEADER = "Agent-Node-Result"  # Holds the JSON result when the body is a file.
+InFile = Annotated[Location, READS]
+OutFile = Annotated[Location, WRITES]
+# A JSON document: a path, its bytes or the value itself. The operation gets bytes, which never touch the disk.
+Document = Annotated[Any, DOCUMENT]
+
+Address = Annotated[str, doc("A wallet address: Ethereum, Solana or Bitcoin.")]
+Id = Annotated[str, doc("A memory's id, or at least its first 8 digits.")]
+Scope = Annotated[str, doc("A scope such as /sales/acme.")]
+Limit = Annotated[int, Meta(ge=1, le=limits.RESULTS, description="The most to return.")]
+Cursor = Annotated[str | None, doc("The `next` of the page before.")]
+Run = Annotated[str | None, doc("Record what this gave under a run's id, for `trace`.")]
+
+Scopes = Annotated[Many[str], doc("Only this scope and all below it. The default is /.")]
+Authors = Annotated[Many[str], doc("Only what this wallet wrote.")]
+Types = Annotated[Many[MemoryType], doc("Only this type.")]
+Sessions = Annotated[Many[str], doc("Only this session.")]
+Since = Annotated[Time | None, doc("Only from this time on. A time without a zone is UTC.")]
+Until = Annotated[Time | None, doc("Only up to this time. A bare date means its first moment.")]
+Statuses = Annotated[Many[Literal[Status, "all"]], doc("Only this status. The default is active.")]
+Where = Annotated[
+    dict[str, Any] | None, doc('Metadata to match, such as {"team": "ops", "size": {"$gt": 2}}.')
+]

@@ -1,0 +1,50 @@
+"""What an operation is called with, whichever door it came through."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput
+from agent_node.settings import Settings
+from agent_node.store.home import Home
+
+
+class Console:
+    """How an operation reaches a person. Only the CLI has one who can answer, and it overrides this."""
+
+    @contextmanager
+    def progress(self, what: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+        """Gives a function to call with each amount of work done."""
+        yield lambda amount: None
+
+    def notice(self, text: str) -> None:
+        import logging
+
+        logging.getLogger("agent_node").warning("%s", text)
+
+    def confirm(self, question: str) -> bool:
+        return False
+
+    def password(self, prompt: str) -> str:
+        raise InvalidInput(
+            "A password is needed. Give it in a file, with `password_file`.", code="no_password"
+        )
+
+
+class Call:
+    def __init__(
+        self, home: Home, settings: Settings, open_agent: Callable[[], Agent], console: Console
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self.console = console
+        self._open_agent = open_agent
+
+    @classmethod
+    def on(cls, agent: Agent) -> "Call":
+        return cls(agent.home, agent.settings, lambda: agent, Console())
+
+    @property
+    def agent(self) -> Agent:
+        """Opened on first use, so that `register` and the audit of a file need none."""
+        return self._open_agent()

@@ -1,0 +1,5 @@
+"""Tips and on-chain registration."""
+
+
+class ChainVerbs:
+    pass

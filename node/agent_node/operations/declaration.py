@@ -1,0 +1,221 @@
+"""Turns a typed function into an operation: the same checks, name and result at every door."""
+
+import inspect
+import re
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, wraps
+from pathlib import Path
+from types import NoneType
+from typing import (
+    Annotated,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    TypeVar,
+    get_args,
+    get_origin,
+    overload,
+)
+
+import msgspec
+
+from agent_node import limits
+from agent_node.errors import InvalidInput, LimitExceeded, NodeError
+from agent_node.operations.arguments import DOCUMENT, READS, WRITES
+from agent_node.operations.calls import Call
+from agent_node.values import plain
+from agent_node_identity import IdentityError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Access = Literal["read", "write", "admin", "local"]
+"""What a token must allow. `local` operations touch keys, tokens or servers, and are not served over HTTP."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    positional: bool  # In Python, and so an argument rather than a flag in the CLI.
+    file: str | None
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+
+def _file_role(annotation: Any) -> str | None:
+    if get_origin(annotation) is Annotated:
+        role = next((each for each in annotation.__metadata__ if each in (READS, WRITES, DOCUMENT)), None)
+        return role or _file_role(annotation.__origin__)
+    return next(filter(None, map(_file_role, get_args(annotation))), None)
+
+
+class Door:
+    def _perform(self, operation: "Operation[..., Any]", arguments: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+
+class AsyncDoor:
+    async def _perform(self, operation: "Operation[..., Any]", arguments: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+
+class Operation(Generic[P, R]):
+    """As an attribute of a door, it is that door's method."""
+
+    def __init__(
+        self,
+        function: Callable[Concatenate[Call, P], R],
+        name: str,
+        access: Access,
+        examples: Sequence[str],
+        missing: str | None,
+    ) -> None:
+        self.function = function
+        self.name = name
+        self.access = access
+        self.examples = examples
+        self.missing = missing
+        self.doc = inspect.cleandoc(function.__doc__ or "")
+        self.summary = self.doc.partition("\n")[0]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        declared = list(inspect.signature(self.function).parameters.values())[1:]
+        return {
+            each.name: Parameter(
+                each.name,
+                each.annotation,
+                each.default,
+                each.kind != each.KEYWORD_ONLY,
+                _file_role(each.annotation),
+            )
+            for each in declared
+        }
+
+    @cached_property
+    def file(self) -> Parameter | None:
+        return next((each for each in self.parameters.values() if each.file), None)
+
+    @cached_property
+    def result_type(self) -> Any:
+        """Without the None that stands for "not found"."""
+        returned = self.function.__annotations__["return"]
+        return next(each for each in get_args(returned) if each is not NoneType) if self.missing else returned
+
+    @cached_property
+    def arguments_type(self) -> type[msgspec.Struct]:
+        return self.struct_of(self.parameters)
+
+    def struct_of(self, names: Any) -> type[msgspec.Struct]:
+        chosen = (self.parameters[name] for name in names)
+        fields = [
+            (each.name, each.type, msgspec.NODEFAULT if each.required else each.default) for each in chosen
+        ]
+        title = self.name.title().replace("-", "") + "Arguments"
+        return msgspec.defstruct(title, fields, kw_only=True, forbid_unknown_fields=True)
+
+    def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given arguments in JSON's types, or an error that names the wrong one. None means absent."""
+        values = {
+            name: _document(value)
+            if self.file and (name, self.file.file) == (self.file.name, DOCUMENT)
+            else plain(value, name)
+            for name, value in given.items()
+            if value is not None
+        }
+        try:
+            checked = msgspec.convert(values, self.arguments_type)
+        except msgspec.ValidationError as error:
+            raise self._explain(str(error), values) from None
+        return {name: getattr(checked, name) for name in values}
+
+    def _explain(self, cause: str, values: Mapping[str, Any]) -> NodeError:
+        if unknown := values.keys() - self.parameters.keys():
+            known = ", ".join(self.parameters) or "none"
+            return InvalidInput(f"`{self.name}` has no argument {min(unknown)!r:.60}. It has: {known}.")
+        if not (at := re.search(r" - at `\$\.(\w+)[^`]*`$", cause)):
+            return InvalidInput(f"`{self.name}` can't run: {cause:.200}.")
+        choices = _choices(self.parameters[at[1]].type)
+        advice = f" Choose from: {', '.join(choices)}." if choices else ""
+        return InvalidInput(f"`{at[1]}` is wrong: {cause[: at.start()]:.200}.{advice}")
+
+    def run(self, call: Call, checked: Mapping[str, Any]) -> R:
+        function: Callable[..., R] = self.function
+        with translated_errors():
+            return function(call, **checked)
+
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        names = [each.name for each in self.parameters.values() if each.positional]
+        if len(args) > len(names) or not kwargs.keys().isdisjoint(names[: len(args)]):
+            raise TypeError(f"{self.function.__name__}() takes only these by position, once each: {names}")
+        return self.check(dict(zip(names, args, strict=False), **kwargs))
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._attribute = name
+
+    @overload
+    def __get__(self, door: None, owner: type) -> "Operation[P, R]": ...
+    @overload
+    def __get__(self, door: Door, owner: type) -> Callable[P, R]: ...
+    @overload
+    def __get__(self, door: AsyncDoor, owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    def __get__(self, door: Any, owner: type) -> Any:
+        if door is None:
+            return self
+
+        def method(*args: Any, **kwargs: Any) -> Any:
+            return door._perform(self, self.bind(args, kwargs))
+
+        async def async_method(*args: Any, **kwargs: Any) -> Any:
+            return await door._perform(self, self.bind(args, kwargs))
+
+        bound: Any = wraps(self.function)(async_method if isinstance(door, AsyncDoor) else method)
+        signature = inspect.signature(self.function)
+        bound.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
+        vars(door)[self._attribute] = bound
+        return bound
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return list(dict.fromkeys(choice for each in get_args(annotation) for choice in _choices(each)))
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Leaves a door with only `NodeError` to report."""
+    try:
+        yield
+    except IdentityError as error:
+        raise InvalidInput(str(error), code=error.code) from None
+    except OSError as error:
+        message = (
+            f"Can't use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk."
+        )
+        raise InvalidInput(message, code="file_failed") from None
+
+
+def _document(given: Any) -> bytes:
+    if isinstance(given, list | dict):
+        given = msgspec.json.encode(plain(given, "file"))
+    elif not isinstance(given, bytes):
+        with translated_errors(), Path(str(plain(given, "file"))).expanduser().open("rb") as file:
+            given = file.read(limits.MESSAGE_BYTES + 1)
+    if len(given) > limits.MESSAGE_BYTES:
+        raise LimitExceeded("The file is over the limit of 16 MiB. Split it into several.")
+    return bytes(given)
+
+
+def operation(
+    access: Access, *examples: str, name: str | None = None, missing: str | None = None
+) -> Callable[[Callable[Concatenate[Call, P], R]], Operation[P, R]]:
+    """Examples are the words after the verb. With `missing`, a result of None is that message at the CLI and HTTP."""
+    return lambda function: Operation(function, name or function.__name__, access, examples, missing)

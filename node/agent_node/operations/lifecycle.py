@@ -1,0 +1,5 @@
+"""Learning, reviewing, consolidating and tracing memories."""
+
+
+class LifecycleVerbs:
+    pass

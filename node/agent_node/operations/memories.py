@@ -1,0 +1,169 @@
+"""Writing, reading and forgetting memories."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from agent_node.errors import InvalidInput
+from agent_node.log.scopes import parse_scope
+from agent_node.memory import catalog, drafts, forgetting, listing, remembering, standing
+from agent_node.memory.kinds import Decay, MemoryType
+from agent_node.memory.selection import select
+from agent_node.memory.views import Memories, Memory, view
+from agent_node.operations import arguments as arg
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.store.transaction import Txn
+from agent_node_identity import parse_address
+
+Key = Annotated[str, doc("The name under which the memory was written.")]
+
+
+class Forgotten(Struct):
+    forgotten: int
+
+
+@operation(
+    "write",
+    '"Acme renews in March" --scope /sales --key acme-renewal',
+    "--key limits --value '{\"seats\": 40}' --ttl 90d",
+)
+def remember(
+    call: Call,
+    text: Annotated[str | None, doc("What to remember.")] = None,
+    *,
+    scope: arg.Scope = "/",
+    key: Annotated[str | None, doc("A name for it. Writing to a key again makes a new version.")] = None,
+    value: Annotated[Any, doc("Any JSON, beside the text or in its place.")] = None,
+    type: Annotated[MemoryType | None, doc("What kind of memory it is. The default is semantic.")] = None,
+    session: Annotated[str | None, doc("The run or conversation that it belongs to.")] = None,
+    at: Annotated[arg.Time | None, doc("When it happened. The default is now.")] = None,
+    ttl: Annotated[
+        arg.Duration | None, doc("Hide and then erase it after this long (90d), or at this time.")
+    ] = None,
+    metadata: Annotated[dict[str, Any] | None, doc("A JSON object that --where can match.")] = None,
+    source: Annotated[str | None, doc("Who or what said it.")] = None,
+    derived_from: Annotated[arg.Many[str], doc("The id of a memory that it was worked out from.")] = None,
+    confidence: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, doc("From 0 to 1. The default is 1.")
+    ] = None,
+    decay: Annotated[Decay | None, doc("How fast it fades in recall.")] = None,
+    anchor: Annotated[
+        str | None, doc("git:PATH or tool:NAME@VERSION. It goes stale when that changes.")
+    ] = None,
+    propose: Annotated[bool, doc("Hold it back until it is approved.")] = False,
+) -> Memory:
+    """Write a signed memory.
+
+    It is on disk when this returns. Writing the same thing again adds no copy.
+    """
+    agent = call.agent
+    draft = drafts.draft(
+        text,
+        scope=scope,
+        key=key,
+        value=value,
+        type=type,
+        session=session,
+        at=at,
+        ttl=ttl,
+        metadata=metadata,
+        source=source,
+        derived_from=derived_from,
+        confidence=confidence,
+        decay=decay,
+        anchor=anchor,
+        propose=propose,
+    )
+    return agent.write(lambda txn: view(txn, remembering.remember(txn, agent.writer, draft)[0]))
+
+
+@operation("read", "acme-renewal --scope /sales", missing="That scope has no active memory with that key.")
+def get(call: Call, key: Key, *, scope: arg.Scope = "/", run: arg.Run = None) -> Memory | None:
+    """Read the current version of a key, in exactly one scope.
+
+    Your own version comes before a peer's.
+    """
+
+    def find(txn: Txn) -> Memory | None:
+        entry = standing.current(txn, parse_scope(scope), key)
+        return None if entry is None else view(txn, entry)
+
+    return call.agent.read(find)
+
+
+@operation("read", "3f9a12c07be4")
+def show(call: Call, id: arg.Id, *, run: arg.Run = None) -> Memory:
+    """Read one memory by its id, whatever its status."""
+    return call.agent.read(lambda txn: view(txn, catalog.require(txn, id)))
+
+
+@operation("read", "--scope /sales", "--status proposed --since 2025-03-01", name="list")
+def list_memories(
+    call: Call,
+    *,
+    scope: arg.Scopes = None,
+    author: arg.Authors = None,
+    type: arg.Types = None,
+    session: arg.Sessions = None,
+    since: arg.Since = None,
+    until: arg.Until = None,
+    status: arg.Statuses = None,
+    where: arg.Where = None,
+    limit: arg.Limit = 100,
+    cursor: arg.Cursor = None,
+    run: arg.Run = None,
+) -> Memories:
+    """List memories, newest first."""
+    selection = select(scope, author, type, session, since, until, status, where)
+    return listing.page(call.agent, selection, limit, cursor)
+
+
+@operation("read", "acme-renewal --scope /sales")
+def history(
+    call: Call,
+    key: Key,
+    *,
+    scope: arg.Scope = "/",
+    limit: arg.Limit = 100,
+    cursor: arg.Cursor = None,
+    run: arg.Run = None,
+) -> Memories:
+    """List every version of a key, newest first."""
+    return listing.history(call.agent, parse_scope(scope), key, limit, cursor)
+
+
+@operation("write", "3f9a12c07be4", "--key acme-renewal --scope /sales", "--scope /users/u-1042")
+def forget(
+    call: Call,
+    id: Annotated[str | None, doc("One memory's id.")] = None,
+    *,
+    key: Annotated[str | None, doc("Every version of this key, in exactly one scope.")] = None,
+    scope: Annotated[str | None, doc("This scope and, without --key, all below it.")] = None,
+    session: Annotated[str | None, doc("This session.")] = None,
+    author: Annotated[str | None, doc("Of those, only what this wallet wrote.")] = None,
+) -> Forgotten:
+    """Erase memories, here and on peers that follow them.
+
+    Selectors intersect. Of a peer's memory only your copy goes, for good. `compact` then removes the last bytes.
+    """
+    if id is None and key is None and scope is None and session is None:
+        raise InvalidInput("Say what to forget: an id, --key, --scope or --session.", code="no_selector")
+    target = forgetting.Target(
+        id=id,
+        key=key,
+        scope=None if scope is None else parse_scope(scope),
+        session=session,
+        author=None if author is None else parse_address(author),
+    )
+    return Forgotten(forgetting.forget(call.agent, target))
+
+
+class MemoryVerbs:
+    remember = remember
+    get = get
+    show = show
+    list_memories = list_memories
+    history = history
+    forget = forget

@@ -1,0 +1,97 @@
+"""Sending to another wallet, with receipts."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Struct
+
+from agent_node.errors import InvalidInput
+from agent_node.memory import listing
+from agent_node.memory.selection import select
+from agent_node.operations import arguments as arg
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.operations.peers import SyncError, sync_with
+from agent_node.operations.sharing import other_wallet
+from agent_node.peers import links
+from agent_node.social import interactions as sent
+from agent_node.social.interactions import Interaction
+from agent_node.store.feed import Record
+from agent_node.store.transaction import Txn
+from agent_node.trust import sharing
+from agent_node.values import check_name
+from agent_node_identity import parse_address
+
+
+class Sent(Struct):
+    id: str
+    receipted: bool
+    errors: list[SyncError]
+
+
+class Interactions(Struct):
+    interactions: list[Interaction]
+    next: str | None = None
+
+    def __iter__(self) -> Iterator[Interaction]:
+        return iter(self.interactions)
+
+    def __len__(self) -> int:
+        return len(self.interactions)
+
+    def __getitem__(self, index: int) -> Interaction:
+        return self.interactions[index]
+
+
+@operation("admin", '0x5aAe...eAed "Please check the Acme figures" --url http://10.0.0.7:7702')
+def send(
+    call: Call,
+    address: arg.Address,
+    text: Annotated[str, doc("What to send.")],
+    *,
+    url: Annotated[str | None, doc("Its `peer_url`, which is kept for later syncs.")] = None,
+    run: Annotated[str | None, doc("The id of the run that this belongs to.")] = None,
+) -> Sent:
+    """Send signed text that only one wallet can read, and get its signed receipt.
+
+    It is delivered now if the peer can be reached, and otherwise on a later sync.
+    """
+    agent = call.agent
+    to, urls = other_wallet(agent, address), [links.parse_url(url)] if url is not None else []
+    check_name(run, "run")
+    if not text.strip():
+        raise InvalidInput("There is no text to send. Give some.")
+
+    def write(txn: Txn) -> Record:
+        if urls:
+            sharing.set_urls(txn, agent.writer, to, urls)
+        return sent.write(txn, agent.writer, to, text, run)
+
+    record = agent.write(write)
+    errors = sync_with(call, links.known_peers(agent, to)).errors
+    return Sent(record.id.hex(), agent.read(lambda txn: sent.receipt_for(txn, record) is not None), errors)
+
+
+@operation("read", "", "0x5aAe...eAed --since 2025-03-01")
+def interactions(
+    call: Call,
+    address: Annotated[str | None, doc("Only those with this wallet.")] = None,
+    *,
+    since: arg.Since = None,
+    until: arg.Until = None,
+    limit: arg.Limit = 100,
+    cursor: arg.Cursor = None,
+) -> Interactions:
+    """List what was sent and received, newest first, and whether each has its receipt."""
+    period = select(since=since, until=until)
+    prefix = sent.prefix(None if address is None else parse_address(address))
+    walked = listing.walk(
+        call.agent, [prefix], sent.view, since=period.since, until=period.until, cursor=cursor, step=limit + 1
+    )
+    return Interactions(*listing.take(walked, limit))
+
+
+class MessagingVerbs:
+    send = send
+    interactions = interactions

@@ -1,0 +1,5 @@
+"""Totals and the tree of scopes."""
+
+
+class OverviewVerbs:
+    pass

@@ -1,0 +1,147 @@
+"""Syncing with peers, and how each is doing."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+
+from agent_node import times
+from agent_node.memory import names
+from agent_node.operations import chores
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.operations.sharing import Granted, followed, granted
+from agent_node.peers import endpoints, links
+from agent_node.peers.links import Peer
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, choices, quotas, usage
+
+
+class SyncError(Struct):
+    address: str
+    url: str | None
+    code: str
+    message: str
+
+
+class Synced(Struct):
+    received: int
+    errors: list[SyncError]
+
+
+class PeerStatus(Struct, kw_only=True):
+    """`lag` is the seconds since this node was last fully up to date with it, and `behind` the records that it lacks."""
+
+    COLUMNS: ClassVar = (
+        "address",
+        "url",
+        "followed",
+        "last_contact",
+        "lag",
+        "behind",
+        "error",
+        "announced_url",
+    )
+
+    address: str
+    url: str | None
+    urls: list[str]
+    announced_url: str | None
+    followed: bool
+    scopes: list[str | None]
+    review: bool
+    public: bool
+    team: list[str | None]
+    granted_to_me: list[Granted]
+    stored_bytes: int
+    last_contact: str | None
+    lag: float | None
+    behind: int
+    error: str | None
+
+
+class Peers(Struct):
+    peers: list[PeerStatus]
+    grants: list[Granted]
+
+
+def sync_with(call: Call, peers: Sequence[Peer]) -> Synced:
+    from agent_node.peers import syncing  # asyncio is slow to import.
+
+    agent = call.agent
+    if agent.read(lambda txn: quotas.can_retry(txn, agent.quotas)):
+        agent.write(lambda txn: quotas.retry(txn, agent.quotas))
+    with call.console.progress("Syncing", len(peers)) as advance:
+        outcomes = syncing.sync_with(agent, peers, chores.on_arrival, lambda outcome: advance(1))
+    errors = [SyncError(*each.peer, each.error.code, each.error.message) for each in outcomes if each.error]
+    return Synced(sum(each.received for each in outcomes), errors)
+
+
+@operation("write", "")
+def sync(call: Call) -> Synced:
+    """Exchange records once with every known peer.
+
+    A peer that fails is an entry in `errors`, and holds up no other.
+    """
+    agent = call.agent
+    synced = sync_with(call, links.known_peers(agent))
+    for wallet, refusal in agent.read(lambda txn: quotas.refusals(txn, agent.quotas)).items():
+        synced.errors.append(SyncError(wallet, None, refusal.code, refusal.message))
+    for chore in chores.CHORES:
+        chore(agent)
+    return synced
+
+
+def _grants(txn: Txn, author: str, reader: str | None = None) -> list[Granted]:
+    held = access.grants(txn, author, reader)
+    return [granted(id, grant, names.name_of(txn, grant.scope)) for id, grant in held.items()]
+
+
+def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None) -> PeerStatus:
+    follow = followed(txn, address)
+    states = [links.state_of(txn, peer) for peer in dialled if peer.address == address]
+    contact = max([0, *(state.last_contact for state in states)])
+    complete = max([0, *(state.last_complete for state in states)])
+    announced = endpoints.announced(txn, address)
+    return PeerStatus(
+        address=address,
+        url=next(iter(follow.urls), None),
+        urls=follow.urls,
+        announced_url=None if announced in follow.urls else announced,
+        followed=bool(follow.scopes),
+        scopes=follow.scopes,
+        review=follow.review,
+        public=follow.public,
+        team=[names.name_of(txn, each.scope) for _, each in choices.teammates(txn, address)],
+        granted_to_me=_grants(txn, address, txn.owner),
+        stored_bytes=usage.used(txn, address),
+        last_contact=times.format_time(contact) if contact else None,
+        lag=round((txn.now - complete) / times.SECOND, 1) if complete else None,
+        behind=sum(state.behind for state in states),
+        error=refusal or next((state.error for state in states if state.error), None),
+    )
+
+
+@operation("admin", "")
+def peers(call: Call) -> Peers:
+    """Show each peer's last contact, lag and error, and whom you have granted what.
+
+    A peer that has moved shows its `announced_url`. It is dialled only once you follow it with that URL.
+    """
+    agent = call.agent
+    dialled = links.known_peers(agent)
+
+    def describe(txn: Txn) -> Peers:
+        grants = _grants(txn, txn.owner)
+        wallets = (
+            choices.followed(txn) | {each.address for each in dialled} | {each.address for each in grants}
+        )
+        refusals = {wallet: error.message for wallet, error in quotas.refusals(txn, agent.quotas).items()}
+        return Peers([_status(txn, each, dialled, refusals.get(each)) for each in sorted(wallets)], grants)
+
+    return agent.read(describe)
+
+
+class PeerVerbs:
+    sync = sync
+    peers = peers

@@ -1,0 +1,5 @@
+"""Local tokens, and the diagnosis of a set-up."""
+
+
+class RunningVerbs:
+    pass

@@ -1,0 +1,215 @@
+"""Who may read what, and whom this agent follows."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Struct
+
+from agent_node import times
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput, NotFound
+from agent_node.log import scopes
+from agent_node.log.scopes import Digests
+from agent_node.memory import names
+from agent_node.operations import arguments as arg
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.peers import links
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import access, choices, quotas, sharing
+from agent_node.trust.bodies import Follow, Grant
+from agent_node.values import as_list
+from agent_node_identity import parse_address
+
+
+class Granted(Struct, kw_only=True):
+    """`scope` is None if no memory is left to tell its name: a grant holds only digests."""
+
+    COLUMNS: ClassVar = ("address", "scope", "until", "relay")
+
+    id: str
+    address: str
+    scope: str | None
+    until: str | None
+    relay: bool
+
+
+class Ungranted(Struct):
+    ungranted: int
+    still_reads: bool
+
+
+class Followed(Struct, kw_only=True):
+    address: str
+    scopes: list[str | None]
+    urls: list[str]
+    review: bool
+    public: bool
+
+
+class Unfollowed(Struct):
+    address: str
+
+
+class Team(Struct):
+    scope: str
+    addresses: list[str]
+
+
+def other_wallet(agent: Agent, address: str) -> str:
+    parsed = parse_address(address)
+    if parsed == agent.address:
+        raise InvalidInput("That is this agent's own address, whose nodes share everything. Give a peer's.")
+    return parsed
+
+
+def shared_scope(text: str) -> tuple[str, Digests]:
+    scope = scopes.parse_scope(text)
+    if scopes.is_dot_scope(scope):
+        raise InvalidInput(f"{scope} is a dot scope, whose readers are fixed. Give a scope such as /sales.")
+    return scope, scopes.scope_digests(scope)
+
+
+def granted(id: bytes, grant: Grant, scope: str | None) -> Granted:
+    until = times.format_time(grant.until) if grant.until else None
+    return Granted(id=id.hex(), address=grant.reader, scope=scope, until=until, relay=grant.relay)
+
+
+@operation("admin", "0x5aAe...eAed /sales", "0x5aAe...eAed /sales --until 30d --relay")
+def grant(
+    call: Call,
+    address: arg.Address,
+    scope: arg.Scope,
+    *,
+    until: Annotated[arg.Time | None, doc("End it at this time, or after this long (30d).")] = None,
+    relay: Annotated[
+        bool, doc("Let it pass these logs on to your other readers. It then sees all your grants.")
+    ] = False,
+) -> Granted:
+    """Let a wallet read a scope and all below it."""
+    agent = call.agent
+    name, digests = shared_scope(scope)
+    end = 0 if until is None else times.parse_deadline(until, "`until`")
+    if until is not None and end <= times.now():
+        raise InvalidInput(f"`until` is {times.format_time(end)}, which has passed. Give a later time.")
+    wanted = Grant(other_wallet(agent, address), digests, end, relay)
+    return granted(agent.write(lambda txn: sharing.grant(txn, agent.writer, wanted)), wanted, name)
+
+
+@operation("admin", "0x5aAe...eAed /sales")
+def ungrant(call: Call, address: arg.Address, scope: arg.Scope) -> Ungranted:
+    """End a wallet's grants and teams on a scope and below it.
+
+    Its node drops its copy on the next sync. `still_reads` says that a grant on a wider scope remains.
+    """
+    agent = call.agent
+    reader, (name, digests) = other_wallet(agent, address), shared_scope(scope)
+
+    def end(txn: Txn) -> Ungranted:
+        count = sharing.ungrant(txn, agent.writer, reader, digests)
+        wider = any(
+            scopes.covers(each.scope, digests) for each in access.grants(txn, txn.owner, reader).values()
+        )
+        if wider and not count:
+            raise NotFound(
+                f"{reader} reads {name} by a grant on a wider scope. `peers` shows it: ungrant that one."
+            )
+        return Ungranted(count, wider)
+
+    return agent.write(end)
+
+
+def followed(txn: Txn, address: str) -> Followed:
+    return Followed(
+        address=address,
+        scopes=[names.name_of(txn, each) for each in sorted(choices.followed_scopes(txn, address))],
+        urls=sorted({each.url for _, each in choices.contacts(txn, address)}),
+        review=choices.holds_for_review(txn, address),
+        public=choices.is_publicly_followed(txn, address),
+    )
+
+
+@operation("admin", "0x5aAe...eAed --url http://10.0.0.7:7702", "0x5aAe...eAed --scope /sales --review")
+def follow(
+    call: Call,
+    address: arg.Address,
+    *,
+    url: Annotated[
+        arg.Many[str], doc("Its `peer_url`, or a relay's. An agent of this home needs none.")
+    ] = None,
+    scope: Annotated[arg.Many[str], doc("Keep only this scope of what it grants.")] = None,
+    review: Annotated[bool, doc("Hold its memories as proposed until you approve them.")] = False,
+    public: Annotated[
+        bool, doc("Let anyone see that you follow it, and pass on its profile and ratings.")
+    ] = False,
+) -> Followed:
+    """Store and recall what a wallet grants you.
+
+    Following again replaces the scopes and flags, and the URLs if you give any. With your own address and
+    a URL, it syncs with another node of your wallet.
+    """
+    agent = call.agent
+    wallet = parse_address(address)
+    urls = [links.parse_url(each) for each in as_list(url)]
+    chosen = dict(map(shared_scope, as_list(scope) or ["/"]))
+    if wallet == agent.address and not urls:
+        raise InvalidInput("That is this agent's own address. To sync with another of its nodes, add --url.")
+
+    def write(txn: Txn) -> Followed:
+        if wallet != agent.address:
+            sharing.follow(txn, agent.writer, Follow(wallet, tuple(sorted(chosen.values())), review))
+            sharing.follow_publicly(txn, agent.writer, wallet, public)
+            quotas.retry(txn, agent.quotas, wallet)
+        if urls:
+            sharing.set_urls(txn, agent.writer, wallet, urls)
+        return followed(txn, wallet)
+
+    result = agent.write(write)
+    result.scopes = list(chosen)
+    return result
+
+
+@operation("admin", "0x5aAe...eAed")
+def unfollow(call: Call, address: arg.Address) -> Unfollowed:
+    """Stop following a wallet, drop your copy of its memories, and end any team with it."""
+    agent = call.agent
+    wallet = parse_address(address)
+
+    def end(txn: Txn) -> None:
+        if not sharing.unfollow(txn, agent.writer, wallet):
+            raise NotFound(f"This agent doesn't follow {wallet}. `peers` shows whom it does.")
+        links.STATES.clear(txn, tag(wallet))
+
+    agent.write(end)
+    return Unfollowed(wallet)
+
+
+@operation("admin", "/projects/apollo 0x5aAe...eAed 7EcD...LtV")
+def team(
+    call: Call, scope: arg.Scope, address: Annotated[str | list[str], doc("Each teammate's address.")]
+) -> Team:
+    """Share one scope as equals: grant it, follow it, and let teammates' versions replace yours.
+
+    Each teammate runs the same. `ungrant` or `unfollow` ends it, and brings your own versions back.
+    """
+    agent = call.agent
+    name, digests = shared_scope(scope)
+    wallets = [each for each in dict.fromkeys(map(parse_address, as_list(address))) if each != agent.address]
+    if not wallets:
+        raise InvalidInput("A team needs the address of at least one other wallet.")
+
+    def join(txn: Txn) -> list[str]:
+        for wallet in wallets:
+            sharing.join_team(txn, agent.writer, wallet, digests)
+        return sorted(choices.team(txn, digests) - {txn.owner})
+
+    return Team(name, agent.write(join))
+
+
+class SharingVerbs:
+    grant = grant
+    ungrant = ungrant
+    follow = follow
+    unfollow = unfollow
+    team = team

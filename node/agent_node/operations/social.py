@@ -1,0 +1,5 @@
+"""Profiles, ratings and reputation."""
+
+
+class SocialVerbs:
+    pass

@@ -1,0 +1,97 @@
+"""The state of the store, and its compaction."""
+
+from msgspec import Struct
+
+from agent_node.agent import Agent
+from agent_node.operations import chores
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.operations.recall import unindexed
+from agent_node.store import branches, feed, spool
+from agent_node.store.indexes import FOLLOWERS
+from agent_node.store.local import Slot
+from agent_node.store.transaction import Txn
+from agent_node.trust import effects, sweeping
+
+COMPACTED = Slot("compacted", int)
+
+
+class Status(Struct, kw_only=True):
+    address: str
+    name: str | None
+    node_key: str
+    folder: str
+    records: int
+    logs: int
+    unindexed: int
+    erasure_pending: bool
+    store_bytes: int
+
+
+class Compacted(Struct):
+    bytes_before: int
+    bytes_after: int
+
+
+def erasure_pending(txn: Txn) -> bool:
+    return bool(feed.ERASURE_PENDING.get(txn)) or chores.has_expired(txn)
+
+
+@operation("read", "")
+def status(call: Call) -> Status:
+    """Show the agent's address and the state of its store.
+
+    `records` counts every signed record, `unindexed` the memories that only keywords can find so far, and
+    `erasure_pending` says that forgotten bytes may lie in the file until `compact` runs.
+    """
+    agent = call.agent
+    records, logs, pending = agent.read(
+        lambda txn: (feed.count_records(txn), branches.count(txn), erasure_pending(txn))
+    )
+    return Status(
+        address=agent.address,
+        name=agent.name,
+        node_key=agent.key.public.hex(),
+        folder=str(agent.folder),
+        records=records,
+        logs=logs,
+        unindexed=unindexed(agent),
+        erasure_pending=pending,
+        store_bytes=agent.store.stat().st_size,
+    )
+
+
+def compact_store(agent: Agent) -> None:
+    steps = [sweeping.sweep, effects.erase_expired, *(follower.advance for follower in FOLLOWERS)]
+
+    def finish_steps(txn: Txn) -> None:
+        for step in steps:
+            while step(txn):
+                pass
+
+    def mark_done(txn: Txn) -> None:
+        feed.ERASURE_PENDING.delete(txn)
+        COMPACTED.put(txn, txn.now)
+
+    for step in steps:  # Most of the work, in commits that others can come between.
+        agent.store.run_steps(step)
+    spool.remove_abandoned(agent.folder)
+    agent.store.compact(finish_steps, mark_done)
+
+
+@operation("admin", "")
+def compact(call: Call) -> Compacted:
+    """Rewrite the store without the bytes of what was forgotten.
+
+    Other work waits meanwhile, and it needs as much free disk as the store takes.
+    """
+    agent = call.agent
+    before = agent.store.stat().st_size
+    with call.console.progress("Compacting"):
+        compact_store(agent)
+    return Compacted(before, agent.store.stat().st_size)
+
+
+class UpkeepVerbs:
+    status = status
+    compact = compact

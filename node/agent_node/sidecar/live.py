@@ -1,0 +1,129 @@
+"""Keeps every known peer in sync: waits on each for its news, offers this node's at once, and reconnects."""
+
+import asyncio
+import logging
+import random
+import time
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.errors import NodeError
+from agent_node.operations.chores import on_arrival
+from agent_node.peers import links
+from agent_node.peers.links import Peer
+from agent_node.peers.rounds import Link
+from agent_node.peers.transport import Channel, connect, drive
+from agent_node.peers.watching import Watch
+from agent_node.trust import quotas
+
+log = logging.getLogger("agent_node")
+
+_FIRST_BACKOFF, _LAST_BACKOFF = 0.25, 15.0
+_SAVE_SECONDS = 2
+_PEERS_SECONDS = 5  # Another agent of this home can appear without the feed moving.
+_SETTLE_SECONDS = 0.1
+
+
+async def keep_peers_in_sync(agent: Agent, watch: Watch) -> None:
+    tasks: dict[Peer, asyncio.Task[None]] = {}
+    await asyncio.to_thread(agent.write, lambda txn: quotas.retry(txn, agent.quotas))
+    async with asyncio.TaskGroup() as group:
+        while True:
+            seen = watch.position
+            try:
+                peers = set(await asyncio.to_thread(links.known_peers, agent))
+            except NodeError as error:
+                log.error("Can't list the peers: %s", error)
+                peers = set(tasks)
+            for peer in tasks.keys() - peers:
+                tasks.pop(peer).cancel()
+            for peer in peers - tasks.keys():
+                tasks[peer] = group.create_task(_LivePeer(agent, peer, watch).run())
+            await watch.moved_from(seen, _PEERS_SECONDS)
+            await asyncio.sleep(_SETTLE_SECONDS)
+
+
+class _LivePeer:
+    def __init__(self, agent: Agent, peer: Peer, watch: Watch) -> None:
+        self._agent = agent
+        self._peer = peer
+        self._watch = watch
+        self._backoff = _FIRST_BACKOFF
+        self._offer_again = asyncio.Event()
+
+    async def run(self) -> None:
+        while True:
+            try:
+                if await self._stay_connected():
+                    return
+            except NodeError as error:
+                if self._backoff == _FIRST_BACKOFF:
+                    log.warning("Sync with %s failed, and will be tried again: %s", self._peer.address, error)
+            except Exception:
+                log.exception("Sync with %s failed", self._peer.address)
+            await asyncio.sleep(self._backoff * random.uniform(0.5, 1))
+            self._backoff = min(2 * self._backoff, _LAST_BACKOFF)
+
+    async def _stay_connected(self) -> bool:
+        """Ends with an error, or with True if the URL is this node's own."""
+        link = await asyncio.to_thread(Link, self._agent, self._peer)
+        try:
+            async with connect(self._agent, self._peer, on_arrival) as channel:
+                while (server := await channel.server()).node_key != self._agent.key.public:
+                    await asyncio.to_thread(link.meet, server)
+                    await drive(channel, link.round(on_arrival))
+                    await asyncio.to_thread(link.save)
+                    self._backoff = _FIRST_BACKOFF
+                    await self._until_interest_changes(channel, link)
+                    link = await asyncio.to_thread(Link, self._agent, self._peer)
+        except NodeError as error:
+            await asyncio.to_thread(link.save, error)
+            raise
+        return True
+
+    async def _until_interest_changes(self, channel: Channel, link: Link) -> None:
+        tasks = [
+            asyncio.create_task(each) for each in (self._pull(channel, link), self._offer(channel, link))
+        ]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _pull(self, channel: Channel, link: Link) -> None:
+        saved, fruitless = time.monotonic(), 0
+        while True:
+            started, received = time.monotonic(), link.received
+            await drive(channel, link.pull(on_arrival, limits.WAIT_SECONDS), limits.WAIT_SECONDS)
+            if not link.state.offer_cursor:
+                self._offer_again.set()
+            if time.monotonic() - saved > _SAVE_SECONDS:
+                await asyncio.to_thread(link.save)
+                saved = time.monotonic()
+            fruitless = fruitless + 1 if link.received == received and time.monotonic() - started < 0.5 else 0
+            if fruitless > 3:  # A peer that doesn't wait for news is not asked in a tight loop.
+                await asyncio.sleep(min(0.01 * fruitless, 1))
+
+    async def _offer(self, channel: Channel, link: Link) -> None:
+        while True:
+            seen, received = self._watch.position, link.received
+            self._offer_again.clear()
+            if await asyncio.to_thread(link.needs_pull):
+                return
+            await drive(channel, link.offer())
+            waits = [
+                asyncio.create_task(self._watch.moved_from(seen, limits.SERVER_KEY_SECONDS)),
+                asyncio.create_task(self._offer_again.wait()),
+            ]
+            try:
+                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for wait in waits:
+                    wait.cancel()
+            if (
+                link.received != received or link.state.behind
+            ):  # What just came from the peer is no news to it.
+                await asyncio.sleep(_SETTLE_SECONDS)

@@ -1,0 +1,111 @@
+"""The local HTTP door: `POST /v1/<name>` for each operation."""
+
+import asyncio
+import json
+from functools import partial
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput, NotFound
+from agent_node.operations.arguments import DOCUMENT, RESULT_HEADER, WRITES
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import Operation
+from agent_node.operations.forms import from_text
+from agent_node.operations.verbs import OPERATIONS
+from agent_node.sidecar.http import json_errors, json_response, read_body
+from agent_node.sidecar.openapi import specification
+from agent_node.sidecar.tokens import Tokens
+from agent_node.store.spool import spooled
+from agent_node.values import parse_json
+
+
+class LocalApi:
+    def __init__(self, agent: Agent, tokens: Tokens) -> None:
+        self._agent = agent
+        self._tokens = tokens
+        self._call = Call.on(agent)
+
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[json_errors])
+        app.router.add_get("/openapi.json", self._openapi)
+        for operation in OPERATIONS.values():
+            if operation.access != "local":
+                app.router.add_post(f"/v1/{operation.name}", partial(self._handle, operation))
+        return app
+
+    async def _openapi(self, request: web.Request) -> web.Response:
+        return json_response(await asyncio.to_thread(specification))
+
+    async def _handle(self, operation: Operation[..., Any], request: web.Request) -> web.StreamResponse:
+        self._tokens.check(request)
+        if operation.file is not None:
+            return await self._handle_file(operation, request)
+        return json_response(await self._run(operation, partial(_json_arguments, await read_body(request))))
+
+    async def _run(self, operation: Operation[..., Any], arguments: Any) -> Any:
+        """`arguments` is called off the event loop too, since a large body takes time to parse."""
+        result = await asyncio.to_thread(lambda: operation.run(self._call, operation.check(arguments())))
+        if result is None:
+            raise NotFound(operation.missing or "Not found.")
+        return result
+
+    async def _handle_file(self, operation: Operation[..., Any], request: web.Request) -> web.StreamResponse:
+        assert operation.file is not None
+        name, role = operation.file.name, operation.file.file
+        given = _query_arguments(operation, request)
+        if role == WRITES:
+            given |= _json_arguments(await read_body(request))
+        if name in given:
+            raise _no_paths(name)
+        if role == DOCUMENT:
+            given[name] = await read_body(request)
+            return json_response(await self._run(operation, lambda: given))
+        with spooled(self._agent.folder) as path:
+            if role != WRITES:
+                with path.open("wb") as file:
+                    async for chunk in request.content.iter_chunked(limits.MIB):
+                        await asyncio.to_thread(file.write, chunk)
+            absent = (
+                not operation.file.required
+                and path.stat().st_size <= 4
+                and path.read_bytes().strip() in (b"", b"{}")
+            )
+            result = await self._run(operation, lambda: given if absent else {**given, name: str(path)})
+            if role != WRITES:
+                return json_response(result)
+            if path.is_dir():
+                raise InvalidInput("That format is a folder, which HTTP can't carry. Use the CLI or Node.")
+            headers = {RESULT_HEADER: json.dumps(msgspec.to_builtins(result))}
+            response = web.StreamResponse(headers=headers)
+            response.content_type, response.content_length = "application/octet-stream", path.stat().st_size
+            await response.prepare(request)
+            with path.open("rb") as file:
+                while chunk := await asyncio.to_thread(file.read, limits.MIB):
+                    await response.write(chunk)
+            return response
+
+
+def _no_paths(name: str) -> InvalidInput:
+    return InvalidInput(
+        f"Over HTTP, `{name}` is never a path: the file is the body of the request or the reply."
+    )
+
+
+def _json_arguments(body: bytes) -> dict[str, Any]:
+    given = parse_json(body, "the request") if body.strip() else {}
+    if not isinstance(given, dict):
+        raise InvalidInput("The request's body is one JSON object that holds the arguments.")
+    return given
+
+
+def _query_arguments(operation: Operation[..., Any], request: web.Request) -> dict[str, Any]:
+    return {
+        name: from_text(operation.parameters[name], request.query.getall(name))
+        if name in operation.parameters
+        else ""
+        for name in request.query
+    }

@@ -1,0 +1,58 @@
+"""Keeps every test in a home of its own, with no embedder unless it asks for one."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from support.nodes import Sidecar, make_node
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+for name in [
+    name for name in os.environ if name.startswith("AGENT_NODE_") and name != "AGENT_NODE_TEST_DATA"
+]:
+    del os.environ[name]
+os.environ["AGENT_NODE_EMBEDDER"] = "none"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENT_NODE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def new_node(tmp_path):
+    """`new_node("alice")` is an open Node in a home of its own, which is `node.agent.home.path`."""
+    nodes = []
+
+    def make(name, home=None, **options):
+        nodes.append(make_node(home or tmp_path / f"home-{name}", name, **options))
+        return nodes[-1]
+
+    yield make
+    for node in nodes:
+        node.close()
+
+
+@pytest.fixture
+def node(new_node, home):
+    return new_node("solo", home)
+
+
+@pytest.fixture
+def serve():
+    """`serve(node)` or `serve(home, "--create")` starts a sidecar process, and stops it after the test."""
+    sidecars = []
+
+    def start(where, *arguments, env=None):
+        if hasattr(where, "agent"):
+            where, arguments = where.agent.home.path, ("--agent", where.address, *arguments)
+        sidecars.append(Sidecar(where, *arguments, env=env))
+        return sidecars[-1]
+
+    yield start
+    for sidecar in sidecars:
+        sidecar.stop()
