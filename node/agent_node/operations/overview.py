@@ -1,5 +1,113 @@
 """Totals and the tree of scopes."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from agent_node import limits
+from agent_node.log.scopes import parse_scope
+from agent_node.memory import census
+from agent_node.operations import arguments as arg
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+
+Period = Literal["day", "week", "month", "year"]
+
+# Each period, the longest span of days that is told in it, and the day on which it starts.
+_PERIODS: list[tuple[Period, int, Callable[[date], date]]] = [
+    ("day", 62, lambda day: day),
+    ("week", 366, lambda day: day - timedelta(day.weekday())),
+    ("month", 6 * 366, lambda day: day.replace(day=1)),
+    ("year", date.max.toordinal(), lambda day: day.replace(month=1, day=1)),
+]
+
+
+class ScopeSize(Struct):
+    """`memories` lie in exactly this scope, `total` in it and below it, and `children` are the scopes one down."""
+
+    scope: str
+    memories: int
+    total: int
+    children: int
+
+
+class Scopes(Struct):
+    scopes: list[ScopeSize]
+    next: str | None = None
+
+
+class Bucket(Struct):
+    start: str
+    memories: int
+    types: dict[str, int]
+    authors: dict[str, int]
+
+
+class Stats(Struct, kw_only=True):
+    """`timeline` has a bucket for each `period`, in UTC, that holds a memory's `at`."""
+
+    memories: int
+    types: dict[str, int]
+    authors: dict[str, int]
+    store_bytes: int
+    period: Period
+    timeline: list[Bucket]
+
+
+@operation("read", "", "--scope /users --depth 1")
+def scopes(
+    call: Call,
+    *,
+    scope: Annotated[str, arg.doc("Only this scope and those below it.")] = "/",
+    depth: Annotated[
+        int, Meta(ge=0, le=limits.SCOPE_LEVELS, description="Only this many levels below it.")
+    ] = limits.SCOPE_LEVELS,
+    limit: arg.Limit = 1_000,
+    cursor: arg.Cursor = None,
+) -> Scopes:
+    """List the scopes that hold memories, or lie above one that does.
+
+    Each page is sorted by name. Versions that their author has replaced are not counted.
+    """
+    counts, next = census.by_scope(call.agent, parse_scope(scope), depth, limit, cursor)
+    return Scopes([ScopeSize(*each) for each in counts], next)
+
+
+def _bucket(start: str, counts: list[census.DayCount]) -> Bucket:
+    types: Counter[str] = Counter()
+    authors: Counter[str] = Counter()
+    for each in counts:
+        types[each.type] += each.memories
+        authors[each.author] += each.memories
+    return Bucket(start, types.total(), dict(types.most_common()), dict(authors.most_common()))
+
+
+@operation("read", "", "--scope /sales")
+def stats(call: Call, *, scope: Annotated[str, arg.doc("Only this scope and all below it.")] = "/") -> Stats:
+    """Count memories by type and author, in all and over time.
+
+    Versions that their author has replaced are not counted.
+    """
+    counts = census.by_day(call.agent, parse_scope(scope))
+    days = [each.day for each in counts] or [0]
+    period, _, start_of = next(each for each in _PERIODS if max(days) - min(days) <= each[1])
+    buckets = defaultdict(list)
+    for each in counts:
+        buckets[start_of(date(1970, 1, 1) + timedelta(each.day))].append(each)
+    whole = _bucket("", counts)
+    return Stats(
+        memories=whole.memories,
+        types=whole.types,
+        authors=whole.authors,
+        store_bytes=call.agent.store.stat().st_size,
+        period=period,
+        timeline=[_bucket(start.isoformat(), buckets[start]) for start in sorted(buckets)],
+    )
+
 
 class OverviewVerbs:
-    pass
+    stats = stats
+    scopes = scopes
