@@ -8,12 +8,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from agent_node.models.embedding import Embedding, Floats, Model, ModelUnavailable, TextRefused, unit
+from agent_node.models.embedding import (
+    DownloadFailed,
+    Embedding,
+    Floats,
+    Model,
+    ModelUnavailable,
+    TextRefused,
+    unit,
+)
 from agent_node.settings import Settings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _PAUSE_PER_SECOND_LOST = 10
+_DOWNLOAD_PAUSE_SECONDS = 60
 _CROWDED = 0.3
 _UNRELATED = (
     "The train leaves at noon.",
@@ -64,7 +73,7 @@ class Embedder:
 
 
 class EmbedderSource:
-    """After a failure it waits ten times as long as that took, so that a dead endpoint can't slow every call."""
+    """After a slow failure it waits ten times as long, so that a dead endpoint can't slow every call."""
 
     def __init__(self, name: str, url: str | None, key: str | None) -> None:
         self.name = name
@@ -102,7 +111,8 @@ class EmbedderSource:
     def _failed(self, error: ModelUnavailable, started: float) -> None:
         now = time.monotonic()
         self._embedder, self._failure = None, error.message
-        self._retry_at = now + (now - started) * _PAUSE_PER_SECOND_LOST if now - started > 1 else 0
+        pause = (now - started) * _PAUSE_PER_SECOND_LOST if now - started > 1 else 0
+        self._retry_at = now + max(pause, _DOWNLOAD_PAUSE_SECONDS * isinstance(error, DownloadFailed))
 
     def _model(self) -> Model:
         if self._url:

@@ -28,6 +28,10 @@ class ModelUnavailable(NodeError):
     status = 502
 
 
+class DownloadFailed(ModelUnavailable):
+    """The hub can't be reached, or has no such model."""
+
+
 class TextRefused(ModelUnavailable):
     """The model works, but not on one of these texts."""
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_node.models.embedding import ModelUnavailable
+from agent_node.models.embedding import DownloadFailed, ModelUnavailable
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -22,10 +22,10 @@ def find_model(name: str) -> ModelFiles:
         return _in_folder(folder)
     try:
         return _cached(name) or _download(name)
-    except ModelUnavailable:
+    except DownloadFailed:
         raise
     except Exception as error:  # The hub's client raises those of whichever HTTP library it is built on.
-        raise ModelUnavailable(
+        raise DownloadFailed(
             f"Can't download the embedding model {name} ({type(error).__name__}). Check its name and the "
             "network, or set embedder to a model's folder or to none."
         ) from None
@@ -64,4 +64,4 @@ def _download(name: str) -> ModelFiles:
         megabytes = f" ({size / 1e6:.0f} MB)" if size else ""
         print(f"Downloading the embedding model {name}{megabytes} from Hugging Face, once.", file=sys.stderr)
         return ModelFiles(Path(hf_hub_download(name, each)), Path(hf_hub_download(name, _TOKENIZER)))
-    raise ModelUnavailable(f"{name} has no ONNX weights. Set embedder to a model that has onnx/model.onnx.")
+    raise DownloadFailed(f"{name} has no ONNX weights. Set embedder to a model that has onnx/model.onnx.")

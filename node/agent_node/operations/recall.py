@@ -16,6 +16,7 @@ from agent_node.operations.declaration import operation
 from agent_node.store.indexes import FOLLOWERS
 from agent_node.store.transaction import Txn
 from agent_node.times import parse_duration
+from agent_node.trust import effects
 from agent_node.values import as_list
 
 if TYPE_CHECKING:
@@ -55,6 +56,9 @@ class Context(Struct):
     notice: str | None = None
 
     def __str__(self) -> str:
+        return self.text
+
+    def prose(self) -> str:
         return self.text
 
 
@@ -130,7 +134,7 @@ def recall(
     half_life: HalfLife = None,
     explain: Annotated[bool, doc("Show the points that each signal gave to each memory.")] = False,
     without: Annotated[
-        arg.Many[Signal], doc("Switch a signal off. `vectors` is all that needs a model.")
+        Signal | list[Signal] | None, doc("Switch a signal off. `vectors` is all that needs a model.")
     ] = None,
     run: arg.Run = None,
 ) -> Recalled:
@@ -193,6 +197,7 @@ def reindex(call: Call) -> Reindexed:
 
     agent = call.agent
     with call.console.progress("Indexing"):
+        agent.write(effects.rebuild)
         for follower in FOLLOWERS:
             agent.write(follower.clear)
             agent.store.run_steps(follower.advance)

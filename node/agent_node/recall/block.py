@@ -1,4 +1,4 @@
-"""Lays notes out as a block for a prompt: within a budget, without repeats, and with peers' text as quoted data."""
+"""Lays notes out as a block for a prompt: within a budget, without repeats, and with peers' text quoted."""
 
 import json
 from collections.abc import Iterable, Sequence

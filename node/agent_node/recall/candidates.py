@@ -15,6 +15,7 @@ from agent_node.recall.signals import Flags, Numbers, Places
 from agent_node.store.transaction import Txn
 
 _TERMS = 32
+_UNKNOWN_TERMS = 6
 _YEARS = 10
 _RECENCY_FLOOR = 0.05
 _SET_ASIDE = 0.25
@@ -29,6 +30,12 @@ class Term(NamedTuple):
     word: int  # Which of the query's.
     places: Places
     counts: Numbers
+
+
+def _most_telling(terms: list[Term]) -> list[Term]:
+    """The rarest, and a few that no passage holds, for which words of like meaning may stand."""
+    known = sorted((term for term in terms if len(term.places)), key=lambda term: len(term.places))
+    return known[:_TERMS] + [term for term in terms if not len(term.places)][:_UNKNOWN_TERMS]
 
 
 class Candidates:
@@ -56,7 +63,7 @@ class Candidates:
         first, last = (int(times.format_time(int(at))[:4]) for at in (self._at.min(), self._at.max()))
         self.query = read_query(text, embedding, now // times.DAY, range(max(first, last - _YEARS), last + 1))
         found = [Term(i, *self._find(txn, term_hash(word.term))) for i, word in enumerate(self.query.words)]
-        self.terms = sorted(found, key=lambda term: len(term.places) or np.inf)[:_TERMS]
+        self.terms = _most_telling(found)
         subjects = self._subjects(txn) if self.weights["subject"] else {}
         self.shares = self._shares(subjects)
         if 0 < len(subjects) < len(self.terms):
@@ -87,7 +94,7 @@ class Candidates:
         return places[inside].astype(np.intp), counts[inside]
 
     def _subjects(self, txn: Txn) -> dict[int, Places]:
-        """The words of the query that name a speaker or a frequent subject, and the passages that each leads."""
+        """The query's words that name a speaker or a frequent subject, and the passages that each leads."""
         subjects = {}
         for term in self.terms:
             led, _ = self._find(txn, facet("subject", self.query.words[term.word].term))
@@ -96,7 +103,7 @@ class Candidates:
         return dict(sorted(subjects.items()))
 
     def _shares(self, subjects: Collection[int]) -> Numbers:
-        """What each term counts for. Dates and subjects have signals of their own, so their words count less."""
+        """What each term counts for. Dates and subjects count less, as they have signals of their own."""
         rarity = signals.rarity(np.array([len(term.places) for term in self.terms]), len(self.rows))
         for i, term in enumerate(self.terms):
             if term.word in subjects or (self.weights["date"] and self.query.is_date(term.word)):

@@ -93,7 +93,7 @@ class Columns:
 
     @classmethod
     def load(cls, txn: Txn, build: bytes, lanes: int) -> "Columns":
-        key, columns = txn.cache.pop(_ROWS, (None, None))  # So that a load that fails leaves nothing half done.
+        key, columns = txn.cache.pop(_ROWS, (None, None))  # A load that fails leaves nothing half done.
         if key != (build, lanes):
             columns = cls(lanes)
         assert isinstance(columns, cls)

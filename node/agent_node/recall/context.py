@@ -38,7 +38,7 @@ _WHOLE_CHARACTERS = 2_000  # Of a longer memory only the best passage is shown.
 def for_query(
     agent: Agent, query: str, selection: Selection, options: Options, budget: int, *, with_standing: bool
 ) -> tuple[Block, str | None]:
-    """With standing memories, these go first and take up to half of the budget. Also returns the search's notice."""
+    """The block and the search's notice. Standing memories go first, in up to half of the budget."""
     search = Search(agent, query, selection, options)
     notes = _relevant(agent, search, selection)
     if with_standing:
@@ -54,7 +54,7 @@ def preamble(agent: Agent, selection: Selection, budget: int) -> Block:
 
 
 def is_relevant(ranked: Ranked, type: str, among: int) -> bool:
-    """A ranking always has a best, so this looks at the memory alone. Among more, more come close by chance."""
+    """A ranking always has a best, so this is absolute. It rises with the number that could match by chance."""
     floor = min(_FLOOR + _FLOOR_PER_DOUBLING * among.bit_length(), _HIGHEST_FLOOR)
     floor -= _STANDING_ALLOWANCE * (type in kinds.STANDING)
     if ranked.cosine is None:
@@ -67,7 +67,7 @@ def _relevant(agent: Agent, search: Search, selection: Selection) -> Iterator[No
     for hit in search.hits(_STEP):
         if is_relevant(hit.ranked, hit.entry.type, search.size) and _is_offered(hit.entry, selection):
             misses = 0
-            yield agent.read(partial(_note_of_hit, hit=hit, selection=selection))
+            yield agent.read(partial(_note_of_hit, hit=hit))
         elif (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
             return
 
@@ -104,21 +104,18 @@ def _newest_first(txn: Txn, selection: Selection, *, own: bool) -> list[int]:
 def _notes(txn: Txn, seqs: Sequence[int], selection: Selection) -> list[Note]:
     found = filter(None, (entries.load(txn, seq) for seq in seqs))
     offered = [each for each in found if _is_offered(each, selection) and selection.admits(txn, each)]
-    return sorted(
-        (_note(txn, each, selection) for each in offered), key=lambda note: "tentative" in note.marks
-    )
+    return sorted((note_of(txn, each) for each in offered), key=lambda note: "tentative" in note.marks)
 
 
-def _note_of_hit(txn: Txn, hit: Hit, selection: Selection) -> Note:
-    return _note(txn, hit.entry, selection, hit.ranked.part)._replace(vector=hit.ranked.vector)
+def _note_of_hit(txn: Txn, hit: Hit) -> Note:
+    return note_of(txn, hit.entry, hit.ranked.part)._replace(vector=hit.ranked.vector)
 
 
-def _note(txn: Txn, entry: Entry, selection: Selection, part: int = 0) -> Note:
+def note_of(txn: Txn, entry: Entry, part: int = 0) -> Note:
     stands = standing(txn, entry)
     marks = ["tentative"] * (stands.confidence < kinds.TENTATIVE_BELOW)
     marks += [stands.status] * (stands.status != "active")
-    rivals = [each for each in stands.conflicts if selection.reaches(each.record.log.scope)]
-    conflicts = [_bare_note(txn, each, 0) for each in rivals[:_CONFLICTS]]
+    conflicts = [_bare_note(txn, each, 0) for each in stands.conflicts[:_CONFLICTS]]
     return _bare_note(txn, entry, part)._replace(marks=marks, conflicts=conflicts)
 
 

@@ -27,7 +27,8 @@ _DATE = re.compile(
     | (?<![-_.#])(?P<only_year>{_YEAR})\b(?!-)
     | (?P<near>today|tonight|this\ morning|yesterday|last\ night)\b
     | (?<!the\ )(?P<which>last|this)\ (?P<unit>week|month|year|{"|".join(WEEKDAYS)})\b
-    | (?:last|past)\ (?:(?P<span>\d{{1,3}}|{"|".join(_COUNTS)})\ )?(?P<span_unit>day|week|month|year)s?\b(?!\ of)
+    | (?:last|past)\ (?:(?P<span>\d{{1,3}}|{"|".join(_COUNTS)})\ )?
+      (?P<span_unit>day|week|month|year)s?\b(?!\ of)
     | (?P<ago>\d{{1,3}}|{"|".join(_COUNTS)})\ (?P<ago_unit>day|week|month|year)s?\ ago\b
     )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,

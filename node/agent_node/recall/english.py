@@ -32,9 +32,10 @@ BASE_FORMS = {
         become became, begin began begun, break broke broken, bring brought, build built, buy bought,
         catch caught, child children, choose chose chosen, come came, draw drew drawn, drink drank,
         drive drove driven, eat ate eaten, fall fell fallen, feel felt, fight fought, find found,
-        fly flew flown, foot feet, forget forgot forgotten, get got gotten, give gave given, go went gone goes,
-        grow grew grown, hear heard, hold held, keep kept, know knew known, lead led, learn learnt, lose lost,
-        make made, man men, meet met, mouse mice, pay paid, person people, ride rode ridden, run ran,
+        fly flew flown, foot feet, forget forgot forgotten, get got gotten, give gave given,
+        go went gone goes, grow grew grown, hear heard, hold held, keep kept, know knew known, lead led,
+        learn learnt, lose lost, make made, man men, meet met, mouse mice, pay paid, person people,
+        ride rode ridden, run ran,
         say said, see saw seen, sell sold, send sent, sing sang sung, sleep slept, speak spoke spoken,
         spend spent, steal stole stolen, swim swam, take took taken, teach taught, tell told, think thought,
         throw threw thrown, tooth teeth, wear wore worn, wife wives, win won, woman women, write wrote written

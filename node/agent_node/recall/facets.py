@@ -1,4 +1,4 @@
-"""A memory's scope, author, type and session as terms, by which a filter finds its rows without reading them."""
+"""A memory's scope, author, type and session as terms, so that a filter finds its rows unread."""
 
 from collections.abc import Iterator
 

@@ -215,7 +215,7 @@ def _unembedded(txn: Txn) -> Iterator[Unembedded]:
 
 
 def put_vectors(txn: Txn, build: bytes, model: str, made: Sequence[tuple[Unembedded, bytes]]) -> None:
-    """Keeps only those that are still wanted: meanwhile anything may have been forgotten, rebuilt or embedded."""
+    """Keeps those that are still wanted: meanwhile anything may have been forgotten, rebuilt or embedded."""
     now = state(txn)
     if (now.build, now.model) != (build, model):
         return

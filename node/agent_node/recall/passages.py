@@ -23,8 +23,9 @@ _SPEAKER = regex.compile(r"\p{L}[\w.'-]{0,30}(?: \p{L}[\w.'-]{0,30}){0,2}: ")
 _NAME = regex.compile(r"(?<=[\p{Ll}\d] |[\p{Ll}\d] \"|, (?=\w+ ))\p{Lu}\p{L}+")
 _SELF = regex.compile(r"\b(?:i|my|me|we|our)\b", regex.I)
 _TIME = regex.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d|years?|months?|week(?:end)?s?"
-    r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn|mon|tues?|wed|thurs?|fri|sat|sun)"
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d"
+    r"|years?|months?|week(?:end)?s?|(?:last|next|this|past) (?:mon|tues?|wed|thurs?|fri|sat|sun)"
+    r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn)"
     rf"|\d\d?(?::\d\d| ?[ap]m)|noon|(?:{'|'.join(WEEKDAYS)})s?|(?-i:{'|'.join(map(str.title, MONTHS))}))\b",
     regex.I,
 )

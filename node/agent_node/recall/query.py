@@ -12,7 +12,7 @@ from agent_node.recall.english import FRAMING_WORDS
 from agent_node.recall.postings import sketch, term_hash
 from agent_node.recall.words import Word, terms, words
 
-_CHARACTERS = 2_000  # Of a longer query, this many from each end.
+_EMBEDDED, _SEARCHED = 500, 2_000  # Characters from each end of a long query.
 _FRAMING = frozenset(terms(FRAMING_WORDS))
 _ASKS_WHEN = re.compile(
     r"\W*(?:when|how long|(?:\w+ )?(?:what|which) (?:year|month|week|day|date|time))\b", re.I
@@ -36,7 +36,7 @@ class Query(NamedTuple):
         return all(map(self.is_date, range(len(self.words))))
 
     def apart_from(self, words: list[int]) -> "Query":
-        """With a vector for the rest of its meaning. A name would otherwise draw every greeting that holds it."""
+        """With a vector for the rest of its meaning, or a name would draw every greeting that holds it."""
         if self.vector is None or self.word_vectors is None:
             return self
         direction = unit(self.word_vectors[words].sum(axis=0))
@@ -44,8 +44,20 @@ class Query(NamedTuple):
 
 
 def shorten(text: str) -> str:
+    """A long prompt says what it wants at its start or its end, so both are put within the model's reach."""
     text = text.strip()
-    return text if len(text) <= 2 * _CHARACTERS else f"{text[:_CHARACTERS]} {text[-_CHARACTERS:]}"
+    if len(text) <= 2 * _EMBEDDED:
+        return text
+    start, end = _space_near(text, _EMBEDDED), _space_near(text, len(text) - _EMBEDDED)
+    middle = text[start:end]
+    if len(middle) > 2 * _SEARCHED:
+        middle = f"{middle[:_SEARCHED]} {middle[-_SEARCHED:]}"
+    return f"{text[:start]} {text[end:]} {middle}"
+
+
+def _space_near(text: str, at: int) -> int:
+    space = text.rfind(" ", at - 100, at)
+    return at if space < 0 else space
 
 
 def says_anything(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The second pass: scores a shortlist with every signal, from its stored vectors and those of its neighbours."""
+"""The second pass: scores a shortlist with every signal, from its own and its neighbours' vectors."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -53,7 +53,9 @@ def _views(txn: Txn, hits: Sequence[Hit], *, explain: bool) -> list[Memory]:
     for memory, (_, ranked) in zip(memories, hits, strict=True):
         memory.score = signals.score(ranked.points)
         if explain:
-            memory.explain = {name: round(points, 3) + 0.0 for name, points in ranked.signals.items()}
+            memory.explain = {
+                name: round(points, 3) for name, points in ranked.signals.items() if round(points, 3)
+            }
     return memories
 
 

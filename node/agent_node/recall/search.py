@@ -1,4 +1,4 @@
-"""Runs a search from the query to the memories, in transactions that stay short however few pass the filter."""
+"""Runs a search, in transactions that stay short however few pass the filter."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -27,7 +27,7 @@ _SCAN = 500
 
 
 class Moment(NamedTuple):
-    """A search sees the feed up to `position` and takes `now` for the time, so that its pages fit together."""
+    """The feed position and the time that a search goes by, so that its pages fit together."""
 
     position: int
     now: int
@@ -117,7 +117,7 @@ class Search:
         return Candidates(txn, columns, rows, text, comparable, self.moment.now, self._options)
 
     def _shortlists(self, candidates: Candidates) -> Iterator[Places]:
-        """Reading a memory costs more than rescoring it, so the first list, which mostly suffices, is unread."""
+        """The first mostly suffices, and is not sifted: reading a memory costs more than rescoring it."""
         first = candidates.best(_SHORTLIST)
         if len(first):
             yield first

@@ -1,8 +1,8 @@
 """The signals that rank a passage. Each is a pure function of arrays, and gives points before its weight.
 
-A `matches` array says, for each passage and each word of the query, how well the passage holds it: about 1 for
-the word itself, less for one of like meaning. A `window` lists for each passage the places of its neighbours, at
-`OFFSETS`, in such an array. Where it has none, the place is that of a last, empty row.
+A `matches` array says, for each passage and each word of the query, how well the passage holds it: about 1
+for the word itself, less for one of like meaning. A `window` lists for each passage the places of its
+neighbours, at `OFFSETS`, in such an array. Where it has none, the place is that of a last, empty row.
 """
 
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def keywords(counts: Numbers, lengths: Numbers, mean_length: float) -> Numbers:
 
 
 def meaning(passages: Floats | None, query: Floats | None, shared_terms: Numbers) -> Numbers:
-    """The cosine. A passage without a vector is taken to be as close in meaning as in its share of the terms."""
+    """The cosine. A passage without a vector is taken to be as close in meaning as it is in terms."""
     guess = 0.7 * shared_terms
     if passages is None or query is None:
         return guess
@@ -89,7 +89,7 @@ def neighbours(matches: Numbers, window: Places, weights: Numbers) -> Numbers:
 
 
 def spread(points: Numbers, threads: Numbers) -> Numbers:
-    """The first pass's stand-in for `neighbours`: the best points near each passage, faded by their distance."""
+    """The first pass's stand-in for `neighbours`: the best points near each passage, faded by distance."""
     best = points.copy()
     for step in (1, 2, 4):  # Each round builds on the last, so these reach 7 turns.
         joined = threads[step:] == threads[:-step]
@@ -166,7 +166,7 @@ def bearing(cosines: Numbers, matched: Numbers) -> Numbers:
 def newer(
     points: Numbers, recency: Numbers, holds: Flags, sketches: Numbers, passages: Floats | None
 ) -> Numbers:
-    """Lifts a passage just above an older one that is worded alike, is as relevant, and so may be outdated."""
+    """Lifts a passage just above an older one that is worded alike and as relevant: it may be outdated."""
     terms_held, sizes = holds @ (1 << np.arange(holds.shape[1])), np.bitwise_count(sketches)
     rivals = (terms_held[:, None] == terms_held) & (recency[:, None] > recency)
     rivals &= np.abs(points[:, None] - points) <= _RIVAL_POINTS

@@ -1,0 +1,95 @@
+"""Agents with the real default model, and an embedding endpoint that a test controls."""
+
+import json
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from agent_node.models.embedder import DEFAULT_MODEL
+from agent_node.models.embedding import ModelUnavailable
+from agent_node.models.model_files import find_model
+from support.needs import absent
+
+
+@pytest.fixture(scope="session")
+def model_files():
+    try:
+        return find_model(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        absent(error.message)
+
+
+@pytest.fixture
+def with_model(model_files, monkeypatch):
+    monkeypatch.delenv("AGENT_NODE_EMBEDDER")
+
+
+@pytest.fixture
+def smart(with_model, new_node, home):
+    return new_node("smart", home)
+
+
+@pytest.fixture(params=["model", "keywords"])
+def either(request, new_node, home):
+    if request.param == "model":
+        request.getfixturevalue("with_model")
+    return new_node("either", home)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_rows(node, rows):
+        file = tmp_path / "rows.jsonl"
+        file.write_text("\n".join(json.dumps({"text": row} if isinstance(row, str) else row) for row in rows))
+        return node.import_memories(file)
+
+    return load_rows
+
+
+class Endpoint(ThreadingHTTPServer):
+    """Embeds a text as its bag of words, in which `automobile` is `car`."""
+
+    dimensions = 384
+    status = 200
+    offset = 0.0
+    body = None
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+
+    def vector(self, text):
+        vector = [self.offset] * self.dimensions
+        for word in text.lower().replace("automobile", "car").split():
+            vector[zlib.crc32(word.encode()) % self.dimensions] += 1
+        return vector
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append((self.path, self.headers["Authorization"], request))
+        data = [{"index": i, "embedding": server.vector(text)} for i, text in enumerate(request["input"])]
+        body = server.body or json.dumps({"data": data[::-1]}).encode()
+        self.send_response(400 if any("unembeddable" in text for text in request["input"]) else server.status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint(monkeypatch, request):
+    with Endpoint() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("AGENT_NODE_EMBEDDER", request.node.name)
+        monkeypatch.setenv("AGENT_NODE_EMBEDDER_URL", server.url)
+        monkeypatch.setenv("AGENT_NODE_EMBEDDER_KEY", "sk-not-for-logs")
+        yield server
+        server.shutdown()
