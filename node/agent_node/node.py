@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from agent_node.agent import Agent
 from agent_node.errors import NotFound
@@ -13,7 +13,21 @@ from agent_node.operations.verbs import Verbs
 from agent_node.settings import home_path, load_settings
 from agent_node.store.home import Home
 
+if TYPE_CHECKING:
+    from agent_node.sidecar.embedded import Sidecar
+
 HomePath = str | os.PathLike[str] | None
+
+
+class ServeOptions(TypedDict, total=False):
+    """The flags of `agent-node serve`."""
+
+    port: int
+    peer_host: str
+    peer_port: int
+    public_url: str
+    token_file: str | os.PathLike[str]
+    proxy: str
 
 
 def _no_agent() -> Agent:
@@ -24,6 +38,7 @@ class _Embedded(Verbs):
     def __init__(self, call: Call, agent: Agent | None) -> None:
         self._call = call
         self._agent = agent
+        self._sidecars: list[Sidecar] = []
 
     @classmethod
     def at(cls, home: HomePath = None) -> Self:
@@ -48,7 +63,16 @@ class _Embedded(Verbs):
     def address(self) -> str:
         return self.agent.address
 
+    def _serve(self, options: ServeOptions) -> "Sidecar":
+        from agent_node.sidecar.embedded import Sidecar
+        from agent_node.sidecar.server import Options
+
+        self._sidecars.append(sidecar := Sidecar(self.agent, Options(**options)))
+        return sidecar
+
     def _close(self) -> None:
+        while self._sidecars:
+            self._sidecars.pop().close()
         if self._agent is not None:
             self._agent.close()
 
@@ -58,6 +82,10 @@ class Node(_Embedded, Door):
 
     def _perform(self, operation: Operation[..., Any], arguments: dict[str, Any]) -> Any:
         return operation.run(self._call, arguments)
+
+    def serve(self, **options: Unpack[ServeOptions]) -> "Sidecar":
+        """Start a sidecar on a thread. It has `url`, `peer_url` and `token`, and stops when it or the node closes."""
+        return self._serve(options)
 
     def close(self) -> None:
         self._close()
@@ -76,6 +104,12 @@ class AsyncNode(_Embedded, AsyncDoor):
         import asyncio
 
         return await asyncio.to_thread(operation.run, self._call, arguments)
+
+    async def serve(self, **options: Unpack[ServeOptions]) -> "Sidecar":
+        """As `Node.serve`."""
+        import asyncio
+
+        return await asyncio.to_thread(self._serve, options)
 
     async def close(self) -> None:
         import asyncio

@@ -1,50 +1,75 @@
 """`agent-node serve`."""
 
-import asyncio
 import logging
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, closing
+from typing import Any
 
 import click
 
+from agent_node.agent import Agent
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
+from agent_node.cli.logs import start_logging
+from agent_node.operations.calls import Call, Console
+from agent_node.operations.presence import Ready
 
-if TYPE_CHECKING:
-    from agent_node.sidecar.server import Ready
+log = logging.getLogger("agent_node")
 
 _PORT = click.IntRange(0, 65_535)
+_EXAMPLES = [
+    "--create",
+    "--peer-host 0.0.0.0 --public-url https://memory.example.com",
+    "--proxy https://api.openai.com/v1",
+]
 
 
-@click.command(
-    "serve",
-    params=shared_options(),
-    epilog=examples_text("serve", ["--create", "--port 0 --peer-port 0 --json"]),
-)
+def _on_ready(ready: Ready) -> None:
+    output.print_json(ready)
+    for each in ready.agents or [ready]:
+        log.info(
+            "Serving %s at %s, and to peers at %s", each.address, each.url, each.public_url or each.peer_url
+        )
+
+
+def _every_agent(call: Call, stack: ExitStack, *, create: bool) -> list[Agent]:
+    if not call.home.addresses() or (create and call.settings.agent) or call.settings.credential:
+        _ = call.agent  # Makes or adopts it, or says that there is none.
+    return [
+        stack.enter_context(closing(Agent(call.home, each, call.settings))) for each in call.home.agents()
+    ]
+
+
+@click.command("serve", params=shared_options(), epilog=examples_text("serve", _EXAMPLES))
 @click.option("--create", is_flag=True, help="Make the agent, with a new wallet, if it is missing.")
+@click.option(
+    "--all", "every", is_flag=True, help="Serve every agent of the home, with one copy of the model."
+)
 @click.option(
     "--port", type=_PORT, metavar="PORT", help="Of the local API, on loopback. 0 takes any free one."
 )
+@click.option(
+    "--peer-host", metavar="HOST", help="Where the peer port listens. 0.0.0.0 lets other machines in."
+)
 @click.option("--peer-port", type=_PORT, metavar="PORT", help="That peers dial. 0 takes any free one.")
-def command(agent: str | None, as_json: bool, create: bool, port: int | None, peer_port: int | None) -> None:
+@click.option("--public-url", metavar="URL", help="Where peers reach this node. It is signed and announced.")
+@click.option(
+    "--token-file", metavar="PATH", help="Also write the token there, readable by the file's group."
+)
+@click.option("--proxy", metavar="URL", help="An OpenAI-style base URL. Adds a `proxy_url` that has memory.")
+@click.option("--log-format", type=click.Choice(["text", "json"]), help="Of the log, on standard error.")
+def command(
+    agent: str | None, as_json: bool, create: bool, every: bool, log_format: str | None, **options: Any
+) -> None:
     """Run the sidecar: the local API, the peer port and background work.
 
-    Once ready, it prints one line with `url`, `peer_url` and `token_file`.
+    Once ready, it prints one line: a JSON object with `url`, `peer_url` and `token_file`.
     """
-    from agent_node.sidecar.server import serve
+    if every and agent:
+        raise click.UsageError("Give --all or --agent, not both.")
+    from agent_node.sidecar.server import run
 
-    def on_ready(ready: "Ready") -> None:
-        if as_json:
-            output.print_json(ready)
-        else:
-            click.echo(
-                f"{ready.address} is ready: url {ready.url} peer_url {ready.peer_url} token_file {ready.token_file}"
-            )
-
-    with terminal_call(agent, create=create) as call:
-        settings = call.settings
-        logging.basicConfig(level=settings.log_level.upper(), format="%(asctime)s %(levelname)s %(message)s")
-        ports = (
-            settings.port if port is None else port,
-            settings.peer_port if peer_port is None else peer_port,
-        )
-        asyncio.run(serve(call.agent, *ports, on_ready))
+    with terminal_call(agent, create=create) as call, ExitStack() as stack:
+        start_logging(call.settings.log_level, log_format or call.settings.log_format)
+        call.console = Console()  # Its notices go to the log.
+        agents = _every_agent(call, stack, create=create) if every else [call.agent]
+        run(agents, _on_ready, prefixed=every, **options)

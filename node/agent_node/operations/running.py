@@ -1,5 +1,68 @@
 """Local tokens, and the diagnosis of a set-up."""
 
+from typing import Annotated
+
+from msgspec import Struct
+
+from agent_node import times
+from agent_node.errors import InvalidInput
+from agent_node.log.scopes import parse_scope
+from agent_node.operations import arguments as arg
+from agent_node.operations import tokens
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.operations.tokens import TokenRights
+from agent_node.values import check_name
+
+
+class Tokens(Struct, kw_only=True, omit_defaults=True):
+    """`token` and `id` are those of a new token, and `tokens` is what `list` found."""
+
+    token: str | None = None
+    id: str | None = None
+    revoked: int | None = None
+    tokens: list[TokenRights] | None = None
+
+    @property
+    def prose(self) -> object:
+        """A new token is printed alone, so that a shell can capture it."""
+        return self.token and (lambda: self.token)
+
+
+@operation("local", "--read-only --name grafana", "--scope /sales --ttl 90d", "--list", "--revoke grafana")
+def token(
+    call: Call,
+    *,
+    read_only: Annotated[bool, doc("It can read memories, and change nothing.")] = False,
+    scope: Annotated[str | None, doc("It reaches only this scope and all below it.")] = None,
+    name: Annotated[str | None, doc("What it is for.")] = None,
+    ttl: Annotated[arg.Duration | None, doc("It ends after this long, such as 90d.")] = None,
+    list: Annotated[bool, doc("Show the tokens that were made, and make none.")] = False,
+    revoke: Annotated[str | None, doc("End the token with this id or name, at once.")] = None,
+) -> Tokens:
+    """Make, list or revoke tokens for the local API.
+
+    A new token is shown once. Only its hash is kept.
+    """
+    describes_new = read_only or (scope, name, ttl) != (None, None, None)
+    if describes_new + list + (revoke is not None) > 1:
+        raise InvalidInput("Do one thing at a time: make a token, or --list, or --revoke.")
+    agent = call.agent
+    if list:
+        return Tokens(tokens=tokens.listed(agent))
+    if revoke is not None:
+        return Tokens(revoked=len(tokens.revoke(agent, revoke.strip())))
+    check_name(name, "token's name")
+    secret, rights = tokens.make(
+        agent,
+        name=name,
+        scope=None if scope is None else parse_scope(scope),
+        read_only=read_only,
+        expires=None if ttl is None else times.now() + times.parse_duration(ttl, "`ttl`"),
+    )
+    return Tokens(token=secret, id=rights.id)
+
 
 class RunningVerbs:
-    pass
+    token = token

@@ -1,17 +1,40 @@
-"""What both ports do alike: bounded bodies, and errors as JSON."""
+"""What both ports do alike: bounded bodies, errors as JSON, and finishing before a stop."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
 import msgspec
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from agent_node import limits
-from agent_node.errors import LimitExceeded, NodeError
+from agent_node.errors import InvalidInput, LimitExceeded, NodeError
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 log = logging.getLogger("agent_node")
+
+_PAUSE_SECONDS = 0.01
+
+
+class Underway:
+    """Counts the work that a sidecar lets finish before it stops."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def __enter__(self) -> None:
+        self._count += 1
+
+    def __exit__(self, *error: object) -> None:
+        self._count -= 1
+
+    async def finish(self, seconds: float) -> None:
+        for _ in range(int(seconds / _PAUSE_SECONDS)):
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if not self._count:
+                return
 
 
 def json_response(value: object, status: int = 200) -> web.Response:
@@ -39,6 +62,10 @@ async def json_errors(request: web.Request, handler: Handler) -> web.StreamRespo
         return response
     except (web.HTTPException, ConnectionError):
         raise
+    except (web.RequestPayloadError, HttpProcessingError):
+        return error_response(
+            InvalidInput("The request's body is cut short or wrongly framed. Send it again.")
+        )
     except Exception:
         log.exception("A request failed")
         return error_response(NodeError("The node failed. Its log has the cause.", code="internal"))

@@ -26,7 +26,10 @@ _SETTLE_SECONDS = 0.1
 
 async def keep_peers_in_sync(agent: Agent, watch: Watch) -> None:
     tasks: dict[Peer, asyncio.Task[None]] = {}
-    await asyncio.to_thread(agent.write, lambda txn: quotas.retry(txn, agent.quotas))
+    try:
+        await asyncio.to_thread(agent.write, lambda txn: quotas.retry(txn, agent.quotas))
+    except NodeError as error:
+        log.error("Can't ask again for what a quota refused: %s", error)
     async with asyncio.TaskGroup() as group:
         while True:
             seen = watch.position

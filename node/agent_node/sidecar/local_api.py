@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,51 +11,72 @@ import msgspec
 from aiohttp import web
 
 from agent_node import limits
-from agent_node.agent import Agent
-from agent_node.errors import InvalidInput, NotFound
+from agent_node.errors import InvalidInput, NodeError, NotFound
 from agent_node.operations.arguments import DOCUMENT, RESULT_HEADER, WRITES
 from agent_node.operations.calls import Call
 from agent_node.operations.declaration import Operation
 from agent_node.operations.forms import from_text
 from agent_node.operations.verbs import OPERATIONS
-from agent_node.sidecar.http import json_errors, json_response, read_body
+from agent_node.sidecar.confinement import admit, confine
+from agent_node.sidecar.gate import Gate, Permit, same_site_only
+from agent_node.sidecar.http import Underway, json_errors, json_response, read_body
+from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.openapi import specification
-from agent_node.sidecar.tokens import Tokens
 from agent_node.store.spool import spooled
 from agent_node.values import parse_json
 
 
 class LocalApi:
-    def __init__(self, agent: Agent, tokens: Tokens) -> None:
-        self._agent = agent
-        self._tokens = tokens
-        self._call = Call.on(agent)
+    def __init__(self, gate: Gate, metrics: Metrics, underway: Underway) -> None:
+        self._gate = gate
+        self._metrics = metrics
+        self._underway = underway
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[json_errors])
+        app = web.Application(middlewares=[json_errors, same_site_only])
         app.router.add_get("/openapi.json", self._openapi)
+        app.router.add_get("/metrics", self._metrics.serve)
         for operation in OPERATIONS.values():
             if operation.access != "local":
                 app.router.add_post(f"/v1/{operation.name}", partial(self._handle, operation))
+        # The dashboard's routes are attached here.
         return app
 
     async def _openapi(self, request: web.Request) -> web.Response:
         return json_response(await asyncio.to_thread(specification))
 
     async def _handle(self, operation: Operation[..., Any], request: web.Request) -> web.StreamResponse:
-        self._tokens.check(request)
-        if operation.file is not None:
-            return await self._handle_file(operation, request)
-        return json_response(await self._run(operation, partial(_json_arguments, await read_body(request))))
+        started, status = time.perf_counter(), 200
+        try:
+            permit = self._gate.check(request)
+            admit(permit, operation)
+            with self._underway:
+                if operation.file is not None:
+                    return await self._handle_file(permit, operation, request)
+                arguments = partial(_json_arguments, await read_body(request))
+                return json_response(await self._run(permit, operation, arguments))
+        except Exception as error:
+            status = error.status if isinstance(error, NodeError) else 500
+            raise
+        finally:
+            self._metrics.requests.labels(operation.name, status).inc()
+            self._metrics.seconds.labels(operation.name).observe(time.perf_counter() - started)
 
-    async def _run(self, operation: Operation[..., Any], arguments: Any) -> Any:
+    async def _run(self, permit: Permit, operation: Operation[..., Any], arguments: Callable[[], Any]) -> Any:
         """`arguments` is called off the event loop too, since a large body takes time to parse."""
-        result = await asyncio.to_thread(lambda: operation.run(self._call, operation.check(arguments())))
+
+        def run() -> Any:
+            checked = confine(permit, operation, operation.check(arguments()))
+            return operation.run(Call.on(permit.agent), checked)
+
+        result = await asyncio.get_running_loop().run_in_executor(None, run)
         if result is None:
             raise NotFound(operation.missing or "Not found.")
         return result
 
-    async def _handle_file(self, operation: Operation[..., Any], request: web.Request) -> web.StreamResponse:
+    async def _handle_file(
+        self, permit: Permit, operation: Operation[..., Any], request: web.Request
+    ) -> web.StreamResponse:
         assert operation.file is not None
         name, role = operation.file.name, operation.file.file
         given = _query_arguments(operation, request)
@@ -63,8 +86,8 @@ class LocalApi:
             raise _no_paths(name)
         if role == DOCUMENT:
             given[name] = await read_body(request)
-            return json_response(await self._run(operation, lambda: given))
-        with spooled(self._agent.folder) as path:
+            return json_response(await self._run(permit, operation, lambda: given))
+        with spooled(permit.agent.folder) as path:
             if role != WRITES:
                 with path.open("wb") as file:
                     async for chunk in request.content.iter_chunked(limits.MIB):
@@ -74,7 +97,9 @@ class LocalApi:
                 and path.stat().st_size <= 4
                 and path.read_bytes().strip() in (b"", b"{}")
             )
-            result = await self._run(operation, lambda: given if absent else {**given, name: str(path)})
+            result = await self._run(
+                permit, operation, lambda: given if absent else {**given, name: str(path)}
+            )
             if role != WRITES:
                 return json_response(result)
             if path.is_dir():

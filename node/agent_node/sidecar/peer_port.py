@@ -1,25 +1,34 @@
 """The peer port: the node's card, and sealed requests from other nodes."""
 
 import asyncio
+import logging
+import threading
 import time
+from collections import Counter
 from functools import lru_cache
 
 from aiohttp import web
 
-from agent_node import times
+from agent_node import limits
 from agent_node.agent import Agent
-from agent_node.errors import NodeError
+from agent_node.errors import NodeError, StoreError
 from agent_node.operations import chores
 from agent_node.peers import sealing
 from agent_node.peers.sealing import OpenedRequest
 from agent_node.peers.watching import Watch, answer_in_time
-from agent_node.sidecar.http import json_errors, read_body
+from agent_node.sidecar.crowd import Connection
+from agent_node.sidecar.http import read_body
+from agent_node.sidecar.metrics import Metrics
 from agent_node.store.transaction import Txn
 from agent_node.trust import access, keyring
 from agent_node_identity import Binding
 
+log = logging.getLogger("agent_node")
+
+WAITERS = 64
+
 _BURST_SECONDS = 5
-_WAITING_STRANGERS = 64
+_LARGE_BYTES = 64 * limits.KIB
 
 
 class TooManyRequests(NodeError):
@@ -34,15 +43,17 @@ class _SharedRate:
         self._per_second = per_second
         self._most = self._left = max(1.0, per_second * _BURST_SECONDS)
         self._when = time.monotonic()
+        self._lock = threading.Lock()
 
     def take(self) -> None:
-        now = time.monotonic()
-        self._left, self._when = min(self._most, self._left + (now - self._when) * self._per_second), now
-        if self._left < 1:
-            raise TooManyRequests(
-                f"Strangers share {self._per_second:g} requests a second here. Try again soon."
-            )
-        self._left -= 1
+        with self._lock:
+            now = time.monotonic()
+            self._left, self._when = min(self._most, self._left + (now - self._when) * self._per_second), now
+            if self._left < 1:
+                raise TooManyRequests(
+                    f"Strangers share {self._per_second:g} requests a second here. Try again soon."
+                )
+            self._left -= 1
 
 
 @lru_cache(maxsize=1_024)
@@ -51,19 +62,21 @@ def _verify(binding: Binding) -> None:
 
 
 class PeerPort:
-    def __init__(self, agent: Agent, watch: Watch) -> None:
+    def __init__(self, agent: Agent, watch: Watch, metrics: Metrics, large: asyncio.Semaphore) -> None:
+        """`large` gives turns to large requests, since each is copied several times while it is answered."""
         self._agent = agent
         self._watch = watch
-        self._timeout = times.parse_duration(agent.settings.peer_timeout) / times.SECOND
+        self._metrics = metrics
+        self._large = large
         self._strangers = _SharedRate(agent.settings.stranger_requests_per_second)
-        self._waiting_strangers = 0
+        self._waiting: Counter[str | None] = Counter()  # By wallet. All strangers count as None.
         self.keys = sealing.ServerKeys(agent.key, agent.binding)
 
-    def application(self) -> web.Application:
-        app = web.Application(middlewares=[json_errors])
-        app.router.add_get(sealing.CARD_PATH, self._card)
-        app.router.add_post(sealing.PEER_PATH, self._peer)
-        return app
+    def routes(self, prefix: str) -> list[web.RouteDef]:
+        return [
+            web.get(prefix + sealing.CARD_PATH, self._card),
+            web.post(prefix + sealing.PEER_PATH, self._peer),
+        ]
 
     async def _card(self, request: web.Request) -> web.Response:
         return web.Response(
@@ -89,19 +102,46 @@ class PeerPort:
         return opened, stranger
 
     async def _peer(self, request: web.Request) -> web.Response:
+        connection = Connection.of(request)
         try:
-            async with asyncio.timeout(self._timeout):
-                body = await read_body(request)
-        except TimeoutError:
-            raise web.HTTPRequestTimeout from None
+            body = await read_body(request)
+            connection.allow(None)
+            reply = await (self._answer if len(body) < _LARGE_BYTES else self._answer_in_turn)(
+                connection, body
+            )
+        except NodeError as error:
+            self._metrics.peer_requests.labels(error.status).inc()
+            if isinstance(error, StoreError):  # Its message holds paths.
+                log.error("%s", error)
+                raise StoreError("This node's store failed.", code=error.code) from None
+            raise
+        self._metrics.peer_requests.labels(200).inc()
+        return web.Response(body=reply, content_type="application/octet-stream")
+
+    async def _answer_in_turn(self, connection: Connection, body: bytes) -> bytes:
+        def end_turn(task: asyncio.Task[bytes]) -> None:
+            self._large.release()
+            if not task.cancelled():
+                task.exception()  # Marks it as seen, in case the caller has gone.
+
+        await self._large.acquire()
+        task = asyncio.create_task(self._answer(connection, body))
+        task.add_done_callback(end_turn)
+        return await asyncio.shield(
+            task
+        )  # A caller that hangs up doesn't stop the thread, so the turn lasts.
+
+    async def _answer(self, connection: Connection, body: bytes) -> bytes:
         opened, stranger = await asyncio.to_thread(self._open, body)
-        may_wait = not stranger or self._waiting_strangers < _WAITING_STRANGERS
-        self._waiting_strangers += stranger
+        connection.known = not stranger
+        wallet = None if stranger else opened.caller.address
+        may_wait = len(body) < _LARGE_BYTES and self._waiting[wallet] < WAITERS
+        self._waiting[wallet] += 1
         try:
             watch = self._watch if may_wait else None
             answered = await answer_in_time(
                 self._agent, opened.caller, opened.payload, watch, chores.on_arrival
             )
         finally:
-            self._waiting_strangers -= stranger
-        return web.Response(body=opened.seal_reply(answered.reply), content_type="application/octet-stream")
+            self._waiting[wallet] -= 1
+        return opened.seal_reply(answered.reply)

@@ -1,51 +1,58 @@
-"""Runs one agent's sidecar: its two ports, its live peers and its background work."""
+"""Runs a sidecar for one agent or several: its two ports, its live peers and its background work."""
 
 import asyncio
+import logging
+import os
 import signal
-from collections.abc import AsyncIterator, Callable
+import threading
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 from msgspec import Struct
+from msgspec.structs import replace
 
+from agent_node import times
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput
-from agent_node.operations import chores
+from agent_node.operations import chores, tokens
+from agent_node.operations.declaration import translated_errors
+from agent_node.operations.presence import Ready, present
+from agent_node.peers.endpoints import announce_url
+from agent_node.peers.links import parse_url
 from agent_node.peers.watching import Watch
 from agent_node.sidecar import background
+from agent_node.sidecar.crowd import Crowd, bounded_replies
+from agent_node.sidecar.gate import OWNER_TOKEN, Gate, Permit
+from agent_node.sidecar.http import Underway, json_errors, json_response
+from agent_node.sidecar.listening import LOOPBACK, listening
 from agent_node.sidecar.live import keep_peers_in_sync
 from agent_node.sidecar.local_api import LocalApi
+from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.peer_port import PeerPort
-from agent_node.sidecar.tokens import Tokens
+from agent_node.store.home import replacing
 
-LOOPBACK = "127.0.0.1"
+log = logging.getLogger("agent_node")
+
 _THREADS = 48
-_STOP_SECONDS = 1
+_LARGE_REQUESTS = 2
+_STOP_SECONDS = 9  # Docker kills after 10.
 
 
-class Ready(Struct, kw_only=True, omit_defaults=True):
-    address: str
-    url: str
-    peer_url: str
-    token_file: str
+class Options(Struct, frozen=True, kw_only=True):
+    """None leaves it to the settings."""
 
-
-@asynccontextmanager
-async def listening(app: web.Application, host: str, port: int, flag: str) -> AsyncIterator[str]:
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_STOP_SECONDS, handler_cancellation=True)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise InvalidInput(
-                f"Can't listen on {host}:{port}: {error.strerror}. Choose another with {flag}, or 0 for any free one.",
-                code="port_unavailable",
-            ) from None
-        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
-    finally:
-        await runner.cleanup()
+    port: int | None = None
+    peer_host: str | None = None
+    peer_port: int | None = None
+    public_url: str | None = None
+    token_file: str | os.PathLike[str] | None = None
+    proxy: str | None = None
+    prefixed: bool = False  # Each agent's peer URL ends with its address, as it must when there are several.
 
 
 @asynccontextmanager
@@ -66,25 +73,123 @@ async def working(agent: Agent) -> AsyncIterator[Watch]:
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
+async def _health(request: web.Request) -> web.Response:
+    """It doesn't read the store, so that a long compaction can't get the process killed."""
+    return json_response({"ok": True})
+
+
+def _peer_application(owners: Sequence[Permit], metrics: Metrics, *, prefixed: bool) -> web.Application:
+    app = web.Application(middlewares=[bounded_replies, json_errors])
+    app.add_routes([web.get("/healthz", _health), web.get("/metrics", metrics.serve)])
+    large = asyncio.Semaphore(_LARGE_REQUESTS)
+    for owner in owners:
+        port, prefix = PeerPort(owner.agent, owner.watch, metrics, large), f"/{owner.agent.address}"
+        app.add_routes([*port.routes(prefix), web.get(f"{prefix}/healthz", _health)])
+        if not prefixed:
+            app.add_routes(port.routes(""))
+    return app
+
+
+def _share_token(secret: str, path: Path) -> None:
+    try:
+        path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
+        with replacing(path) as partial_file:
+            partial_file.write_text(secret)
+            partial_file.chmod(0o640)
+    except OSError as error:
+        raise InvalidInput(
+            f"Can't write the token to {path}: {error.strerror}. Give --token-file another path.",
+            code="file_failed",
+        ) from None
+
+
+def _publish(agent: Agent, options: Options, url: str, peer_url: str, public_url: str | None) -> Ready:
+    token_file, secret = tokens.standing_secret(agent, OWNER_TOKEN)
+    prefix = f"/{agent.address}" if options.prefixed else ""
+    if options.token_file is not None:
+        token_file = Path(options.token_file).expanduser().absolute() / prefix.lstrip("/")
+        _share_token(secret, token_file)
+    if public_url is not None:
+        public_url += prefix
+        agent.write(partial(announce_url, writer=agent.writer, url=public_url))
+    return Ready(
+        address=agent.address,
+        name=agent.name,
+        url=url,
+        peer_url=peer_url + prefix,
+        public_url=public_url,
+        token_file=str(token_file),
+        pid=os.getpid(),
+    )
+
+
 @asynccontextmanager
-async def sidecar(agent: Agent, port: int, peer_port: int) -> AsyncIterator[Ready]:
-    tokens = Tokens(agent)
+async def sidecar(agents: Sequence[Agent], options: Options) -> AsyncIterator[Ready]:
+    """The agents are of one home, and so have the same settings."""
+    settings = agents[0].settings
+    given_url = options.public_url or settings.public_url
+    public_url = parse_url(given_url) if given_url else None
+    port = settings.port if options.port is None else options.port
+    peer_port = settings.peer_port if options.peer_port is None else options.peer_port
+    peer_host = options.peer_host or settings.peer_host
+    crowd, underway = Crowd(times.parse_duration(settings.peer_timeout) / times.SECOND), Underway()
     async with AsyncExitStack() as stack:
-        watch = await stack.enter_async_context(working(agent))
-        local, peer = LocalApi(agent, tokens).application(), PeerPort(agent, watch).application()
-        url = await stack.enter_async_context(listening(local, LOOPBACK, port, "--port"))
-        peer_url = await stack.enter_async_context(
-            listening(peer, agent.settings.peer_host, peer_port, "--peer-port")
-        )
-        yield Ready(address=agent.address, url=url, peer_url=peer_url, token_file=str(tokens.file))
+        enter = stack.enter_async_context
+        owners = [Permit(agent, await enter(working(agent))) for agent in agents]
+        gate = Gate(owners)
+        metrics = Metrics(agents, gate, crowd)
+        local = LocalApi(gate, metrics, underway).application()
+        proxy_paths: dict[str, str] = {}
+        if options.proxy is not None:
+            from agent_node.sidecar.proxy import attach_proxy
+
+            proxy_paths = await enter(attach_proxy(local, options.proxy, agents, metrics, underway))
+        peers = _peer_application(owners, metrics, prefixed=options.prefixed)
+        peer_url = await enter(listening(peers, peer_host, peer_port, "--peer-host and --peer-port", crowd))
+        url = await enter(listening(local, LOOPBACK, port, "--port", underway))
+        described = []
+        for agent in agents:
+            ready = await asyncio.to_thread(_publish, agent, options, url, peer_url, public_url)
+            stack.enter_context(present(agent, ready))
+            path = proxy_paths.get(agent.address)
+            described.append(replace(ready, proxy_url=path and url + path))
+        yield replace(described[0], agents=described if options.prefixed else None)
 
 
-async def serve(agent: Agent, port: int, peer_port: int, on_ready: Callable[[Ready], object]) -> None:
-    """Until SIGTERM or SIGINT."""
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-    for each in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(each, stop.set)
-    async with sidecar(agent, port, peer_port) as ready:
-        on_ready(ready)
-        await stop.wait()
+async def serve_until(
+    stop: asyncio.Event, agents: Sequence[Agent], options: Options, on_ready: Callable[[Ready], object]
+) -> None:
+    """For a loop that runs nothing else. `on_ready` runs on a thread, so it may call the sidecar."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    with translated_errors():
+        async with sidecar(agents, options) as ready:
+            await asyncio.to_thread(on_ready, ready)
+            await stop.wait()
+
+
+def _give_up() -> None:
+    log.warning("Stopped with work unfinished. Every write that had returned is kept.")
+    os._exit(0)
+
+
+def run(agents: Sequence[Agent], on_ready: Callable[[Ready], object], **options: Any) -> None:
+    """In the main thread, until SIGTERM or SIGINT."""
+    last_resort = threading.Timer(_STOP_SECONDS, _give_up)  # A thread can't be cancelled.
+
+    async def main() -> None:
+        stop = asyncio.Event()
+
+        def on_signal() -> None:
+            if not stop.is_set():
+                log.info("Stopping")
+                stop.set()
+                last_resort.start()
+
+        for each in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(each, on_signal)
+        await serve_until(stop, agents, Options(**options), on_ready)
+
+    try:
+        asyncio.run(main())
+    finally:
+        last_resort.cancel()

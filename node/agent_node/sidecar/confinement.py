@@ -1,0 +1,72 @@
+"""Holds every operation to a token's limits. What its arguments can't confine is refused."""
+
+from typing import Any
+
+from agent_node.errors import NotFound, Refused
+from agent_node.log.scopes import Digests, covers, parse_scope, scope_digests
+from agent_node.memory import catalog
+from agent_node.operations.arguments import DOCUMENT
+from agent_node.operations.declaration import Operation
+from agent_node.sidecar.gate import Permit
+from agent_node.store.transaction import Txn
+from agent_node.values import as_list
+
+_SELECTORS = ("id", "key", "session")
+
+
+def _refusal(why: str) -> Refused:
+    return Refused(f"{why} Use another token: `agent-node token` makes one.", code="token_limited")
+
+
+def admit(permit: Permit, operation: Operation[..., Any]) -> None:
+    """What can be decided before the arguments are read."""
+    if permit.read_only and operation.access != "read":
+        raise _refusal(f"This token is read-only, and `{operation.name}` needs more.")
+    if permit.scope is not None and not _is_confinable(operation):
+        raise _refusal(f"This token is limited to {permit.scope}, and `{operation.name}` can reach past it.")
+
+
+def _is_confinable(operation: Operation[..., Any]) -> bool:
+    parameters = operation.parameters
+    return (
+        operation.access in ("read", "write")
+        and ("scope" in parameters or ("id" in parameters and parameters["id"].required))
+        and "address" not in parameters  # Dealings with a wallet lie in dot scopes.
+        and (operation.file is None or operation.file.file == DOCUMENT)  # A row can name its own scope.
+    )
+
+
+def confine(permit: Permit, operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The checked arguments of an admitted operation, with the token's scope where none was given."""
+    if permit.scope is None:
+        return arguments
+    limit, takes_scope = scope_digests(permit.scope), "scope" in operation.parameters
+    given = as_list(arguments.get("scope"))
+    if not all(covers(limit, scope_digests(parse_scope(each))) for each in given):
+        raise _refusal(f"This token is limited to {permit.scope} and what lies below it.")
+    if "anchor" in arguments:
+        raise _refusal("An anchor reads this machine's files, which a token limited to a scope may not.")
+    # Beside a scope, an id is a selector that the scope narrows.
+    ids = [*as_list(arguments.get("derived_from")), *([] if takes_scope else as_list(arguments["id"]))]
+    if ids:
+        permit.agent.read(lambda txn: _require_within(txn, limit, ids))
+    if takes_scope and not given and not _selects_nothing(operation, arguments):
+        return {**arguments, "scope": permit.scope}
+    return arguments
+
+
+def _selects_nothing(operation: Operation[..., Any], arguments: dict[str, Any]) -> bool:
+    """Such a `forget` refuses itself. With a scope filled in, it would erase all of that scope."""
+    return operation.name == "forget" and not any(name in arguments for name in _SELECTORS)
+
+
+def _require_within(txn: Txn, limit: Digests, ids: list[str]) -> None:
+    for id in ids:
+        try:
+            within = covers(limit, catalog.require(txn, id).record.log.scope)
+        except NotFound:
+            within = False
+        if not within:
+            raise NotFound(
+                f"No memory that this token reaches has the id {id}. `list` shows those that it does."
+            )

@@ -1,0 +1,83 @@
+"""Who may use the local port: a token names an agent and rights, and no other site's page gets in."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from aiohttp import web
+from msgspec import Struct
+from msgspec.structs import replace
+
+from agent_node.agent import Agent
+from agent_node.errors import Refused, Unauthorized
+from agent_node.operations import tokens
+from agent_node.peers.watching import Watch
+from agent_node.sidecar.http import Handler
+
+OWNER_TOKEN = "token"
+
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+
+
+class Permit(Struct, frozen=True):
+    agent: Agent
+    watch: Watch
+    scope: str | None = None
+    read_only: bool = False
+    source: str = ""  # The hash of the token that it came from.
+
+    def require_full(self) -> None:
+        if self.read_only or self.scope is not None:
+            raise Refused(
+                "This needs a token with no limits, such as the `token_file`.", code="token_limited"
+            )
+
+
+class Gate:
+    def __init__(self, owners: Sequence[Permit]) -> None:
+        self._owners = {
+            tokens.hash_of(tokens.standing_secret(each.agent, OWNER_TOKEN)[1]): each for each in owners
+        }
+        self._owners = {hashed: replace(each, source=hashed) for hashed, each in self._owners.items()}
+        self._lent: dict[str, tuple[str, float]] = {}
+
+    def check(self, request: web.Request) -> Permit:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        hashed = tokens.hash_of(secret.strip())
+        if (loan := self._lent.get(hashed)) and time.time() < loan[1]:
+            hashed = loan[0]
+        if scheme.lower() == "bearer" and (permit := self._owners.get(hashed) or self._made(hashed)):
+            return permit
+        raise Unauthorized(
+            "The token is missing, wrong, expired or revoked. Send `Authorization: Bearer <token>`, with the "
+            "contents of the `token_file` or a token from `agent-node token`."
+        )
+
+    def _made(self, hashed: str) -> Permit | None:
+        for owner in self._owners.values():
+            if rights := tokens.find(owner.agent, hashed):
+                return replace(owner, scope=rights.scope, read_only=rights.read_only, source=hashed)
+        return None
+
+    def lend(self, permit: Permit, seconds: float) -> str:
+        """A token with the same rights, which ends with this process or with the token that it came from."""
+        now, secret = time.time(), tokens.new_secret()
+        self._lent = {hashed: loan for hashed, loan in self._lent.items() if now < loan[1]}
+        self._lent[tokens.hash_of(secret)] = permit.source, now + seconds
+        return secret
+
+    def take_back(self, secret: str) -> None:
+        self._lent.pop(tokens.hash_of(secret), None)
+
+
+@web.middleware
+async def same_site_only(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A page can point its own name at 127.0.0.1, but its browser then sends that name as the Host."""
+    host = request.headers.get("Host", "localhost")
+    if not _LOOPBACK_HOST.fullmatch(host):
+        raise Refused(
+            "The local port answers only as 127.0.0.1 or localhost. Use its `url`.", code="bad_host"
+        )
+    if (origin := request.headers.get("Origin")) is not None and origin.lower() != f"http://{host.lower()}":
+        raise Refused("Pages of other sites can't use the local port.", code="bad_origin")
+    return await handler(request)
