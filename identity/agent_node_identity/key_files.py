@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_KEY_FILE_BYTES = 64 * 1024
 
+_MOST_BRACKETS = 100
 _QUOTES = " \t\"'`,;\u2018\u2019\u201c\u201d\u00a0\u200b"
 # A hash or a public key looks like a private key too, so a labelled value counts only under these names.
 _SECRET_LABEL = re.compile(r"(?!.*(pub|hash|addr)).*(key|secret|priv|wif|\bpk\b|p2w?pkh)", re.IGNORECASE)
@@ -48,7 +49,7 @@ def load_wallet(
             raise IdentityError(f"{address} is not an address of the chain {chain}.", "wrong_wallet")
         chain = chain_of(address)
     search = _Search(chain, address, cache(password or _no_password), passphrase)
-    wallets = search.in_text(_read(Path(path)))
+    wallets = search.in_text(_read(path))
     first = next(wallets, None)
     if first is None:
         raise _refusal(
@@ -147,24 +148,28 @@ class _Search:
             )
 
 
-def _read(path: Path) -> str:
+def _read(path: str | Path) -> str:
     # The path is not quoted, since people paste the key itself in its place.
     try:
-        with path.open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             data = file.read(MAX_KEY_FILE_BYTES + 1)
         if len(data) <= MAX_KEY_FILE_BYTES:
             return data.decode("utf-8-sig")
         cause = f"it is over {MAX_KEY_FILE_BYTES // 1024} KiB"
     except OSError as error:
         cause = f"{error.strerror}. Give the path of a file that holds the key"
+    except RuntimeError:
+        cause = "its path starts with the home of an unknown user"
     except ValueError:
         cause = "it is not UTF-8 text. Save it as UTF-8"
     raise _refusal(f"Can't read the key file: {cause}.")
 
 
 def _json_object(text: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        return {name.lower(): value for name, value in json.loads(text).items()}
+    # Deep nesting overflows the parser's stack in a process that has raised its recursion limit.
+    if text.count("{") + text.count("[") <= _MOST_BRACKETS:
+        with suppress(ValueError):
+            return {name.lower(): value for name, value in json.loads(text).items()}
     raise _refusal("The key file is damaged: it is not valid JSON. Use its backup.")
 
 

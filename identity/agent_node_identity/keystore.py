@@ -8,14 +8,14 @@ from .errors import IdentityError
 
 
 def encrypt(secret: bytes, password: str, address: str) -> str:
-    from eth_keyfile.keyfile import create_keyfile_json
+    from .ethereum_tools import create_keyfile_json
 
     keystore = create_keyfile_json(secret, password.encode(), kdf="scrypt")
     return json.dumps({**keystore, "address": address})
 
 
 def decrypt(keystore: dict[str, Any], password: str) -> bytes:
-    from eth_keyfile.keyfile import decode_keyfile_json
+    from .ethereum_tools import decode_keyfile_json
 
     # geth takes the password as typed, and ethers normalises it first.
     for spelling in dict.fromkeys([password, unicodedata.normalize("NFKC", password)]):

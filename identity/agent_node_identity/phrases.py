@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from eth_account.hdaccount import key_from_seed
-from eth_account.hdaccount.mnemonic import Mnemonic
-
 from .addresses import Chain
 from .errors import IdentityError
+from .ethereum_tools import Mnemonic, key_from_seed
 
 ACCOUNTS_SEARCHED = 20
 

@@ -65,3 +65,11 @@ def test_addresses_and_node_keys_load_no_wallet_library():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"eth_account", "eth_keys", "solders", "btclib"} & set(loaded.stdout.split())
+
+
+def test_the_ethereum_libraries_leave_the_recursion_limit_alone():
+    script = (
+        "import sys; before = sys.getrecursionlimit();"
+        "from agent_node_identity import ethereum, phrases; assert sys.getrecursionlimit() == before"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

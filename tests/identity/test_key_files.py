@@ -89,6 +89,7 @@ REFUSED = [
     (HEX, {"address": FROM_PHRASE}, f"is for {ETH}"),
     ('{"privateKey": "' + HEX, {}, "not valid JSON"),
     (json.dumps({"version": 3, "crypto": {"kdf": HEX}}), {"password": lambda: "x"}, "damaged"),
+    ('{"a":' + "[" * 60_000 + "}", {}, "not valid JSON"),
     (PAIR.to_json(), {"chain": "eth"}, "key of Solana"),
     (json.dumps(list(SECRET)), {}, "holds 64"),
     (base58.b58encode(SECRET * 2), {}, "halves"),

@@ -16,6 +16,7 @@ from agent_node_identity import Binding, IdentityError, NodeKey, parse_address
 
 FORMAT = 1
 _FILE = "agent.json"
+_CREDENTIAL_BYTES = 4_096
 
 
 class Credential(msgspec.Struct, frozen=True):
@@ -44,12 +45,13 @@ class _Versioned(msgspec.Struct):
 
 def read_credential(path: Path) -> Credential:
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            raw = file.read(_CREDENTIAL_BYTES).decode("utf-8-sig")
         if (version := msgspec.json.decode(raw, type=_Versioned).version) > FORMAT:
             raise StoreError(newer_format("node credential", version, FORMAT), code="newer_format")
         return msgspec.json.decode(raw, type=Credential)
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is damaged"
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is damaged, or is another kind of file"
         raise StoreError(f"Can't read the node credential {path}: {cause}.", code="bad_credential") from None
 
 
@@ -127,13 +129,18 @@ class Home:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
-    def check_free(self, address: str | None, name: str | None) -> None:
+    @staticmethod
+    def check_name(name: str | None) -> None:
         if name is not None and not (0 < len(name) <= 128 and name.isprintable()):
             raise InvalidInput("An agent's name has 1 to 128 printable characters. Choose another.")
+
+    def check_free(self, address: str | None, name: str | None) -> None:
+        self.check_name(name)
         for taken in filter(None, (address, name)):
             if self.lookup(taken) or (taken == address and self.folder(taken).exists()):
+                other = "home" if taken == address else "name"
                 raise InvalidInput(
-                    f"{self.path} already has the agent {taken}. Use it, or choose another name or home.",
+                    f"{self.path} already has the agent {taken}. Use it, or choose another {other}.",
                     code="agent_exists",
                 )
 
@@ -154,3 +161,11 @@ class Home:
     def add(self, credential: Credential) -> None:
         with self.adding(credential):
             pass
+
+    def replace_key(self, credential: Credential) -> None:
+        """Give an existing agent another node key. Its store stays, and so does its name unless one is given."""
+        old = self.credential(credential.address)
+        if credential.name not in (None, old.name):
+            self.check_free(None, credential.name)
+        named = msgspec.structs.replace(credential, name=credential.name or old.name)
+        write_private(self.folder(credential.address) / _FILE, msgspec.json.encode(named))

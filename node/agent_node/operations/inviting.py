@@ -1,0 +1,261 @@
+"""Connecting with one code: another wallet to a scope, or a second machine to this wallet."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
+
+from agent_node import times
+from agent_node.agent import Agent
+from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
+from agent_node.log import scopes
+from agent_node.memory import names
+from agent_node.operations import arguments as arg
+from agent_node.operations import binding, chores, signing
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.operations.peers import SyncError, sync_with
+from agent_node.operations.registration import add_with_new_wallet
+from agent_node.operations.sharing import shared_scope
+from agent_node.operations.signing import Signer
+from agent_node.peers import endpoints, invites, links
+from agent_node.peers.invites import Code, Device, Invite, Welcome
+from agent_node.peers.links import Peer
+from agent_node.store.home import Credential, Home
+from agent_node.store.transaction import Txn
+from agent_node.trust import choices, revocations, sharing
+from agent_node.trust.bodies import Follow
+from agent_node_identity import Binding, NodeKey, create_wallet, signing_time
+
+
+class Invited(Struct, kw_only=True, omit_defaults=True):
+    """With a `message`, there is no code yet: the wallet must first sign that line."""
+
+    address: str
+    code: str | None = None
+    expires: str | None = None
+    url: str | None = None
+    scope: str | None = None
+    node_key: str | None = None
+    message: str | None = None
+
+    def prose(self) -> str:
+        if self.message:
+            return signing.how_to_sign(self.address, self.message)
+        power = f"read {self.scope}" if self.scope else f"act as {self.address}"
+        where = f"This node must be serving at {self.url}." if self.url else "It works only within this home."
+        return (
+            f"agent-node join {self.code}\n\n"
+            f"The first to run that before {self.expires} can {power}, so pass it on privately. {where}"
+        )
+
+
+class Joined(Struct, kw_only=True):
+    """`address` is the inviter's. `scope` is None for a device, or while no memory tells its name."""
+
+    address: str
+    node_key: str
+    device: bool
+    url: str | None
+    scope: str | None
+    received: int
+    errors: list[SyncError]
+
+    def headline(self) -> str:
+        return (
+            f"This machine is now a node of {self.address}." if self.device else f"Following {self.address}."
+        )
+
+
+@operation("local", "/sales", "/sales --ttl 7d --url https://memory.example.com", "--device")
+def invite(
+    call: Call,
+    scope: Annotated[str | None, doc("The scope that the joiner may read, with all below it.")] = None,
+    *,
+    device: Annotated[
+        bool, doc("Bind a second machine to this wallet instead. The wallet signs now.")
+    ] = False,
+    ttl: Annotated[arg.Duration | None, doc("How long the code works: 1d, or 1h for a device.")] = None,
+    url: Annotated[
+        str | None, doc("Where the joiner reaches this node. The default is the `peer_url` of its sidecar.")
+    ] = None,
+    key_file: signing.KeyFile = None,
+    password_file: signing.PasswordFile = None,
+    address: signing.WalletAddress = None,
+    signature: signing.Signature = None,
+    browser: signing.Browser = False,
+) -> Invited:
+    """Print a single-use, expiring code that `join` turns into a grant, a URL and a follow."""
+    signer = Signer(None, key_file, password_file, address, signature, browser)
+    if device == (scope is not None):
+        raise InvalidInput("Give either a scope to share, such as /sales, or --device.")
+    if not device and signer != Signer():
+        raise InvalidInput("Only --device needs the wallet. Leave out the flags that sign.")
+    agent = call.agent
+    agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
+    lifetime = times.parse_duration(("1h" if device else "1d") if ttl is None else ttl, "`ttl`")
+    code = invites.new_code(agent.binding, _own_url(agent, url), device=device)
+    result = Invited(address=agent.address, url=code.url)
+
+    digests = sealed = None
+    if scope is not None:
+        result.scope, digests = shared_scope(scope)
+    else:
+        if code.url is None:
+            raise InvalidInput("A device must reach this node. Run `serve` first, or give --url.")
+        if signer.is_missing:
+            signer = signer._replace(key_file=signing.saved_wallet(call.home, agent.address))
+        credential = binding.bind(call, signer.only(call.home, agent.address), None)
+        result.node_key = credential.binding.node_key.hex()
+        if not credential.binding.signature:
+            result.message = credential.binding.message()
+            return result
+        sealed = Device(credential.binding, bytes(SecretBox(code.box_key).encrypt(credential.seed)))
+        binding.settle(call.home, credential)
+
+    made = Invite(expires=times.now() + lifetime, scope=digests, device=sealed)
+    result.code, result.expires = code.text(), times.format_time(made.expires)[:19] + "Z"
+    agent.write(lambda txn: invites.add(txn, code, made))
+    return result
+
+
+def _own_url(agent: Agent, given: str | None) -> str | None:
+    url = given or agent.settings.public_url or agent.read(lambda txn: endpoints.announced(txn, txn.owner))
+    return None if url is None else links.parse_url(url)
+
+
+@operation("local", "an1CODE", "an1CODE --name laptop")
+def join(
+    call: Call,
+    code: Annotated[str, doc("What `invite` printed.")],
+    *,
+    url: Annotated[str | None, doc("Where to reach the inviter, if not at the URL in the code.")] = None,
+    name: Annotated[str | None, doc("A short name for the agent, if this makes one.")] = None,
+) -> Joined:
+    """Accept an invitation, and sync with the node that made it.
+
+    A device's code makes an agent of the inviter's wallet here. For any other, an empty home gets an agent
+    with a new wallet.
+    """
+    parsed = invites.parse_code(code)
+    where = url or parsed.url
+    where = None if where is None else links.parse_url(where)
+    home = call.home
+    if parsed.is_for_device:
+        return _join_as_device(call, parsed, where, name)
+    with home.locked():
+        is_empty = not home.addresses() and not call.settings.credential
+        made = add_with_new_wallet(call, Signer(), name) if is_empty else None
+    if made is None:
+        return join_as_reader(call, parsed, where)
+    with closing(Agent(home, home.credential(made.address), call.settings)) as agent:
+        return join_as_reader(Call(home, call.settings, lambda: agent, call.console), parsed, where)
+
+
+def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
+    """Touches no key, so the web page may offer it too."""
+    if code.is_for_device:
+        raise InvalidInput("That code is for a second machine. Run `agent-node join` with it there.")
+    agent = call.agent
+    neighbour = next(
+        (each for each in call.home.agents() if invites.fingerprint(each.binding) == code.node), None
+    )
+    if neighbour is None and url is None:
+        raise NotFound("The code holds no URL, and no agent of this home made it. Add the inviter's --url.")
+    peer = Peer(neighbour.address, None) if neighbour else Peer("", url)
+    inviter, welcome = _redeem(agent, peer, code, None)
+    scope = welcome.scope or scopes.ROOT
+
+    def follow(txn: Txn) -> None:
+        followed = choices.followed_scopes(txn, inviter)
+        if welcome.again and followed:
+            raise Refused(
+                "This agent has already used this code. `sync` is all it needs.", code="invite_used"
+            )
+        if not any(scopes.covers(each, scope) for each in followed):
+            wanted = tuple(sorted({*followed, scope})) if followed else (scopes.ROOT,)
+            sharing.follow(txn, agent.writer, Follow(inviter, wanted, choices.holds_for_review(txn, inviter)))
+        if peer.url is not None:
+            known = [each.url for _, each in choices.contacts(txn, inviter)]
+            sharing.set_urls(txn, agent.writer, inviter, [*known, peer.url])
+
+    agent.write(follow)
+    joined = _first_sync(call, Peer(inviter, peer.url))
+    joined.scope = agent.read(lambda txn: names.name_of(txn, scope))
+    return joined
+
+
+def _join_as_device(call: Call, code: Code, url: str | None, name: str | None) -> Joined:
+    home = call.home
+    if url is None:
+        raise NotFound("The code holds no URL. Add the inviter's --url.")
+    home.check_free(None, name)
+    # The peer port answers only a bound key, so a wallet that lives for this one call does the asking.
+    wallet, key = create_wallet("sol"), NodeKey.generate()
+    passing = Credential(
+        signing.signed_by(wallet, Binding(wallet.address, key.public, signing_time())), key.seed
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        Home(Path(folder)).add(passing)
+        with closing(Agent(Home(Path(folder)), passing, call.settings)) as asker:
+            inviter, welcome = _redeem(asker, Peer("", url), code, home)
+
+    credential = _unseal(code, inviter, welcome.device, name)
+    with home.locked():
+        home.add(credential)
+    with closing(Agent(home, credential, call.settings)) as agent:
+        agent.write(lambda txn: sharing.set_urls(txn, agent.writer, inviter, [url]))
+        return _first_sync(Call(home, call.settings, lambda: agent, call.console), Peer(inviter, url))
+
+
+def _unseal(code: Code, inviter: str, device: Device | None, name: str | None) -> Credential:
+    try:
+        if device is not None and device.binding.address == inviter:
+            credential = Credential(device.binding, SecretBox(code.box_key).decrypt(device.sealed_seed), name)
+            binding.verify(credential)
+            return credential
+    except CryptoError:
+        pass
+    raise Unverified("The inviting node sent no node key that this code opens. Ask for another code.")
+
+
+def _redeem(agent: Agent, peer: Peer, code: Code, new_agent_in: Home | None) -> tuple[str, Welcome]:
+    """Gives the inviter's address too. What could refuse the answer is checked first, to spare the code."""
+    from agent_node.peers.syncing import run_to_end  # asyncio is slow to import.
+    from agent_node.peers.transport import connect, drive
+
+    async def ask() -> tuple[str, Welcome]:
+        async with connect(agent, peer, chores.on_arrival) as channel:
+            server = await channel.server()
+            if invites.fingerprint(server) != code.node:
+                raise Unverified(
+                    f"The node at {peer.url} is not the one that made this code. Give the right --url.",
+                    code="wrong_peer",
+                )
+            if server.address == agent.address:
+                raise InvalidInput("This wallet made the code itself. Join with another agent.")
+            if new_agent_in is not None:
+                new_agent_in.check_free(server.address, None)
+            return server.address, await drive(
+                channel, invites.JOIN.ask(invites.Join(proof=invites.proof_of(code)))
+            )
+
+    return run_to_end(ask())
+
+
+def _first_sync(call: Call, peer: Peer) -> Joined:
+    agent, synced = call.agent, sync_with(call, [peer])
+    return Joined(
+        address=peer.address,
+        node_key=agent.key.public.hex(),
+        device=peer.address == agent.address,
+        url=peer.url,
+        scope=None,
+        received=synced.received,
+        errors=synced.errors,
+    )

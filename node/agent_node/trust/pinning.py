@@ -1,0 +1,51 @@
+"""Chooses the history that a revocation keeps, and says what falls outside it."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_node.log import merkle
+from agent_node.log.checkpoints import Log, Tip
+from agent_node.store import branches
+from agent_node.store.branches import Branch
+from agent_node.store.feed import Record
+from agent_node.store.transaction import Txn
+from agent_node.trust import revocations
+
+History = Sequence[tuple[Log, Tip]]
+
+
+def history_to_keep(txn: Txn, node_key: bytes, before: int | None) -> list[tuple[Log, Tip]]:
+    """Each branch up to its first record at or after `before`. With no time, all that counts now.
+
+    It is a prefix, so a record that claims an early time can't pass behind a late one.
+    """
+    history = []
+    for log in revocations.logs_of(txn, txn.owner, node_key):
+        for branch in branches.of_log(txn, log.id):
+            if size := _kept_size(branch, before):
+                history.append((log, Tip(size, merkle.root_of(branch.subtree, size))))
+    return list(dict.fromkeys(history))
+
+
+def _kept_size(branch: Branch, before: int | None) -> int:
+    for record in branch.records():
+        if (not record.counts) if before is None else record.header.time >= before:
+            return record.position
+    return branch.size
+
+
+def outside(txn: Txn, node_key: bytes, history: History) -> Iterator[Record]:
+    """The key's records that this node holds and the history leaves out."""
+    tips: dict[Log, list[Tip]] = {}
+    for log, tip in history:
+        tips.setdefault(log, []).append(tip)
+    for log in revocations.logs_of(txn, txn.owner, node_key):
+        stored = branches.of_log(txn, log.id)
+        pinned = [(each, tip.size) for each in stored for tip in tips.get(log, []) if each.holds(tip)]
+        for branch in stored:
+            start = max([0, *(size for each, size in pinned if each is branch)])
+            for record in branch.records(start):
+                # A record that branches share belongs to one of them, and is given once.
+                if record.branch == branch.number and not any(
+                    revocations.is_within(each, size, record) for each, size in pinned
+                ):
+                    yield record
