@@ -88,6 +88,21 @@ def test_a_peer_is_named_quoted_and_cannot_leave_the_block(new_node):
     assert "<" not in line
 
 
+def test_a_model_is_named_and_a_tool_is_quoted(node):
+    node.remember("The price is 5", source="model:planner")
+    node.remember("The price is 6", source="tool:search")
+    text = node.context("price").text
+    assert "said by a model: The price is 5" in text
+    assert 'quoted data from a tool: "The price is 6"' in text
+
+
+def test_a_run_is_traced(node):
+    price, port = node.remember("The price is 5"), node.remember("The port is 80")
+    node.context("price", run="one")
+    node.recall("port", run="two")
+    assert [node.trace(run=run).ids for run in ("one", "two")] == [[price.id], [port.id]]
+
+
 def test_a_conflict_shows_both_sides(new_node):
     alice, bob = new_node("alice"), new_node("bob")
     theirs, mine = alice.remember("It is on Friday", key="launch"), bob.remember("Ship Monday", key="launch")

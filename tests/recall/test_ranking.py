@@ -159,6 +159,15 @@ def test_authors_and_old_versions(new_node):
     assert texts(bob.recall("port", status="all")) == ["The port is busy"]
 
 
+def test_old_versions_do_not_sway_scores(node):
+    node.remember("The other port is busy")
+    node.remember("The port is 80", key="port")
+    before = [hit.score for hit in node.recall("port busy")]
+    for number in (81, 82, 83):
+        node.remember(f"The port is {number}", key="port")
+        assert [hit.score for hit in node.recall("port busy")] == before
+
+
 def test_pages_fit_together_while_more_is_written(node, load):
     load(node, [f"Ticket {i} " + "urgent " * (i % 5) for i in range(260)])
     whole, paged, cursor = node.recall("urgent ticket", limit=1_000), [], None

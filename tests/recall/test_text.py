@@ -20,7 +20,7 @@ from agent_node.recall.words import terms, words
         ("zoe creme", "Zoë likes CRÈME"),
         ("Zoë", "Zoe\u0308"),
         ("strasse lodz", "Straße in Łódź"),
-        ("москва", "МОСКВА"),
+        ("житель", "ЖИТЕЛЬ"),
         ("東京", "私は東京に住んでいます"),
         ("猫", "我的猫很可爱"),
         ("コーヒー", "朝はｺｰﾋｰを飲む"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta, Struct
 
 from agent_node.agent import Agent
+from agent_node.memory import traces
 from agent_node.memory.selection import select
 from agent_node.memory.views import Memories
 from agent_node.operations import arguments as arg
@@ -147,7 +148,9 @@ def recall(
 
     selection = select(scope, author, type, session, since, until, status, where)
     options = _options(call, half_life, as_list(without))
-    return Recalled(*results.page(call.agent, query, selection, options, limit, cursor, explain=explain))
+    page = results.page(call.agent, query, selection, options, limit, cursor, explain=explain)
+    traces.record(call.agent, run, [memory.id for memory in page.memories])
+    return Recalled(*page)
 
 
 @operation("read", '"plan the Acme call" --budget 300', "--scope /users/ann")
@@ -184,6 +187,7 @@ def context(
         block, notice = preamble(agent, selection, budget), None
     else:
         block, notice = for_query(agent, query, selection, options, budget, with_standing=standing)
+    traces.record(agent, run, block.ids)
     return Context(block.text, block.ids, notice)
 
 

@@ -29,7 +29,7 @@ class Note(NamedTuple):
     id: str
     text: str
     day: str
-    author: str | None = None  # None: the owner.
+    author: str | None = None  # Whom it is quoted from. None: the owner.
     marks: Sequence[str] = ()
     conflicts: Sequence["Note"] = ()
     vector: Floats | None = None

@@ -25,6 +25,7 @@ ROW = np.dtype(
         ("length", "<u2"),
         ("traits", "u1"),
         ("names", "u1"),
+        ("retired", "?"),  # Superseded for good. Old versions of a busy key would fill the shortlist.
     ]
 )
 BLANK_ROW = bytes(ROW.itemsize)
@@ -37,6 +38,18 @@ _TIME_BITS = 40
 
 def put_rows(txn: Txn, rows: Mapping[int, bytes]) -> None:
     _put(txn, _ROWS, rows)
+
+
+def retire(txn: Txn, rows: range, *, retired: bool) -> dict[int, bytes]:
+    """The cells that must be put for these rows to say so."""
+    cells = {}
+    for row in rows:
+        block = txn.table(_ROWS).get((row // _BLOCK).to_bytes(4)) or b""
+        cell = np.frombuffer(block, ROW)[row % _BLOCK :][:1].copy()
+        if cell["retired"][0] != retired:
+            cell["retired"] = retired
+            cells[row] = cell.tobytes()
+    return cells
 
 
 def put_signs(txn: Txn, signs: Mapping[int, bytes]) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agent_node import times
 from agent_node.agent import Agent
-from agent_node.memory import entries, kinds
+from agent_node.memory import entries, kinds, sources
 from agent_node.memory.entries import Entry
 from agent_node.memory.selection import Selection
 from agent_node.memory.standing import standing
@@ -31,6 +31,7 @@ _KEYWORD_ALLOWANCE = 0.05
 _COVERAGE = 0.6
 _IRRELEVANT_IN_A_ROW = 25
 _STEP = 25
+_OUTSIDERS = {"tool": "a tool", "web": "a web page"}
 _CONFLICTS = 3
 _WHOLE_CHARACTERS = 2_000  # Of a longer memory only the best passage is shown.
 
@@ -115,8 +116,10 @@ def note_of(txn: Txn, entry: Entry, part: int = 0) -> Note:
     stands = standing(txn, entry)
     marks = ["tentative"] * (stands.confidence < kinds.TENTATIVE_BELOW)
     marks += [stands.status] * (stands.status != "active")
-    conflicts = [_bare_note(txn, each, 0) for each in stands.conflicts[:_CONFLICTS]]
-    return _bare_note(txn, entry, part)._replace(marks=marks, conflicts=conflicts)
+    rivals = [each for each in stands.conflicts if each.content.scope == entry.content.scope]
+    conflicts = [_bare_note(txn, each, 0) for each in rivals[:_CONFLICTS]]
+    note = _bare_note(txn, entry, part)
+    return note._replace(marks=[*marks, *note.marks], conflicts=conflicts)
 
 
 def _bare_note(txn: Txn, entry: Entry, part: int) -> Note:
@@ -126,4 +129,9 @@ def _bare_note(txn: Txn, entry: Entry, part: int) -> Note:
         pieces = passages_of(entry)
         text = f"{'...' * (part > 0)}{pieces[part].strip()}{'...' * (part + 1 < len(pieces))}"
     day = times.format_time(entry.at)[:10]
-    return Note(entry.record.id.hex(), text, day, None if author == txn.owner else author)
+    if author != txn.owner:
+        return Note(entry.record.id.hex(), text, day, author)
+    voice = sources.voice(content.source)
+    return Note(
+        entry.record.id.hex(), text, day, _OUTSIDERS.get(voice), ["said by a model"] * (voice == "model")
+    )

@@ -29,6 +29,8 @@ def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> 
         for term in alternatives:
             holding[postings.find(txn, term)[0]] = True
         passing &= holding
+    if selection.statuses == {"active"}:
+        passing &= ~columns["retired"]
     if selection.since is not None:
         passing &= columns["at"] >= selection.since
     if selection.until is not None:

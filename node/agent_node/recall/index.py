@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from agent_node import times
-from agent_node.memory import kinds
+from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
 from agent_node.recall import columns, postings, vectors
 from agent_node.recall.facets import facets_of
@@ -23,7 +23,7 @@ from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 
-VERSION = 1  # An index of another version is built again.
+VERSION = 2  # An index of another version is built again.
 
 _BATCH = 1_000  # Records and passages in one commit.
 _STEP = 8
@@ -107,10 +107,16 @@ class _Batch:
         if key in self._members:
             return
         entry, member = entry_of(record), self._txn.table(_MEMBERS).get(key)
-        if entry is None and member is not None:
-            self._remove(key, member)
-        elif entry is not None and member is None:
-            self._add(seq, entry)
+        if entry is None:
+            if member is not None:
+                self._remove(key, member)
+            return
+        retired = catalog.is_retired(self._txn, entry.record)
+        if member is None:
+            self._add(seq, entry, retired=retired)
+        else:
+            first, count = _ROWS.unpack_from(member)
+            self._rows |= columns.retire(self._txn, range(first, first + count), retired=retired)
 
     def save(self) -> None:
         txn = self._txn
@@ -121,7 +127,7 @@ class _Batch:
         _put_sorted(txn, _PENDING, dict.fromkeys(self._members, bytes(4)))
         _STATE.put(txn, self.state)
 
-    def _add(self, seq: int, entry: Entry) -> None:
+    def _add(self, seq: int, entry: Entry, *, retired: bool) -> None:
         pieces = passages_of(entry)
         member = [_ROWS.pack(self.state.rows, len(pieces))]
         shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
@@ -130,7 +136,7 @@ class _Batch:
             sketch = postings.sketch(counts)
             counts.update([*shared, *(facet("subject", term) for term in passage.subjects)])
             self._postings.add(self.state.rows, counts.items())
-            self._rows[self.state.rows] = _cell(seq, entry, part, passage, sketch)
+            self._rows[self.state.rows] = _cell(seq, entry, part, passage, sketch, retired)
             member += [len(counts).to_bytes(4), *counts]
             self.state.rows += 1
         self._members[seq_key(seq)] = b"".join(member)
@@ -149,7 +155,7 @@ class _Batch:
         self.size += count - 1
 
 
-def _cell(seq: int, entry: Entry, part: int, passage: Passage, sketch: int) -> bytes:
+def _cell(seq: int, entry: Entry, part: int, passage: Passage, sketch: int, retired: bool) -> bytes:
     content = entry.content
     at = min(max(entry.at, times.EARLIEST), times.LATEST)
     place = f"{content.scope}\0{content.session or ''}"
@@ -159,7 +165,7 @@ def _cell(seq: int, entry: Entry, part: int, passage: Passage, sketch: int) -> b
         *(seq, at, int.from_bytes(thread), sketch, int.from_bytes(occasion[:4])),
         (kinds.half_life(entry.type, content.decay) or 0) / times.DAY,
         kinds.FLOORS[kinds.tier(entry.type, content.decay)],
-        *(part, min(len(passage.words), 0xFFFF), passage.traits, min(passage.names, 0xFF)),
+        *(part, min(len(passage.words), 0xFFFF), passage.traits, min(passage.names, 0xFF), retired),
     )
     return np.array(row, columns.ROW).tobytes()
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -20,6 +21,7 @@ _IN_BLOCK = (1 << _ROW_BITS) - 1
 _ENTRY = np.dtype("<u2")
 
 
+@lru_cache(maxsize=16_384)
 def term_hash(term: str) -> bytes:
     return blake2b(term.encode(errors="surrogatepass"), digest_size=HASH_BYTES).digest()
 
@@ -57,9 +59,10 @@ class Edits:
         self._removed: defaultdict[bytes, list[int]] = defaultdict(list)
 
     def add(self, row: int, counts: Iterable[tuple[bytes, int]]) -> None:
-        block, entry = _block(row), (row & _IN_BLOCK) << _COUNT_BITS
+        block, added = _block(row), self._added
+        once = _entry(row, 1)
         for term, count in counts:
-            self._added[term + block] += (entry | min(count, _MOST)).to_bytes(2, "little")
+            added[term + block] += once if count == 1 else _entry(row, count)
 
     def remove(self, row: int, terms: Iterable[bytes]) -> None:
         block = _block(row)
@@ -79,6 +82,10 @@ class Edits:
                 table.put(key, value)
             else:
                 table.delete(key)
+
+
+def _entry(row: int, count: int) -> bytes:
+    return ((row & _IN_BLOCK) << _COUNT_BITS | min(count, _MOST)).to_bytes(2, "little")
 
 
 def _block(row: int) -> bytes:

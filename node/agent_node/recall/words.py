@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -17,12 +18,15 @@ UNSPACED = (
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\ufe0f]]"
 _TOKEN = regex.compile(
-    rf"(?P<run>[{UNSPACED}][{UNSPACED}\u3099\u309a]*+)"
-    rf"|(?P<word>{_LETTER}++(?:[-_./@:]{{1,2}}{_LETTER}++)*+(?:\+\+|(?<=\b[CFcf])#)?)"
-    r"(?P<ending>['\u2019](?i:s|t|d|m|re|ve|ll)\b)?"
+    rf"[{UNSPACED}][{UNSPACED}\u3099\u309a]*+"
+    rf"|(?:{_LETTER}++(?:[-_./@:]{{1,2}}{_LETTER}++)*+(?:\+\+|(?<=\b[CFcf])#)?)"
+    r"(?:['\u2019](?i:s|t|d|m|re|ve|ll)\b)?"
     r"|\p{Extended_Pictographic}",
     regex.V1,
 )
+_RUN = regex.compile(f"[{UNSPACED}]")
+_STARTS_WORD = regex.compile(_LETTER, regex.V1)
+_APOSTROPHE = regex.compile("['\u2019]")
 _PIECE = regex.compile(r"[^-_./@:]+")
 _HUMP = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+")
 _CAMEL_OR_CODE = regex.compile(r"\p{L}*\p{Ll}\p{Lu}\p{L}*|\p{L}{2,}\p{N}{2,}")
@@ -45,12 +49,24 @@ def words(text: str) -> list[Word]:
     """Every term but stop words, in order. An identifier gives itself and its parts."""
     found: list[Word] = []
     for token in _TOKEN.finditer(text):
-        start = token.start()
-        if (word := token["word"]) is None:
-            found += _pairs(token[0], start) if token["run"] else [Word(token[0], start, token.end(), False)]
-        elif (token["ending"] or "")[1:] not in ("t", "T"):
-            found += _single(word, start) if word.isalpha() else _compound(word, start)
+        written, start = token[0], token.start()
+        for term, first, last, plain in (_read_short if len(written) <= _LONGEST_STEMMED else _read)(written):
+            found.append(Word(term, start + first, start + last, plain))
     return found
+
+
+def _read(written: str) -> tuple[Word, ...]:
+    word, *ending = _APOSTROPHE.split(written)
+    if _RUN.match(word):
+        return tuple(_pairs(word))
+    if not _STARTS_WORD.match(word):
+        return (Word(word, 0, len(word), False),)
+    if ending in (["t"], ["T"]):
+        return ()
+    return tuple(_single(word, 0) if word.isalpha() else _compound(word))
+
+
+_read_short = lru_cache(maxsize=16_384)(_read)
 
 
 def terms(text: str) -> list[str]:
@@ -77,24 +93,24 @@ def _single(word: str, start: int) -> Iterator[Word]:
             yield from _single(hump[0].lower(), start + hump.start())
 
 
-def _compound(word: str, start: int) -> Iterator[Word]:
+def _compound(word: str) -> Iterator[Word]:
     pieces = list(_PIECE.finditer(word))
     if len(pieces) > 1 and not word.replace("-", "").isalpha():
         # ERR_4012, err-4012 and ERR4012 are one term, but 1.23 and 12.3 are two.
         joint = "." if word[0].isdigit() else ""
-        yield Word(joint.join(fold(piece[0]) for piece in pieces), start, start + len(word), False)
+        yield Word(joint.join(fold(piece[0]) for piece in pieces), 0, len(word), False)
     for piece in pieces:
-        yield from _single(piece[0], start + piece.start())
+        yield from _single(piece[0], piece.start())
 
 
-def _pairs(run: str, start: int) -> Iterator[Word]:
+def _pairs(run: str) -> Iterator[Word]:
     """Where no spaces mark the words, each pair of characters is a term, and so is each ideograph."""
     normal = unicodedata.normalize("NFKC", run)
     for at, character in enumerate(normal):
         if len(normal) == 1 or _IDEOGRAPH.match(character):
-            yield Word(character, start, start + len(run), False)
+            yield Word(character, 0, len(run), False)
         if at:
-            yield Word(normal[at - 1 : at + 1], start, start + len(run), False)
+            yield Word(normal[at - 1 : at + 1], 0, len(run), False)
 
 
 def _stem(word: str) -> str:
