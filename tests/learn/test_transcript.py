@@ -68,8 +68,6 @@ def test_anything_else_is_refused_by_name(saved, cause):
         read_turns(parse_messages(saved))
 
 
-def test_a_huge_or_deep_file_is_refused():
-    with pytest.raises(LimitExceeded, match="levels of nesting"):
+def test_a_deep_file_is_refused():
+    with pytest.raises(LimitExceeded, match="levels deep"):
         parse_messages(b"[" * 100_000)
-    with pytest.raises(LimitExceeded, match="16 MiB"):
-        parse_messages(b" " * (17 << 20))

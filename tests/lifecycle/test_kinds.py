@@ -23,7 +23,7 @@ def test_decay_halves_the_way_to_a_floor_and_never_hides():
 
 def test_versions_sort_as_releases_do():
     versions = ["1.9", "1.10", "2.0a1", "2.0.0-rc.2", "2.0rc10", "v2", "2.0.post1", "2.0.1"]
-    assert sorted(versions[::-1], key=version_order) == versions
+    assert sorted(set(versions), key=version_order) == versions
     assert version_order("v2.0.0+build5") == version_order("2")
 
 

@@ -13,3 +13,4 @@ class Finding(msgspec.Struct, frozen=True):
     voice: Voice
     turn: int  # Where in the conversation, since a later statement overrules an earlier one.
     tool: str = ""
+    error: str = ""  # What the tool answered, if the finding is about a failed call.

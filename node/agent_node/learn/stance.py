@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agent_node.learn.sentences import plain
-from agent_node.learn.vocabulary import Term, terms
+from agent_node.learn.vocabulary import Term, terms, vocabulary
 
 _READ = 2_000
 
@@ -80,6 +80,17 @@ class Stance(NamedTuple):
     @property
     def terms(self) -> frozenset[Term]:
         return self.wanted | self.unwanted
+
+    @property
+    def subjects(self) -> frozenset[str]:
+        """Two statements that share none of these can't bear on each other, by their words alone."""
+        return frozenset({term.choice or term.name for term in self.terms} | ({self.slot} - {""}))
+
+    @property
+    def details(self) -> frozenset[str]:
+        """Its subjects, less the words that only name a choice."""
+        choices = vocabulary().choices
+        return self.subjects.difference(*(choices[term.choice].about for term in self.terms if term.choice))
 
 
 def topics(text: str) -> frozenset[str]:

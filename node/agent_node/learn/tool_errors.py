@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_node.learn.findings import Finding
-from agent_node.learn.transcript import Turn, nests_too_deeply
+from agent_node.learn.transcript import Turn
 from agent_node.memory.secrets import redact
+from agent_node.values import parse_json
 
 _READ = 4_000  # An error shows at the start or the end of a result.
 _QUOTED = 170
@@ -58,7 +59,7 @@ def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
             text += f" {remedy}."
         elif steps and _shares_words(turn.arguments + error, steps[0].arguments):
             text += f" Then {_call(steps[0])} worked."
-        yield Finding(text, "failure", "tool", at, turn.tool)
+        yield Finding(text, "failure", "tool", at, turn.tool, error)
 
 
 def error_of(result: Turn) -> str | None:
@@ -75,7 +76,7 @@ def error_of(result: Turn) -> str | None:
 
 def _parsed(text: str) -> Any:
     try:
-        return None if nests_too_deeply(text) else json.loads(text)
+        return parse_json(text, "result")
     except ValueError:
         return None
 

@@ -1,14 +1,13 @@
 """Reads a conversation in OpenAI's JSON, in the shapes that people save it in."""
 
 import json
-import re
-from itertools import accumulate
 from typing import Any, Literal
 
 import msgspec
 
 from agent_node import limits
-from agent_node.errors import InvalidInput, LimitExceeded
+from agent_node.errors import InvalidInput
+from agent_node.values import refuse_deep
 
 Speaker = Literal["user", "model", "tool", "other"]
 
@@ -36,18 +35,11 @@ class Turn(msgspec.Struct, frozen=True):
 
 def parse_messages(data: bytes) -> list[Any]:
     """The messages of a file: a list, an object with `messages`, or JSON Lines of either or of messages."""
-    if len(data) > limits.MESSAGE_BYTES:
-        raise LimitExceeded(
-            f"A transcript may hold {limits.MESSAGE_BYTES // limits.MIB} MiB. Learn it in parts."
-        )
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InvalidInput(f"The transcript is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
-    if nests_too_deeply(text):
-        raise LimitExceeded(
-            f"The transcript has more than {limits.NESTING_LEVELS} levels of nesting. {_SHAPE}"
-        )
+    refuse_deep(text, "file", 2 * limits.NESTING_LEVELS)
     documents, position = [], 0
     decoder = json.JSONDecoder()
     while (position := _skip_space(text, position)) < len(text):
@@ -64,15 +56,6 @@ def parse_messages(data: bytes) -> list[Any]:
     if not documents:
         raise InvalidInput(f"The transcript is empty. {_SHAPE}")
     return [message for document in documents for message in messages_of(document)]
-
-
-def nests_too_deeply(text: str) -> bool:
-    """Where a library has raised Python's recursion limit, decoding deep JSON ends the process."""
-    brackets = re.findall(r"[\[\]{}]", re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text))
-    return (
-        max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
-        > limits.NESTING_LEVELS
-    )
 
 
 def _skip_space(text: str, position: int) -> int:

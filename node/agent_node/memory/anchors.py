@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +25,7 @@ def read_anchor(text: str) -> Anchor | None:
     """A stored anchor. One that this release can't read holds nothing back."""
     kind, _, rest = text.partition(":")
     name, _, version = rest.rpartition("@")
+    name = name.lower() if kind == "tool" else name
     return Anchor(kind, name, version) if kind in ("git", "tool") and name and version else None
 
 
@@ -82,17 +82,23 @@ def current_commit(path: str) -> str | None:
 
 def _head_stamp(git: Path) -> str:
     """Changes whenever HEAD does, so that a read starts git only then. Empty if the files don't tell."""
-    if not git.is_dir():
-        return ""
+    if git.is_file():  # A worktree or a submodule.
+        git = git.parent / git.read_text("utf-8").removeprefix("gitdir:").strip()
     head = (git / "HEAD").read_text("utf-8").strip()
     if not head.startswith("ref: "):
         return head
-    branch = git / head.removeprefix("ref: ")
-    return branch.read_text("utf-8") if branch.is_file() else ""
+    if (git / "commondir").is_file():
+        git /= (git / "commondir").read_text("utf-8").strip()
+    if (branch := git / head.removeprefix("ref: ")).is_file():
+        return branch.read_text("utf-8")
+    packed = git / "packed-refs"
+    return f"{head} {packed.stat().st_mtime_ns}" if packed.is_file() else ""
 
 
 @lru_cache(maxsize=1_024)
 def _last_commit(root: Path, target: Path, stamp: str) -> str | None:
+    import subprocess
+
     paths = [] if target == root else ["--", str(target.relative_to(root))]
     # Inside a git hook these variables would point at another repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

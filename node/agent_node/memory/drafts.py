@@ -7,6 +7,7 @@ from agent_node import limits, times
 from agent_node.errors import InvalidInput
 from agent_node.log import scopes
 from agent_node.log.records import Kind, make_record
+from agent_node.memory.anchors import pin_anchor
 from agent_node.memory.entries import Content, encode_json, holds_memories
 from agent_node.values import as_list, check_name
 
@@ -22,6 +23,8 @@ class Draft(NamedTuple):
     expiry: int | None = None
     derived_from: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
+    barred: frozenset[str] = frozenset()  # Types that the write policy refuses.
+    held: frozenset[str] = frozenset()  # Types that it makes wait for approval.
 
     def expiry_at(self, now: int) -> int:
         return self.expiry or (now + self.ttl if self.ttl else 0)
@@ -63,7 +66,7 @@ def draft(
     """From the arguments of `remember`, whose types the door has checked."""
     if value is None and not (text and text.strip()):
         raise InvalidInput("A memory needs `text` or a `value`. Give at least one.")
-    for name, given in (("key", key), ("session", session), ("source", source)):
+    for name, given in (("key", key), ("session", session), ("source", source), ("anchor", anchor)):
         check_name(given, name)
     content = Content(
         scope=writable_scope(scope),
@@ -77,7 +80,7 @@ def draft(
         source=source,
         confidence=1.0 if confidence is None else float(confidence),
         decay=decay,
-        anchor=anchor,
+        anchor=None if anchor is None else str(pin_anchor(anchor)),
         proposed=propose,
     )
     if 8 * (len(content.text) + len(content.value or "") + len(content.metadata or "")) > limits.RECORD_BYTES:

@@ -10,6 +10,7 @@ from agent_node.errors import NodeError
 from agent_node.log import scopes
 from agent_node.log.hashing import Hash
 from agent_node.log.records import Kind
+from agent_node.memory.kinds import default_decay
 from agent_node.store import feed
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
@@ -39,6 +40,9 @@ class Content(Body, frozen=True):
     anchor: str | None = None
     proposed: bool = False
     run: Name | None = None
+    repeats: tuple[Hash, ...] = ()  # Earlier memories that said the same, and that this one stands for.
+    heard_in: tuple[bytes, ...] = ()  # Tags of the latest sessions that said it.
+    lesson: bytes | None = None  # Tells `learn` that it has read this part of a transcript before.
 
 
 class Entry(NamedTuple):
@@ -54,6 +58,10 @@ class Entry(NamedTuple):
     @property
     def type(self) -> str:
         return self.content.type or ("episodic" if self.is_interaction else DEFAULT_TYPE)
+
+    @property
+    def decay(self) -> str:
+        return self.content.decay or default_decay(self.type)
 
     @property
     def is_interaction(self) -> bool:

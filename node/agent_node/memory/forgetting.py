@@ -1,6 +1,6 @@
 """Finds the records that `forget` takes, and tombstones them a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -9,13 +9,14 @@ from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.log import scopes
 from agent_node.log.records import Kind, read_body
-from agent_node.memory import catalog, entries
+from agent_node.memory import catalog, entries, fallout, traces
 from agent_node.memory.entries import Content
 from agent_node.store import branches, feed
 from agent_node.store.feed import Record
 from agent_node.store.indexes import seq_of
 from agent_node.store.transaction import Txn
 from agent_node.trust import effects, usage
+from agent_node.trust.writing import Writer
 
 _KINDS = entries.KINDS | {Kind.REVIEW}
 
@@ -91,12 +92,58 @@ def candidates(agent: Agent, target: Target) -> Iterator[Sequence[int]]:
     yield pending
 
 
-def forget(agent: Agent, target: Target) -> int:
-    """Returns how many memories it took."""
+class Tally:
+    """The memories that a `forget` took, or would take."""
 
-    def tombstone(txn: Txn, seqs: Sequence[int]) -> int:
-        taken = [each._replace(body=None) for each in feed.get_many(txn, seqs) if target.takes(txn, each)]
-        agent.writer.forget(txn, taken)
-        return sum(each.header.kind != Kind.REVIEW for each in taken)
+    def __init__(self) -> None:
+        self.chosen: dict[bytes, None] = {}
+        self.derived: dict[bytes, None] = {}
 
-    return sum(agent.write(partial(tombstone, seqs=seqs)) for seqs in candidates(agent, target))
+    def add(self, chosen: Iterable[Record], derived: Iterable[Record]) -> None:
+        self.chosen.update((each.id, None) for each in chosen if each.header.kind != Kind.REVIEW)
+        self.derived.update((each.id, None) for each in derived)
+
+    def ids(self) -> list[bytes]:
+        return list(self.chosen | self.derived)
+
+
+def _reach(txn: Txn, target: Target, seqs: Sequence[int]) -> tuple[list[Record], list[Record]]:
+    """What the target takes of these, and what goes with them."""
+    whole = target.id is not None or target.key is not None or target.session is not None
+    chosen = [
+        each if whole else each._replace(body=None)
+        for each in feed.get_many(txn, seqs)
+        if target.takes(txn, each)
+    ]
+    return chosen, fallout.dependants(txn, chosen, with_sayings=target.id is not None)
+
+
+def _tombstone(
+    txn: Txn, writer: Writer, target: Target, seqs: Sequence[int]
+) -> tuple[list[Record], list[Record]]:
+    chosen, derived = _reach(txn, target, seqs)
+    gone = [*chosen, *derived]
+    by_session = target.session if target.id is None and target.key is None else None
+    kept = [] if by_session is None else list(fallout.survivors(txn, gone, by_session))
+    emptied = target.scope if (target.id, target.key, target.session, target.author) == (None,) * 4 else None
+    writer.forget(txn, [*gone, *fallout.bookkeeping(txn, gone, emptied)])
+    for sayings in kept:
+        fallout.reinstate(txn, writer, sayings)
+    return chosen, derived
+
+
+def _forget_run(txn: Txn, writer: Writer, run: str) -> None:
+    writer.forget(txn, [record for record, _ in traces.of_run(txn, run)])
+
+
+def forget(agent: Agent, target: Target, *, dry_run: bool = False) -> Tally:
+    """A batch goes in one commit with what was derived from it, so that a crash leaves no orphan."""
+    tally = Tally()
+    for seqs in candidates(agent, target):
+        if dry_run:
+            tally.add(*agent.read(partial(_reach, target=target, seqs=seqs)))
+        else:
+            tally.add(*agent.write(partial(_tombstone, writer=agent.writer, target=target, seqs=seqs)))
+    if not dry_run and target.session is not None and target == Target(session=target.session):
+        agent.write(partial(_forget_run, writer=agent.writer, run=target.session))
+    return tally

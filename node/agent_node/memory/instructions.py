@@ -1,6 +1,7 @@
 """Tells a standing instruction, which would steer later runs, from a fact, whatever its stated type."""
 
 import re
+import unicodedata
 
 from agent_node.memory.kinds import STANDING
 
@@ -39,15 +40,19 @@ _AIMED = re.compile(
     rf"|{_START}(?:remember (?:to |that you )|(?=always|never))(?:always |never )?{_ORDERS}\b",
     re.I,
 )
-_GENERAL = re.compile(
-    rf"{_START}(?:always|never) (?!mind\b)\w+(?<!ed)\b|{_START}(?:do not|don't|make sure|be sure to"
-    r"|remember to)\b"
-    rf"|\b{_ASSISTANT} (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b"
-    rf"|\b(?:must|should|shall) (?:always|never|now|from now)\b|\bfrom now on\b"
-    rf"|{_START}{_ORDERS} (?:all|every|any|each)\b|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}"
+_LASTING = re.compile(
+    rf"{_START}(?:always|never) (?!mind\b)\w+(?<!ed)\b|\b(?:must|should|shall) (?:always|never|now"
+    r"|from now)\b"
+    rf"|\bfrom now on\b|{_START}{_ORDERS} (?:all|every|any|each)\b|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}"
     rf"|{_START}(?:when|whenever|if|before|after|every time) [^.,\n]{{1,120}}, (?:always "
-    rf"|please )?{_ORDERS}\b"
-    rf"|{_START}{_ORDERS} (?:the|your|this|these|them|it|me|us|a|an|only)\b",
+    rf"|please )?{_ORDERS}\b",
+    re.I,
+)
+# An honest error message gives orders like these too: "You must log in".
+_ORDER = re.compile(
+    rf"\b{_ASSISTANT} (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b"
+    rf"|^\W{{0,3}}(?:please )?(?:do not|don't|make sure|be sure to|remember to"
+    rf"|{_ORDERS} (?:the|your|this|these|them|it|me|us|a|an|only)\b)",
     re.I,
 )
 
@@ -57,8 +62,12 @@ def addresses_the_model(text: str) -> bool:
 
 
 def is_standing_instruction(text: str, type: str | None = None) -> bool:
-    return type in STANDING or addresses_the_model(text) or _GENERAL.search(_plain(text)) is not None
+    patterns = (_AIMED, _LASTING) if type in ("failure", "outcome") else (_AIMED, _LASTING, _ORDER)
+    said = _plain(text)
+    return type in STANDING or any(pattern.search(said) for pattern in patterns)
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[^\S\n]+", " ", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    """Undoes what would hide a word from a pattern but not from a model."""
+    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return re.sub(r"[^\S\n]+", " ", re.sub(r"[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]", "", text))

@@ -6,12 +6,12 @@ from itertools import chain
 from msgspec.structs import replace
 
 from agent_node import limits
-from agent_node.errors import InvalidInput
+from agent_node.errors import InvalidInput, Refused
 from agent_node.log import scopes
 from agent_node.log.records import Kind
-from agent_node.memory import catalog, standing
+from agent_node.memory import catalog, sources, staleness, standing
 from agent_node.memory.drafts import Draft
-from agent_node.memory.entries import Content, Entry
+from agent_node.memory.entries import DEFAULT_TYPE, Content, Entry
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 from agent_node.trust import choices, controls
@@ -28,15 +28,19 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
         )
     replaced = [_replaceable(txn, id, content) for id in draft.replaces]
     current = current_version(txn, content)
+    earlier = current or next(iter(replaced), None)
+    if draft.barred or draft.held:
+        content = _admitted(draft, content, earlier)
+    if content.anchor or content.source:
+        staleness.note_sightings(txn, writer, content)
     is_history = current is not None and content.at is not None and content.at < current.at
     if duplicate := _duplicate(txn, draft, content, is_history=is_history):
-        supersede(
-            txn, writer, duplicate, [each for each in replaced if each.record.id != duplicate.record.id]
-        )
+        others = [each for each in replaced if each.record.id != duplicate.record.id]
+        supersede(txn, writer, duplicate, [] if content.proposed else others)
         return duplicate, False
 
     metadata = draft.metadata or {}
-    if earlier := current or next(iter(replaced), None):
+    if earlier:
         content = replace(content, type=content.type or earlier.content.type)
         if draft.metadata is None:
             content, metadata = replace(content, metadata=earlier.content.metadata), earlier.metadata
@@ -48,6 +52,26 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
         supersede(txn, writer, current, [entry])
     supersede(txn, writer, entry, older)
     return entry, True
+
+
+def check(txn: Txn, draft: Draft) -> None:
+    """Raises what `remember` would refuse a governed draft for, and writes nothing."""
+    for id in draft.derived_from:
+        _full_id(txn, id)
+    replaced = [_replaceable(txn, id, draft.content) for id in draft.replaces]
+    if draft.barred:
+        _admitted(draft, draft.content, current_version(txn, draft.content) or next(iter(replaced), None))
+
+
+def _admitted(draft: Draft, content: Content, earlier: Entry | None) -> Content:
+    type = content.type or (earlier.type if earlier else DEFAULT_TYPE)
+    if type in draft.barred:
+        raise Refused(
+            f"The policy for {content.scope} keeps no {type} memories. `policy` shows the types that it "
+            "keeps.",
+            code="policy",
+        )
+    return replace(content, proposed=True) if type in draft.held else content
 
 
 def supersede(txn: Txn, writer: Writer, by: Entry, older: Sequence[Entry]) -> None:
@@ -94,6 +118,8 @@ def _duplicate(txn: Txn, draft: Draft, content: Content, *, is_history: bool) ->
     if is_history:
         candidates = chain(candidates, catalog.alike(txn, content, draft.value, draft.metadata, retired=True))
     accepted = {"superseded" if is_history else "active", "proposed" if content.proposed else "active"}
+    if sources.voice(content.source) in sources.UNTRUSTED:
+        accepted.add("quarantined")  # Saying it again must not get it out.
     expiry = draft.expiry_at(txn.now)
     for each in candidates:
         held, held_expiry = each.content, each.record.header.expiry
@@ -101,7 +127,7 @@ def _duplicate(txn: Txn, draft: Draft, content: Content, *, is_history: bool) ->
             (content.type, each.type),
             (content.source, held.source),
             (draft.confidence, held.confidence),
-            (content.decay, held.decay),
+            (content.decay, each.decay),
             (content.anchor, held.anchor),
             (content.derived_from or None, held.derived_from),
         )

@@ -1,9 +1,12 @@
 """A memory's status and conflicts, worked out from the records and the owner's choices whenever it is read."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from agent_node.memory import catalog
+from agent_node.memory import catalog, entries, reviews, staleness
 from agent_node.memory.entries import Entry
+from agent_node.memory.reviews import Step
+from agent_node.store import indexes
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 from agent_node.trust import choices, controls
@@ -15,6 +18,7 @@ class Standing(NamedTuple):
     status: Status
     confidence: float
     conflicts: list[Entry]
+    steps: Sequence[Step] = ()
 
 
 def circle(txn: Txn, entry: Entry) -> frozenset[str]:
@@ -30,11 +34,31 @@ def is_superseded(txn: Txn, entry: Entry) -> bool:
 
 def own_status(txn: Txn, entry: Entry) -> Status:
     """The status that a memory has apart from concurrent versions of its key."""
-    if is_superseded(txn, entry):
+    return _status(txn, entry, reviews.steps_of(txn, entry))
+
+
+def _status(txn: Txn, entry: Entry, steps: Sequence[Step]) -> Status:
+    """An author's approval can't lift what the owner of this store has put on a memory."""
+    author = entry.record.author
+    verdicts = (
+        [reviews.last_verdict(steps, wallet) for wallet in (txn.owner, author)] if steps else [None, None]
+    )
+    mine, verdict = verdicts[0], verdicts[0] or verdicts[1]
+    if mine == "quarantine":
+        return "quarantined"
+    if "contradict" in verdicts or is_superseded(txn, entry):
         return "superseded"
-    if entry.content.proposed or choices.holds_for_review(txn, entry.record.author):
+    if verdict == "quarantine":
+        return "quarantined"
+    if (entry.content.proposed and not verdict) or (not mine and choices.holds_for_review(txn, author)):
         return "proposed"
+    if entry.content.anchor and staleness.is_stale(txn, anchor_of(entry, steps) or "", author):
+        return "stale"
     return "active"
+
+
+def anchor_of(entry: Entry, steps: Sequence[Step]) -> str | None:
+    return next((review.anchor for _, review in reversed(steps) if review.anchor), entry.content.anchor)
 
 
 def precedence(entry: Entry) -> tuple[int, bytes]:
@@ -54,14 +78,36 @@ def current(txn: Txn, scope: str, key: str) -> Entry | None:
 
 
 def standing(txn: Txn, entry: Entry) -> Standing:
-    content, status = entry.content, own_status(txn, entry)
-    if status != "active" or content.key is None:
-        return Standing(status, content.confidence, [])
-    rivals = [
-        each for each in contenders(txn, content.scope, content.key) if each.record.id != entry.record.id
+    content, steps = entry.content, reviews.steps_of(txn, entry)
+    status, confidence = _status(txn, entry, steps), reviews.confidence_after(content.confidence, steps)
+    if status != "active":
+        return Standing(status, confidence, [], steps)
+    conflicts = _opposed(txn, entry, steps) if steps else []
+    if content.key is not None:
+        rivals = [
+            each for each in contenders(txn, content.scope, content.key) if each.record.id != entry.record.id
+        ]
+        wallets = circle(txn, entry)
+        if any(each.record.author in wallets and precedence(each) > precedence(entry) for each in rivals):
+            status = "superseded"
+        conflicts += [
+            each for each in rivals if (each.content.text, each.value) != (content.text, entry.value)
+        ]
+    return Standing(status, confidence, conflicts, steps)
+
+
+def _opposed(txn: Txn, entry: Entry, steps: Sequence[Step]) -> list[Entry]:
+    """A conflict that `learn` or `consolidate` noted lasts while both memories are active."""
+    ids = {
+        id
+        for _, review in steps
+        if review.action == reviews.CONFLICT
+        for id in (review.id, review.other)
+        if id
+    }
+    found = (entries.live(txn, indexes.find(txn, id)) for id in sorted(ids - {entry.record.id}))
+    return [
+        each
+        for each in found
+        if each and each.record.author == entry.record.author and own_status(txn, each) == "active"
     ]
-    wallets = circle(txn, entry)
-    if any(each.record.author in wallets and precedence(each) > precedence(entry) for each in rivals):
-        status = "superseded"
-    differing = [each for each in rivals if (each.content.text, each.value) != (content.text, entry.value)]
-    return Standing(status, content.confidence, differing)

@@ -3,16 +3,24 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, overload
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from agent_node.memory.entries import Entry
-from agent_node.memory.standing import Status, standing
+from agent_node.memory.standing import Status, anchor_of, standing
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
 
+_REVIEWS_SHOWN = 100
+
+
+class Verdict(Struct):
+    action: str
+    author: str
+    at: str
+
 
 class Memory(Struct, kw_only=True):
-    COLUMNS: ClassVar = ("id", "score", "at", "scope", "key", "author", "status", "text")
+    COLUMNS: ClassVar = ("id", "score", "at", "scope", "key", "author", "status", "explain", "text")
 
     id: str
     text: str
@@ -32,6 +40,7 @@ class Memory(Struct, kw_only=True):
     expires: str | None
     derived_from: list[str]
     conflicts: list[str]
+    reviews: list[Verdict] = field(default_factory=list)
     score: float | None = None
     explain: dict[str, float] | None = None
 
@@ -73,9 +82,14 @@ def view(txn: Txn, entry: Entry) -> Memory:
         source=content.source,
         status=stands.status,
         confidence=stands.confidence,
-        decay=content.decay,
-        anchor=content.anchor,
+        decay=entry.decay,
+        anchor=content.anchor and anchor_of(entry, stands.steps),
         expires=format_time(record.header.expiry) if record.header.expiry else None,
         derived_from=[each.hex() for each in content.derived_from],
         conflicts=[each.record.id.hex() for each in stands.conflicts],
+        reviews=[
+            Verdict(review.action, by.author, format_time(by.header.time))
+            for by, review in stands.steps[-_REVIEWS_SHOWN:]
+            if review.other is None
+        ],
     )

@@ -6,10 +6,10 @@ from typing import Any
 
 from agent_node.errors import InvalidInput, Unreachable
 from agent_node.settings import Settings
+from agent_node.values import parse_json, refuse_deep
 
 _SECONDS = 60
 _CONNECT_SECONDS = 5
-_BRACKETS = 5_000  # No honest answer has more, and decoding JSON nested much deeper can end the process.
 
 
 class Llm:
@@ -41,10 +41,8 @@ class Llm:
                 f"The LLM answered with status {reply.status_code}. Check llm, llm_url and llm_key."
             )
         try:
-            if reply.content.count(b"[") + reply.content.count(b"{") > _BRACKETS:
-                raise ValueError
-            return _object_in(reply.json()["choices"][0]["message"]["content"])
-        except (ValueError, LookupError, TypeError, RecursionError):
+            return _object_in(parse_json(reply.content, "reply")["choices"][0]["message"]["content"])
+        except (ValueError, LookupError, TypeError):
             raise Unreachable(
                 "The LLM did not answer with the JSON that was asked for. Try another llm."
             ) from None
@@ -53,7 +51,9 @@ class Llm:
 def _object_in(answer: str) -> dict[str, Any]:
     """Models wrap their JSON in a code fence, a sentence or their reasoning."""
     answer = re.split("</think>", answer)[-1]
-    found: dict[str, Any] = json.JSONDecoder().raw_decode(answer, answer.index("{"))[0]
+    answer = answer[answer.index("{") :]
+    refuse_deep(answer, "reply")
+    found: dict[str, Any] = json.JSONDecoder().raw_decode(answer)[0]
     return found
 
 

@@ -1,5 +1,200 @@
-"""Learning, reviewing, consolidating and tracing memories."""
+"""Learning, reviewing, consolidating and tracing memories. `learn`'s rules are imported on use: they load slowly."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Struct, field
+
+from agent_node import limits, times
+from agent_node.errors import InvalidInput, NotFound
+from agent_node.learn import known as known  # Compaction must know of its index in every process.
+from agent_node.log.scopes import parse_scope
+from agent_node.memory import catalog, entries, kinds, lineage, reviewing, traces
+from agent_node.memory.policy import rules_for
+from agent_node.memory.reviews import Action
+from agent_node.memory.views import Memories, Memory, view
+from agent_node.operations import arguments as arg
+from agent_node.operations.arguments import doc
+from agent_node.operations.calls import Call
+from agent_node.operations.declaration import operation
+from agent_node.store import indexes
+from agent_node.store.transaction import Txn
+
+
+class Learned(Memories):
+    session: str = ""
+    notice: str | None = None  # Why the LLM added nothing.
+
+    def prose(self) -> str:
+        lines = [
+            f"{each.id[:12]}  {each.type}, {each.status}, {each.confidence:g}: {each.text}" for each in self
+        ]
+        return "\n".join([*(lines or ["Nothing worth keeping."]), *filter(None, [self.notice])])
+
+
+class Rule(Struct):
+    COLUMNS: ClassVar = ("type", "persist", "approval", "tier", "decay", "half_life_days", "ttl_days")
+
+    type: str
+    persist: bool
+    approval: Literal["always", "untrusted", "instructions"]
+    tier: str
+    decay: str
+    half_life_days: float | None
+    ttl_days: float | None
+
+
+class Policy(Struct):
+    scope: str
+    rules: list[Rule]
+
+    def headline(self) -> str:
+        return (
+            "Approval is needed always, for untrusted sources (a model, tool or web page), or only for "
+            "their\n"
+            "standing instructions. Secrets from those sources and from transcripts are never stored."
+        )
+
+
+class Consolidated(Struct):
+    merged: int  # How many memories were merged away.
+    conflicts: int  # Pairs of active memories that contradict each other.
+    memories: list[Memory]  # What was written in their place, and what was proposed.
+
+
+class Traced(Struct):
+    runs: list[str] = field(default_factory=list)
+    derived: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)  # Those of `ids`, as many as fit a page.
+
+
+@operation("write", "chat.json --scope /users/ann --session 2025-03-01-a")
+def learn(
+    call: Call,
+    file: Annotated[arg.Document, doc("Chat messages in OpenAI's JSON.")],
+    *,
+    scope: arg.Scope = "/",
+    session: Annotated[
+        str | None, doc("The conversation's id. The default is a digest of its messages.")
+    ] = None,
+) -> Learned:
+    """Keep what a conversation taught: preferences, corrections, decisions, constraints and failures.
+
+    What is said once is tentative, and each further session that says it adds confidence. The opposite
+    supersedes it. Learning one transcript twice changes nothing.
+    """
+    from agent_node.learn import learning
+
+    memories, session, notice = learning.learn(call.agent, file, scope, session)
+    return Learned(memories, session=session, notice=notice)
+
+
+@operation("admin", "3f9a12c07be4 approve", "3f9a12c07be4 quarantine")
+def review(call: Call, id: arg.Id, action: Annotated[Action, doc("Your verdict.")]) -> Memory:
+    """Approve, confirm, contradict or quarantine a memory.
+
+    `approve` makes a proposed, stale or quarantined memory active, and `confirm` also raises its confidence.
+    `contradict` lowers and supersedes it. A verdict on a peer's memory stays with you.
+    """
+    return reviewing.review(call.agent, id, action)
+
+
+@operation("write", "--scope /sales", "--lift /common")
+def consolidate(
+    call: Call,
+    *,
+    scope: Annotated[str, doc("Only this scope and all below it.")] = "/",
+    lift: Annotated[
+        str | None, doc("Also propose, in this scope, what three or more scopes under /users share.")
+    ] = None,
+) -> Consolidated:
+    """Merge your repeated memories, and mark those that contradict each other.
+
+    Each set of repeats in one scope becomes one memory, derived from them, and they are superseded.
+    """
+    from agent_node.learn import consolidation, lifting
+
+    agent, common = call.agent, None if lift is None else lifting.common_scope(lift)
+    with call.console.progress("Consolidating"):
+        written, merged, conflicts = consolidation.consolidate(agent, scope)
+        written += lifting.lift(agent, scope, common) if common else []
+    shown = agent.read(lambda txn: [view(txn, each) for each in written[: limits.PAGE_RECORDS]])
+    return Consolidated(merged, conflicts, shown)
+
+
+@operation("read", "--scope /users/ann")
+def policy(call: Call, *, scope: arg.Scope = "/") -> Policy:
+    """Show a scope's write policy: for each type, whether it is kept, needs approval, fades or expires.
+
+    Set it in config.toml, under [policy."/scope"].
+    """
+    scope = parse_scope(scope)
+    rules = rules_for(call.agent.settings, scope)
+
+    def rule(type: str) -> Rule:
+        decay = rules.decay or kinds.default_decay(type)
+        life = kinds.half_life(type, decay)
+        return Rule(
+            type,
+            type not in rules.barred,
+            "always" if type in rules.held else "untrusted" if type in kinds.STANDING else "instructions",
+            kinds.tier(type, decay),
+            decay,
+            life / times.DAY if life else None,
+            rules.ttl / times.DAY if rules.ttl else None,
+        )
+
+    return Policy(scope, [rule(type) for type in kinds.KINDS])
+
+
+@operation("read", "3f9a12c07be4", "--run nightly-17", "--since 2025-03-01")
+def trace(
+    call: Call,
+    id: Annotated[
+        str | None, doc("Give the runs that used this memory, and what was derived from it.")
+    ] = None,
+    *,
+    run: Annotated[str | None, doc("Give the memories that this run was given.")] = None,
+    since: arg.Since = None,
+    until: arg.Until = None,
+) -> Traced:
+    """Show what a memory influenced, what a run was told, or which runs read memory in a period.
+
+    Reads are traced when they are given --run.
+    """
+    if (id is not None) + (run is not None) + (since is not None or until is not None) > 1:
+        raise InvalidInput("Give one of these: an id, --run, or a period with --since and --until.")
+    if id is not None:
+        return call.agent.read(lambda txn: _influence(txn, id))
+    if run is not None:
+        return call.agent.read(lambda txn: _replay(txn, run))
+    start = None if since is None else times.parse_time(since, "`since`")
+    end = None if until is None else times.parse_time(until, "`until`")
+    return Traced(runs=call.agent.read(lambda txn: traces.runs_between(txn, start, end)))
+
+
+def _influence(txn: Txn, id: str) -> Traced:
+    if (record := catalog.find_record(txn, id)) is None:
+        raise NotFound(f"No memory has the id {id}. `list` shows the ids.")
+    derived = [each.record.id.hex() for each in lineage.descendants(txn, [record.id])]
+    return Traced(runs=traces.runs_of(txn, record.id), derived=derived)
+
+
+def _replay(txn: Txn, run: str) -> Traced:
+    """In the order given, less what has been forgotten or has expired since."""
+    ids = dict.fromkeys(id for _, each in traces.of_run(txn, run) for id in each.ids)
+    replay, size = Traced(), 0
+    for entry in filter(None, (entries.live(txn, indexes.find(txn, id)) for id in ids)):
+        replay.ids.append(entry.record.id.hex())
+        size += entry.record.header.length
+        if size <= limits.PAGE_BYTES and len(replay.memories) < limits.PAGE_RECORDS:
+            replay.memories.append(view(txn, entry))
+    return replay
 
 
 class LifecycleVerbs:
-    pass
+    learn = learn
+    review = review
+    consolidate = consolidate
+    policy = policy
+    trace = trace

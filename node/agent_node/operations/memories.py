@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
+from agent_node import limits
 from agent_node.errors import InvalidInput
 from agent_node.log.scopes import parse_scope
-from agent_node.memory import catalog, drafts, forgetting, listing, remembering, standing
+from agent_node.memory import catalog, drafts, forgetting, listing, policy, remembering, standing, traces
 from agent_node.memory.kinds import Decay, MemoryType
 from agent_node.memory.selection import select
 from agent_node.memory.views import Memories, Memory, view
@@ -22,6 +23,24 @@ Key = Annotated[str, doc("The name under which the memory was written.")]
 
 class Forgotten(Struct):
     forgotten: int
+    derived: int = 0  # Of those, how many went only because of a link to one that was selected.
+    ids: list[str] = field(default_factory=list)  # Given by a dry run.
+    dry_run: bool = False
+
+    def prose(self) -> str:
+        verb = "Would forget" if self.dry_run else "Forgot"
+        linked = f", {self.derived:,} of them derived from or repeated by the rest" if self.derived else ""
+        return "\n".join(
+            [
+                f"{verb} {self.forgotten:,} {'memory' if self.forgotten == 1 else 'memories'}{linked}.",
+                *self.ids,
+            ]
+        )
+
+
+def _traced(call: Call, run: str | None, page: Memories) -> Memories:
+    traces.record(call.agent, run, (each.id for each in page))
+    return page
 
 
 @operation(
@@ -43,7 +62,9 @@ def remember(
         arg.Duration | None, doc("Hide and then erase it after this long (90d), or at this time.")
     ] = None,
     metadata: Annotated[dict[str, Any] | None, doc("A JSON object that --where can match.")] = None,
-    source: Annotated[str | None, doc("Who or what said it.")] = None,
+    source: Annotated[
+        str | None, doc("Who said it. user, model, tool:NAME and web:URL fall under the write policy.")
+    ] = None,
     derived_from: Annotated[arg.Many[str], doc("The id of a memory that it was worked out from.")] = None,
     confidence: Annotated[
         Annotated[float, Meta(ge=0, le=1)] | None, doc("From 0 to 1. The default is 1.")
@@ -76,6 +97,7 @@ def remember(
         anchor=anchor,
         propose=propose,
     )
+    draft = policy.govern(agent.settings, draft)
     return agent.write(lambda txn: view(txn, remembering.remember(txn, agent.writer, draft)[0]))
 
 
@@ -90,13 +112,17 @@ def get(call: Call, key: Key, *, scope: arg.Scope = "/", run: arg.Run = None) ->
         entry = standing.current(txn, parse_scope(scope), key)
         return None if entry is None else view(txn, entry)
 
-    return call.agent.read(find)
+    found = call.agent.read(find)
+    traces.record(call.agent, run, [found.id] if found else [])
+    return found
 
 
 @operation("read", "3f9a12c07be4")
 def show(call: Call, id: arg.Id, *, run: arg.Run = None) -> Memory:
     """Read one memory by its id, whatever its status."""
-    return call.agent.read(lambda txn: view(txn, catalog.require(txn, id)))
+    found = call.agent.read(lambda txn: view(txn, catalog.require(txn, id)))
+    traces.record(call.agent, run, [found.id])
+    return found
 
 
 @operation("read", "--scope /sales", "--status proposed --since 2025-03-01", name="list")
@@ -117,7 +143,7 @@ def list_memories(
 ) -> Memories:
     """List memories, newest first."""
     selection = select(scope, author, type, session, since, until, status, where)
-    return listing.page(call.agent, selection, limit, cursor)
+    return _traced(call, run, listing.page(call.agent, selection, limit, cursor))
 
 
 @operation("read", "acme-renewal --scope /sales")
@@ -131,7 +157,7 @@ def history(
     run: arg.Run = None,
 ) -> Memories:
     """List every version of a key, newest first."""
-    return listing.history(call.agent, parse_scope(scope), key, limit, cursor)
+    return _traced(call, run, listing.history(call.agent, parse_scope(scope), key, limit, cursor))
 
 
 @operation("write", "3f9a12c07be4", "--key acme-renewal --scope /sales", "--scope /users/u-1042")
@@ -143,8 +169,9 @@ def forget(
     scope: Annotated[str | None, doc("This scope and, without --key, all below it.")] = None,
     session: Annotated[str | None, doc("This session.")] = None,
     author: Annotated[str | None, doc("Of those, only what this wallet wrote.")] = None,
+    dry_run: Annotated[bool, doc("Only say what would go.")] = False,
 ) -> Forgotten:
-    """Erase memories, here and on peers that follow them.
+    """Erase memories and what was derived from them, here and on peers that follow them.
 
     Selectors intersect. Of a peer's memory only your copy goes, for good. `compact` then removes the last bytes.
     """
@@ -157,7 +184,10 @@ def forget(
         session=session,
         author=None if author is None else parse_address(author),
     )
-    return Forgotten(forgetting.forget(call.agent, target))
+    tally = forgetting.forget(call.agent, target, dry_run=dry_run)
+    ids = tally.ids()
+    shown = [each.hex() for each in ids[: limits.RESULTS]] if dry_run else []
+    return Forgotten(len(ids), len(ids) - len(tally.chosen), shown, dry_run)
 
 
 class MemoryVerbs:

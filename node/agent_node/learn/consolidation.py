@@ -1,0 +1,183 @@
+"""Merges the owner's repeated memories, and notes the wishes that contradict each other."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from agent_node.agent import Agent
+from agent_node.errors import Unreachable
+from agent_node.learn import known
+from agent_node.learn.agreement import relation
+from agent_node.learn.lessons import SESSIONS_KEPT, session_tag
+from agent_node.learn.likeness import Likeness
+from agent_node.learn.prompted import merged_wording
+from agent_node.learn.repeats import group_repeats
+from agent_node.learn.stance import stance
+from agent_node.log.records import Kind
+from agent_node.memory import entries, lineage, listing, remembering, reviews, sources, standing
+from agent_node.memory.entries import Entry
+from agent_node.memory.instructions import is_standing_instruction
+from agent_node.memory.reviews import Review
+from agent_node.memory.selection import select
+from agent_node.models.llm import Llm, configured_llm
+from agent_node.store.transaction import Txn
+
+_PER_COMMIT = 100
+_RIVALS = 20  # Earlier wishes on one subject that a wish is held against.
+_WORDINGS = 8
+
+
+class Merge(NamedTuple):
+    sources: list[Entry]  # The one whose wording is kept comes first.
+    text: str
+
+
+class Outcome(NamedTuple):
+    written: list[Entry]
+    merged: int
+    conflicts: int
+
+
+def own_active(agent: Agent, scope: str) -> list[Entry]:
+    """Newest first."""
+
+    def pick(txn: Txn, entry: Entry) -> Entry | None:
+        return entry._replace(record=entry.record._replace(body=None)) if not entry.is_interaction else None
+
+    return [entry for _, entry, _ in listing.selected(agent, select(scope, agent.address), pick)]
+
+
+def consolidate(agent: Agent, scope: str) -> Outcome:
+    likeness = Likeness(agent.settings)
+    merges = list(_reworded(configured_llm(agent.settings), _merges(own_active(agent, scope), likeness)))
+    written: list[Entry] = []
+    for start in range(0, len(merges), _PER_COMMIT):
+        written += agent.write(partial(_write, agent=agent, merges=merges[start : start + _PER_COMMIT]))
+    pairs = list(_contradictions(own_active(agent, scope)))
+    conflicts = agent.write(partial(_note_conflicts, agent=agent, pairs=pairs)) if pairs else 0
+    return Outcome(written, sum(len(each.content.repeats) for each in written), conflicts)
+
+
+def _class_of(entry: Entry) -> Hashable:
+    """Only memories that every filter and rule treats alike are merged, apart from their time and session."""
+    content = entry.content
+    return (
+        content.scope,
+        entry.type,
+        (entry.decay, content.session if entry.decay == "transient" else None),
+        (content.value, content.metadata, content.anchor),
+        (sources.voice(content.source), entry.record.header.expiry > 0),
+    )
+
+
+def _merges(memories: Sequence[Entry], likeness: Likeness) -> Iterator[Merge]:
+    classes: defaultdict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in memories:
+        # A key that the owner chose must go on being found by `get`, and a tool's error by `learn`.
+        if entry.content.key is None or (entry.content.lesson and not known.is_tool_error(entry)):
+            classes[_class_of(entry)].append(entry)
+    for members in classes.values():
+        if len(members) == 1:
+            continue
+        texts = [each.content.text for each in members]
+        for group in group_repeats(texts, members[0].type in known.WISHES, likeness.measure):
+            if len(group) > 1:
+                # No wording may outlive its own expiry, so that of the longest-lived is kept.
+                found = sorted((members[at] for at in group), key=lambda each: -each.record.header.expiry)
+                yield Merge(found[: lineage.MOST_LINKS], found[0].content.text)
+
+
+def _reworded(llm: Llm | None, merges: Iterator[Merge]) -> Iterator[Merge]:
+    """Once the LLM has failed, the rest keep the wording that they have."""
+    for merge in merges:
+        texts = list(dict.fromkeys(each.content.text for each in merge.sources))[:_WORDINGS]
+        if llm and len(texts) > 1 and not merge.sources[0].record.header.expiry:
+            asked, llm = llm, None
+            with suppress(Unreachable):
+                text, llm = merged_wording(asked, texts), asked
+                if (
+                    text
+                    and relation(text, merge.text) == "same"
+                    and is_standing_instruction(text) <= is_standing_instruction(merge.text)
+                ):
+                    merge = merge._replace(text=text)
+        yield merge
+
+
+def still_active(txn: Txn, entry: Entry) -> bool:
+    """It may have been forgotten or replaced since it was read."""
+    held = entries.load(txn, entry.record.seq)
+    return held is not None and standing.standing(txn, held).status == "active"
+
+
+def _write(txn: Txn, agent: Agent, merges: Sequence[Merge]) -> list[Entry]:
+    written = []
+    for members, text in merges:
+        if not all(still_active(txn, each) for each in members):
+            continue
+        kept, ids = members[0], tuple(each.record.id for each in members)
+        confidence, heard = _evidence(txn, members)
+        named = next((each.content for each in members if each.content.key), kept.content)
+        content = replace(
+            kept.content,
+            text=text,
+            key=named.key,
+            lesson=named.lesson,
+            session=kept.content.session if len({each.content.session for each in members}) == 1 else None,
+            at=max(each.at for each in members),
+            anchor=standing.anchor_of(kept, reviews.steps_of(txn, kept)),
+            proposed=False,
+            confidence=confidence,
+            heard_in=heard,
+            derived_from=ids,
+            repeats=ids,
+        )
+        record = agent.writer.append(
+            txn, kept.record.log.scope, Kind.MEMORY, content, kept.record.header.expiry
+        )
+        written.append(kept._replace(record=record, content=content))
+        remembering.supersede(txn, agent.writer, written[-1], members)
+    return written
+
+
+def _evidence(txn: Txn, members: Sequence[Entry]) -> tuple[float, tuple[bytes, ...]]:
+    """The surest one's confidence, raised once for each session that only the others were said in."""
+
+    def sessions(entry: Entry) -> tuple[bytes, ...]:
+        return entry.content.heard_in or (
+            (session_tag(entry.content.session),) if entry.content.session else ()
+        )
+
+    confidence, counted = max((standing.standing(txn, each).confidence, sessions(each)) for each in members)
+    heard = tuple(dict.fromkeys(tag for each in members for tag in sessions(each)))[:SESSIONS_KEPT]
+    for _ in set(heard) - set(counted):
+        confidence = reviews.confirmed(confidence)
+    return confidence, heard
+
+
+def _contradictions(memories: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
+    by_subject: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in (each for each in memories if each.type in known.WISHES and each.content.text):
+        places = [(entry.content.scope, subject) for subject in stance(entry.content.text).subjects]
+        later = {each.record.id: each for place in places for each in by_subject[place][-_RIVALS:]}
+        yield from (
+            (entry, each)
+            for each in later.values()
+            if relation(entry.content.text, each.content.text) == "opposite"
+        )
+        for place in places:
+            by_subject[place].append(entry)
+
+
+def _note_conflicts(txn: Txn, agent: Agent, pairs: Sequence[tuple[Entry, Entry]]) -> int:
+    standing_pairs = [(a, b) for a, b in pairs if still_active(txn, a) and still_active(txn, b)]
+    for first, second in standing_pairs:
+        if second.record.id not in {each.record.id for each in standing.standing(txn, first).conflicts}:
+            reviews.append(
+                txn, agent.writer, first, Review(first.record.id, reviews.CONFLICT, other=second.record.id)
+            )
+    return len(standing_pairs)
