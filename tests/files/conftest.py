@@ -1,6 +1,6 @@
 import pytest
 
-from agent_node.files.reading import read_entries
+from agent_node.files.reading import read_rows
 
 
 @pytest.fixture
@@ -17,4 +17,4 @@ def saved(tmp_path):
 
 @pytest.fixture
 def rows(saved):
-    return lambda content: [entry.row for entry in read_entries(saved(content))]
+    return lambda content: [row.arguments for row in read_rows(saved(content))]

@@ -58,7 +58,7 @@ def test_cells_hold_json_where_a_field_takes_it(rows):
         ('text,key\n"a\nb",1\n"open,2\nc,3\n', r"row 2 \(line 4\): A quote"),
         ("text,key\n,1\n", r"row 1 \(line 2\): .*no `text`"),
         ("text,confidence\na,high\n", "'high' is not a number"),
-        ("text,metadata\na,{oops\n", "not a JSON object"),
+        ("text,metadata\na,{oops\n", "`metadata` is not JSON"),
         ("text,hours\na,2\nTotal,2\n", "totals"),
         ("text,Text\na,b\n", "2 columns named 'text'"),
         ("```csv\ntext\na\n```\n", "code fence"),

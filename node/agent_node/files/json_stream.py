@@ -2,12 +2,14 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded, NodeError
-from agent_node.files.places import located, place, too_deep, too_long
+from agent_node.files.places import located, place, too_long
+from agent_node.values import refuse_deep, too_deep
 
 # mem0's replies, our own, and the MCP memory server's `read_graph`.
 _WRAPPERS = ("results", "memories", "entities", "relations")
@@ -35,6 +37,7 @@ class _Stream:
         self._file = file
         self._text = ""
         self._at = 0
+        self._ends_too_deep = False
         self.line = 1
         self.row_line = 1
 
@@ -88,8 +91,6 @@ class _Stream:
                 cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
                 if not (cut and self._read()):
                     raise self._malformed(error.msg.removesuffix(" at"), error.pos) from None
-            except RecursionError:
-                raise too_deep() from None
             except ValueError:
                 raise InvalidInput("A number has too many digits. Put it in quotes.") from None
             else:
@@ -119,17 +120,31 @@ class _Stream:
 
     def _read(self) -> bool:
         """Double what is unread, so that retrying a long value takes linear time."""
+        if self._ends_too_deep:
+            raise too_deep("the row")
         unread = len(self._text) - self._at
         if unread >= limits.MESSAGE_BYTES:
             raise too_long()
         more = self._file.read(min(max(unread, _BLOCK), limits.MESSAGE_BYTES - unread))
         if more:
             self._text, self._at = self._text[self._at :] + more, 0
+            if _is_deep(self._text):
+                # Keep the deep part from the parser, but read the rows before it, to name the right one.
+                end = bisect_left(range(len(self._text)), True, key=lambda end: _is_deep(self._text[:end]))
+                self._text, self._ends_too_deep = self._text[: end - 1], True
         return bool(more)
 
     def _malformed(self, cause: str, at: int) -> InvalidInput:
         spot = f"at {self._text[at : at + 20]!r}" if at < len(self._text) else "at the end of the file"
         return InvalidInput(f"The JSON is not valid ({cause} {spot}). Correct it and import again.")
+
+
+def _is_deep(text: str) -> bool:
+    try:
+        refuse_deep(text, "the row", 2 * limits.NESTING_LEVELS)  # Room for what surrounds a value.
+    except LimitExceeded:
+        return True
+    return False
 
 
 def _unwrapped(value: Any) -> list[Any]:

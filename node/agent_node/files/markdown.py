@@ -8,13 +8,16 @@ from pathlib import Path, PurePosixPath
 from typing import TextIO, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, NodeError, newer_format
 from agent_node.files.places import located, too_long
-from agent_node.log.scopes import segments
+from agent_node.log.scopes import parse_scope, segments
+from agent_node.values import refuse_deep
 
 TYPES = ("constraint", "decision", "pattern")
+FILE_NAMES = frozenset(f"{type}s.md" for type in TYPES)
 OPENING = "<!-- agent-node "
 
 _FORMAT = 1
@@ -78,14 +81,18 @@ def render(author: str, scope: str, type: str, memories: Iterable[tuple[str, str
     return "\n\n".join(parts) + "\n"
 
 
-def exported_files(folder: Path) -> Iterator[Path]:
+def exported_files(folder: Path) -> Iterator[tuple[Path, Heading]]:
     """The files of an export, among whatever else the folder holds."""
     for path in sorted(folder.rglob("*.md")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
         if not hidden and path.is_file() and not path.is_symlink():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
-                if file.read(limits.KIB).lstrip().startswith(OPENING):
-                    yield path
+                line = file.read(16 * limits.KIB).lstrip().partition("\n")[0].strip()
+            if line.startswith(OPENING):
+                try:
+                    yield path, _heading(line)
+                except NodeError as error:
+                    raise located(error, str(path)) from None
 
 
 def read_items(file: TextIO, name: str = "") -> Iterator[tuple[str, Item]]:
@@ -137,7 +144,7 @@ def _heading(line: str) -> Heading:
     heading = _decode(line.removeprefix(OPENING).removesuffix("-->"), Heading)
     if heading.format != _FORMAT:
         raise InvalidInput(newer_format("Markdown export", heading.format, _FORMAT))
-    return heading
+    return replace(heading, scope=parse_scope(heading.scope))
 
 
 def _item(heading: Heading, body: str) -> Item:
@@ -152,9 +159,10 @@ def _item(heading: Heading, body: str) -> Item:
 
 
 def _decode(text: str, kind: type[Comment]) -> Comment:
+    refuse_deep(text, "the comment")
     try:
         return msgspec.json.decode(text, type=kind)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except msgspec.DecodeError as error:
         raise InvalidInput(f"The comment was changed ({error}). Put it back as it was exported.") from None
 
 

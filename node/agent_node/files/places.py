@@ -18,7 +18,3 @@ def too_long() -> LimitExceeded:
         f"The row is longer than {limits.MESSAGE_BYTES // limits.MIB} MiB, and a memory holds at most "
         f"{limits.RECORD_BYTES // limits.MIB} MiB. Split it into several."
     )
-
-
-def too_deep() -> LimitExceeded:
-    return LimitExceeded(f"The JSON has more than {limits.NESTING_LEVELS} levels of nesting. Flatten it.")

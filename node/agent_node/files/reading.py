@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
-
-import msgspec
+from typing import Any, NamedTuple, TextIO
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, NodeError, NotFound
@@ -21,29 +19,28 @@ _JSON = re.compile(r"\{|\[\s*([\[\]{\"\d]|$)")
 _EXPORTED = frozenset({"id", "author", "status", "scope", "expires", "conflicts"})
 
 
-class Origin(msgspec.Struct, frozen=True):
-    """The memory that a row of our own export was written from."""
+class Exported(NamedTuple):
+    """A row of `export --format jsonl`."""
 
     id: str
-    author: str
-    status: str = "active"
-    edited: bool = False
+    status: str
 
 
-class Entry(msgspec.Struct, frozen=True):
+class Reviewed(NamedTuple):
+    """An item of a Markdown export. One that was added by hand has no id."""
+
+    id: str | None
+    edited: bool
+
+
+class Row(NamedTuple):
     where: str
-    row: dict[str, Any]
-    origin: Origin | None = None
+    arguments: dict[str, Any]  # For `remember`, which checks their values.
+    origin: Exported | Reviewed | None = None
 
 
-def read_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each row's place and its arguments for `remember`, whose values the caller checks."""
-    for entry in read_entries(path):
-        if entry.origin is None or entry.origin.status in ("active", "proposed"):
-            yield entry.where, entry.row
-
-
-def read_entries(path: Path) -> Iterator[Entry]:
+def read_rows(path: Path) -> Iterator[Row]:
+    """Read a file, or the folder of a Markdown export."""
     try:
         if not path.is_dir():
             yield from _read_file(path, "")
@@ -51,7 +48,7 @@ def read_entries(path: Path) -> Iterator[Entry]:
         files = list(markdown.exported_files(path))
         if not files:
             raise InvalidInput(f"The folder {path} holds no Markdown export. Name a file to import.")
-        for file in files:
+        for file, _ in files:
             yield from _read_file(file, str(file.relative_to(path)))
     except FileNotFoundError:
         raise NotFound(f"There is no file {path}. Check its name.") from None
@@ -59,7 +56,7 @@ def read_entries(path: Path) -> Iterator[Entry]:
         raise InvalidInput(f"Can't read {error.filename or path}: {error.strerror or error}.") from None
 
 
-def _read_file(path: Path, name: str) -> Iterator[Entry]:
+def _read_file(path: Path, name: str) -> Iterator[Row]:
     with path.open(encoding="utf-8-sig") as file:
         try:
             start = file.read(64 * limits.KIB).lstrip()
@@ -69,12 +66,12 @@ def _read_file(path: Path, name: str) -> Iterator[Entry]:
                     "The file starts with a code fence or a comment. Leave only the data in it."
                 )
             if start.startswith(markdown.OPENING):
-                yield from _markdown_entries(file, name)
+                yield from _from_markdown(file, name)
             elif not start or _JSON.match(start):
-                yield from _entries(json_rows(file))
+                yield from _from_objects(json_rows(file))
             else:
                 file.reconfigure(newline="")
-                yield from _entries(table_rows(file))
+                yield from _from_objects(table_rows(file))
         except UnicodeDecodeError as error:
             near = error.object[max(error.start - 20, 0) : error.end + 10]
             raise InvalidInput(
@@ -83,37 +80,37 @@ def _read_file(path: Path, name: str) -> Iterator[Entry]:
             ) from None
 
 
-def _markdown_entries(file: TextIO, name: str) -> Iterator[Entry]:
+def _from_markdown(file: TextIO, name: str) -> Iterator[Row]:
     for where, item in markdown.read_items(file, name):
         heading, mark = item.heading, item.mark
         row = {"text": item.text, "scope": heading.scope, "type": heading.type, "key": mark and mark.key}
-        origin = Origin(mark.id, heading.author, edited=item.edited) if mark else None
+        origin = Reviewed(mark.id if mark else None, item.edited)
         try:
-            yield Entry(where, as_arguments(row), origin)
+            yield Row(where, as_arguments(row), origin)
         except NodeError as error:
             raise located(error, where) from None
 
 
-def _entries(rows: Iterator[tuple[str, Any]]) -> Iterator[Entry]:
+def _from_objects(rows: Iterator[tuple[str, Any]]) -> Iterator[Row]:
     for where, row in rows:
         try:
             if not isinstance(row, dict):
                 raise InvalidInput(f'The row {row!r:.60} is not an object. Write it as {{"text": "..."}}.')
             if row.keys() >= _EXPORTED:
-                yield _exported(where, row)
+                # An interaction is between two wallets, and can't be written again as a memory.
+                if not str(row["scope"]).startswith("/.with/"):
+                    yield _exported(where, row)
             elif "text" in row or "value" in row:
-                yield Entry(where, as_arguments(row))
+                yield Row(where, as_arguments(row))
             else:
                 for each in migrated(row) or [dict(zip(field_names(list(row)), row.values(), strict=True))]:
-                    yield Entry(where, as_arguments(each))
+                    yield Row(where, as_arguments(each))
         except NodeError as error:
             raise located(error, where) from None
 
 
-def _exported(where: str, memory: dict[str, Any]) -> Entry:
+def _exported(where: str, memory: dict[str, Any]) -> Row:
     """A memory as `export` and `list` print it. The ids in `derived_from` mean nothing to another agent."""
     row = {name: value for name, value in memory.items() if name in FIELDS and name != "derived_from"}
     row |= {"ttl": memory["expires"], "propose": memory["status"] == "proposed" or None}
-    return Entry(
-        where, as_arguments(row), Origin(str(memory["id"]), str(memory["author"]), str(memory["status"]))
-    )
+    return Row(where, as_arguments(row), Exported(str(memory["id"]), str(memory["status"])))

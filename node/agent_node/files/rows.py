@@ -1,18 +1,14 @@
 """Turn a row of any form into the arguments of `remember`."""
 
-import json
-import math
 import re
 from collections.abc import Callable
 from typing import Any
 
-from agent_node import limits
 from agent_node.errors import InvalidInput
 from agent_node.files.dates import parse_date
-from agent_node.files.places import too_deep
 from agent_node.times import format_time
+from agent_node.values import parse_json
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -35,12 +31,7 @@ def _at(value: Any) -> str:
 
 
 def _metadata(value: Any) -> dict[str, Any]:
-    try:
-        value = json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        pass
-    except RecursionError:
-        raise too_deep() from None
+    value = parse_json(value, "metadata") if isinstance(value, str) else value
     if not isinstance(value, dict):
         raise InvalidInput('The `metadata` is not a JSON object. Write it as {"team": "sales"}.')
     return value
@@ -120,25 +111,4 @@ def as_arguments(given: dict[str, Any]) -> dict[str, Any]:
                     f"The field {name!r:.80} is also in `metadata`, with another value. Keep one."
                 )
         row["metadata"] = metadata | unknown
-    for name, value in row.items():
-        _check(name, value, 0)
     return row
-
-
-def _check(name: str, value: Any, depth: int) -> None:
-    """Refuse what Python's JSON reader lets through, but a record can't hold."""
-    if isinstance(value, str):
-        if not value.isascii() and (found := _SURROGATE.search(value)):
-            raise InvalidInput(
-                f"The `{name}` holds a lone surrogate, {found[0]!a}, which is half of a character. "
-                "Complete it or remove it."
-            )
-    elif isinstance(value, dict | list):
-        if depth == limits.NESTING_LEVELS:
-            raise too_deep()
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            _check(name, item, depth + 1)
-    elif isinstance(value, float) and not math.isfinite(value):
-        raise InvalidInput(
-            f"The `{name}` holds {value}, which JSON has no number for. Write a number or null."
-        )

@@ -1,7 +1,6 @@
 """The rows of a CSV file, as people and spreadsheets save it."""
 
 import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,8 +10,9 @@ from typing import Any, TextIO
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, NodeError
-from agent_node.files.places import located, place, too_deep, too_long
+from agent_node.files.places import located, place, too_long
 from agent_node.files.rows import field_names
+from agent_node.values import parse_json
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\ud800"  # No UTF-8 file holds it, so commas in a lone column stay in its text.
@@ -117,9 +117,6 @@ def _row(names: list[str], cells: list[str]) -> dict[str, Any]:
 def _cell(name: str, cell: str) -> Any:
     """Only `value` reads bare numbers, since elsewhere 007 and 1.10 are often names."""
     if name == "value" or (cell[0] in "[{" and name not in ("text", "memory", "key", "session", "source")):
-        try:
-            with suppress(ValueError):
-                return json.loads(cell, parse_constant=str)
-        except RecursionError:
-            raise too_deep() from None
+        with suppress(InvalidInput):
+            return parse_json(cell, name)
     return cell

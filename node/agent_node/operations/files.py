@@ -1,17 +1,14 @@
 """Importing memories from files, and exporting them."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
-from agent_node import limits
-from agent_node.agent import Agent
-from agent_node.errors import InvalidInput, NodeError
+from agent_node.errors import InvalidInput
 from agent_node.log import scopes
-from agent_node.memory import drafts, remembering
+from agent_node.memory import drafts, policy
 from agent_node.memory.drafts import Draft
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -20,8 +17,7 @@ from agent_node.operations.declaration import operation
 from agent_node.operations.memories import remember
 from agent_node.operations.recall import index_fully
 from agent_node.store import feed
-from agent_node.store.home import replacing
-from agent_node.store.transaction import Txn
+from agent_node.store.home import replacing, write_private
 from agent_node.values import as_list
 
 
@@ -32,39 +28,19 @@ class Imported(Struct):
 
 class Exported(Struct):
     records: int
+    commit: str | None = None
 
 
-def _drafts(path: Path, scope: str) -> Iterator[Draft]:
-    from agent_node.files.places import located
-    from agent_node.files.reading import read_rows
-
-    for where, row in read_rows(path):
-        try:
-            yield drafts.draft(**remember.check({"scope": scope, **row}))
-        except NodeError as error:
-            raise located(error, where) from None
-
-
-def _batches(rows: Iterator[Draft]) -> Iterator[list[Draft]]:
-    batch: list[Draft] = []
-    size = 0
-    for row in rows:
-        batch.append(row)
-        size += len(row.content.text) + len(row.content.value or "") + len(row.content.metadata or "")
-        if len(batch) == limits.PAGE_RECORDS or size > limits.PAGE_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
-
-
-def _write(txn: Txn, agent: Agent, batch: Sequence[Draft]) -> int:
-    return sum(remembering.remember(txn, agent.writer, draft)[1] for draft in batch)
-
-
-@operation("write", "memories.jsonl --scope /sales", name="import")
+@operation("write", "memories.jsonl --scope /sales", "mem0.json", "notes/", name="import")
 def import_memories(
     call: Call,
-    file: Annotated[arg.InFile, doc("JSON Lines, a JSON array or CSV. A row has the fields of `remember`.")],
+    file: Annotated[
+        arg.InFile,
+        doc(
+            "JSON Lines, a JSON array or CSV, where a row has the fields of `remember`. Or mem0's export, "
+            "the MCP memory server's file, or a JSON Lines or Markdown export."
+        ),
+    ],
     *,
     scope: Annotated[str, doc("The scope of rows that name none.")] = "/",
 ) -> Imported:
@@ -72,38 +48,90 @@ def import_memories(
 
     One bad row fails the command before anything is imported. Duplicates are skipped.
     """
-    agent, path = call.agent, Path(file).expanduser()
-    total = sum(1 for _ in _drafts(path, drafts.writable_scope(scope)))
-    imported = 0
-    with call.console.progress("Importing", total) as advance:
-        for batch in _batches(_drafts(path, scope)):
-            imported += agent.write(partial(_write, agent=agent, batch=batch))
-            advance(len(batch))
+    from agent_node.files import importing
+
+    agent, default = call.agent, drafts.writable_scope(scope)
+
+    def check(arguments: dict[str, Any]) -> Draft:
+        return policy.govern(agent.settings, drafts.draft(**remember.check({"scope": default, **arguments})))
+
+    total = imported = 0
+    with importing.rereadable(agent, Path(file).expanduser()) as path:
+        for batch in importing.batches(path, check):
+            agent.read(partial(importing.check_batch, batch=batch))
+            total += len(batch)
+        with call.console.progress("Importing", total) as advance:
+            for batch in importing.batches(path, check):
+                imported += agent.write(partial(importing.write_batch, writer=agent.writer, batch=batch))
+                advance(len(batch))
     index_fully(call)
     return Imported(imported, total - imported)
 
 
-@operation("admin", "backup.bundle", "sales.bundle --scope /sales", "proof.bundle --id 3f9a12c07be4")
+@operation(
+    "admin",
+    "backup.bundle",
+    "proof.bundle --id 3f9a12c07be4",
+    "request.jsonl --format jsonl --scope /users/17",
+    "notes/ --format markdown --commit",
+)
 def export(
     call: Call,
-    file: Annotated[arg.OutFile, doc("Where to write it.")],
+    file: Annotated[arg.OutFile, doc("Where to write it. For Markdown, a folder or one .md file.")],
     *,
     scope: Annotated[str | None, doc("Only this scope and all below it.")] = None,
     id: Annotated[arg.Many[str], doc("Only this record, as a proof that shows nothing else.")] = None,
+    format: Annotated[Literal["bundle", "jsonl", "markdown"], doc("The form to write.")] = "bundle",
+    commit: Annotated[bool, doc("Commit a Markdown folder's changes in its git repository.")] = False,
 ) -> Exported:
-    """Write a signed bundle that anyone can audit, and that `restore` takes.
+    """Write a signed bundle, or a readable copy of your memories.
 
-    It holds no secret key, and is not encrypted. `forget` can't reach an export.
+    Anyone can audit a bundle, and `restore` takes it. `jsonl` has every version and status, with the runs
+    that used each. `markdown` has your decisions, patterns and constraints, and `import` reads edits back.
+
+    An export holds no secret key, and is not encrypted. `forget` can't reach an export.
     """
+    path = Path(file).expanduser().absolute()
+    # The HTTP door's file lies in the agent's folder. Its reply is all the pages joined.
+    one_file = path.suffix == ".md" or path.is_relative_to(call.agent.folder.absolute())
+    to_folder = format == "markdown" and not one_file
+    if id and (scope is not None or format != "bundle"):
+        raise InvalidInput("--id writes proofs as a bundle. Give it no --scope or --format.")
+    if commit and not to_folder:
+        raise InvalidInput("--commit needs --format markdown and a folder, so it can't be used over HTTP.")
+    if path.is_dir() and not to_folder:
+        raise InvalidInput(f"{path} is a folder. Name a file, or give --format markdown.")
+    scope = None if scope is None else scopes.parse_scope(scope)
+    if format == "bundle":
+        return _export_bundle(call, path, scope, as_list(id))
+    from agent_node.files import exporting, git
+
+    agent = call.agent
+    if format == "jsonl":
+        with (
+            replacing(path) as draft,
+            draft.open("wb") as lines,
+            call.console.progress("Exporting") as advance,
+        ):
+            return Exported(exporting.write_lines(agent, lines, scope or "/", advance))
+    pages, count = exporting.markdown_pages(agent, scope or "/")
+    if not to_folder:
+        write_private(path, "\n".join(pages.values()).encode())
+        return Exported(count)
+    if commit:
+        git.require_repository(path)
+    exporting.write_folder(agent, path, scope or "/", pages)
+    return Exported(count, git.commit(path, pages) if commit else None)
+
+
+def _export_bundle(call: Call, path: Path, scope: str | None, ids: list[str]) -> Exported:
     from agent_node.audit import exporting
 
     agent = call.agent
-    if scope is not None and id:
-        raise InvalidInput("Give --scope or --id, not both.")
-    digests = None if scope is None else scopes.scope_digests(scopes.parse_scope(scope))
-    with replacing(Path(file).expanduser().absolute()) as draft, draft.open("wb") as bundle:
-        if id:
-            return Exported(exporting.export_records(agent, bundle, as_list(id)))
+    digests = None if scope is None else scopes.scope_digests(scope)
+    with replacing(path) as draft, draft.open("wb") as bundle:
+        if ids:
+            return Exported(exporting.export_records(agent, bundle, ids))
         with call.console.progress("Exporting", agent.read(feed.count_records)) as advance:
             return Exported(exporting.export_logs(agent, bundle, digests, advance))
 

@@ -1,0 +1,119 @@
+"""Brings a file's rows into the store, each as a write, an edit of a memory that it holds, or nothing."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from agent_node import limits
+from agent_node.agent import Agent
+from agent_node.errors import NodeError
+from agent_node.files.places import located
+from agent_node.files.reading import Exported, Reviewed, Row, read_rows
+from agent_node.memory import catalog, entries, remembering
+from agent_node.memory.drafts import Draft
+from agent_node.memory.entries import Content, Entry
+from agent_node.store.spool import spooled
+from agent_node.store.transaction import Txn
+from agent_node.trust.writing import Writer
+
+Batch = list[tuple[Row, Draft]]
+
+
+@contextmanager
+def rereadable(agent: Agent, path: Path) -> Iterator[Path]:
+    """A file is read twice, to check it and then to write it, which a pipe doesn't allow."""
+    if not path.is_fifo():
+        yield path
+        return
+    with spooled(agent.folder) as copy:
+        with path.open("rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        yield copy
+
+
+def batches(path: Path, check: Callable[[dict[str, Any]], Draft]) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for row in read_rows(path):
+        try:
+            draft = check(row.arguments)
+        except NodeError as error:
+            raise located(error, row.where) from None
+        batch.append((row, draft))
+        size += len(draft.content.text) + len(draft.content.value or "") + len(draft.content.metadata or "")
+        if len(batch) == limits.PAGE_RECORDS or size > limits.PAGE_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def check_batch(txn: Txn, batch: Batch) -> None:
+    """Refuse what writing it would."""
+    for row, given in batch:
+        try:
+            if draft := to_write(txn, given, row.origin):
+                remembering.check(txn, draft)
+        except NodeError as error:
+            raise located(error, row.where) from None
+
+
+def write_batch(txn: Txn, writer: Writer, batch: Batch) -> int:
+    """Returns the count of new memories."""
+    drafts = (to_write(txn, draft, row.origin) for row, draft in batch)
+    return sum(remembering.remember(txn, writer, draft)[1] for draft in drafts if draft)
+
+
+def to_write(txn: Txn, draft: Draft, origin: Exported | Reviewed | None) -> Draft | None:
+    if draft.expiry is not None and draft.expiry <= txn.now:
+        return None
+    if origin is None:
+        return draft
+    if isinstance(origin, Exported) and origin.status not in ("active", "proposed"):
+        return None
+    record = None if origin.id is None else catalog.find_record(txn, origin.id)
+    held = entries.live(txn, record)
+    if record is not None and held is None:
+        return None  # An old export must not bring back what was forgotten.
+    if isinstance(origin, Exported):
+        given = draft.content.text, draft.value, draft.metadata or {}
+        return None if held and (held.content.text, held.value, held.metadata) == given else draft
+    if held is None:
+        return None if _was_written(txn, draft.content) else draft
+    return _edit(txn, draft, held) if origin.edited else None
+
+
+def _was_written(txn: Txn, content: Content) -> bool:
+    found = (catalog.alike(txn, content, None, None, retired=retired) for retired in (False, True))
+    return any(each.type == content.type for each in chain(*found))
+
+
+def _edit(txn: Txn, draft: Draft, held: Entry) -> Draft | None:
+    """New text for an exported memory, which keeps the rest of it."""
+    old = held.content
+    # Only a key has versions. With one, further edits of the same file replace this edit.
+    key = old.key or f"edit-{held.record.id.hex()[:12]}"
+    versions = catalog.under(txn, catalog.of_key(draft.content.scope, key))
+    if any(each.content.text == draft.content.text and each.at >= held.at for each in versions):
+        return None  # It was imported before, and must not undo what was written since.
+    replaceable = held.record.author == txn.owner and old.scope == draft.content.scope
+    return draft._replace(
+        content=replace(
+            draft.content,
+            key=key,
+            value=old.value,
+            session=old.session,
+            metadata=old.metadata,
+            derived_from=old.derived_from,
+            decay=old.decay,
+            anchor=old.anchor,
+        ),
+        value=held.value,
+        metadata=held.metadata,
+        expiry=held.record.header.expiry or None,
+        replaces=(held.record.id.hex(),) if replaceable and not catalog.is_retired(txn, held.record) else (),
+    )
