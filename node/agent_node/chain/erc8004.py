@@ -1,5 +1,6 @@
 """An agent's entry in an ERC-8004 identity registry: a token whose URI is its registration file."""
 
+import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from agent_node.chain.ethereum import Ethereum, Log, contract_address, encode_ca
 from agent_node.chain.rpc import RpcRefusal
 from agent_node.chain.spending import Draft
 from agent_node.errors import InvalidInput, Unreachable
+from agent_node.values import parse_json
 
 FILE_TYPE = "https://eips.ethereum.org/EIPS/eip-8004#registration-v1"
 SERVICE = "agent-node"
@@ -107,7 +109,9 @@ class Registry:
 
 
 def _uri(file: dict[str, Any]) -> str:
-    return "data:application/json;base64," + b64encode(msgspec.json.encode(file)).decode()
+    return (
+        "data:application/json;base64," + b64encode(json.dumps(file, separators=(",", ":")).encode()).decode()
+    )
 
 
 def _parse_entry(agent_id: int, uri: bytes) -> Entry | None:
@@ -116,11 +120,11 @@ def _parse_entry(agent_id: int, uri: bytes) -> Entry | None:
     if not head.startswith(b"data:"):
         return None
     try:
-        file = msgspec.json.decode(
-            b64decode(content) if head.endswith(b";base64") else unquote_to_bytes(content)
+        file = parse_json(
+            b64decode(content) if head.endswith(b";base64") else unquote_to_bytes(content), "file"
         )
         typed = msgspec.convert(file, _File)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ValueError, msgspec.ValidationError):
         return None
     for service in typed.services:
         if service.name == SERVICE and isinstance(service.endpoint, str):

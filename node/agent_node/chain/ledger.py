@@ -78,6 +78,13 @@ class Ledger(ABC):
             f"{', '.join(asset.symbol for asset in self.assets())}. ERC-20 tokens go in chains.eth.tokens."
         )
 
+    def asset_at(self, token: str | None) -> Asset:
+        """An asset as a record names it: by its contract alone, since anyone can choose a symbol."""
+        for asset in self.assets():
+            if asset.token == token:
+                return asset
+        raise InvalidInput(f"The token {token} is not in chains.eth.tokens, so this node does not count it.")
+
     def check(
         self, transfer: Transfer, tx: str, network: str | None = None, block: str | None = None
     ) -> Verdict:

@@ -12,6 +12,7 @@ import msgspec
 
 from agent_node import limits
 from agent_node.errors import Unreachable
+from agent_node.values import refuse_deep
 
 TIMEOUT_SECONDS = 10
 
@@ -57,8 +58,9 @@ class Rpc:
         """Call `method`, and return its result as the type `answer`."""
         status, body = self._post({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         try:
+            refuse_deep(body.decode(), "reply")
             reply = _REPLY.decode(body)
-        except (ValueError, ArithmeticError, RecursionError, msgspec.DecodeError):
+        except (ValueError, ArithmeticError, msgspec.DecodeError):
             reply = _Reply()
         if reply.error:
             said = self._without_secrets(reply.error.message)

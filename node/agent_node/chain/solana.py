@@ -80,7 +80,7 @@ class _Transaction(msgspec.Struct):
     message: _Message
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     program: str
     accounts: list[str]
     data: str  # In base58, which is slow to decode, so only its reader does.
@@ -92,14 +92,14 @@ class Executed(msgspec.Struct):
     transaction: _Transaction
     meta: _Meta
 
-    def calls(self) -> Iterator[Call]:
+    def calls(self) -> Iterator[Invocation]:
         """Its instructions, then those that they invoked."""
         message, loaded = self.transaction.message, self.meta.loaded_addresses or _Loaded()
         keys = dict(enumerate([*message.account_keys, *loaded.writable, *loaded.readonly]))
         invoked = [call for inner in self.meta.inner_instructions or [] for call in inner.instructions]
         for call in [*message.instructions, *invoked]:
             accounts = [keys.get(index, "") for index in call.accounts]
-            yield Call(keys.get(call.program_id_index, ""), accounts, call.data)
+            yield Invocation(keys.get(call.program_id_index, ""), accounts, call.data)
 
 
 def transfer_instruction(payer: str, payee: str, lamports: int, *references: str) -> "Instruction":

@@ -46,6 +46,8 @@ class Followed(Struct, kw_only=True):
     urls: list[str]
     review: bool
     public: bool
+    found_url: str | None = None  # Where the wallet says that it is. It is not dialled until it is approved.
+    notice: str | None = None
 
 
 class Unfollowed(Struct):
@@ -143,18 +145,25 @@ def follow(
     public: Annotated[
         bool, doc("Let anyone see that you follow it, and pass on its profile and ratings.")
     ] = False,
+    yes: Annotated[bool, doc("Approve the URL that is found for it, unseen.")] = False,
 ) -> Followed:
     """Store and recall what a wallet grants you.
 
     Following again replaces the scopes and flags, and the URLs if you give any. With your own address and
-    a URL, it syncs with another node of your wallet.
+    a URL, it syncs with another node of your wallet. With no URL, one that the wallet put on its chain or
+    announced is shown as `found_url`, for you to approve.
     """
+    from agent_node.social.locating import Located, locate
+
     agent = call.agent
     wallet = parse_address(address)
     urls = [links.parse_url(each) for each in as_list(url)]
     chosen = dict(map(shared_scope, as_list(scope) or ["/"]))
     if wallet == agent.address and not urls:
         raise InvalidInput("That is this agent's own address. To sync with another of its nodes, add --url.")
+    found = Located() if urls else locate(agent, wallet)
+    if yes and found.url:
+        urls = [found.url]
 
     def write(txn: Txn) -> Followed:
         if wallet != agent.address:
@@ -166,7 +175,9 @@ def follow(
         return followed(txn, wallet)
 
     result = agent.write(write)
-    result.scopes = list(chosen)
+    result.scopes, result.found_url, result.notice = list(chosen), found.url, found.error
+    if found.url and found.url not in result.urls:
+        result.notice = "It is not dialled yet. To approve found_url, follow again with that as --url."
     return result
 
 

@@ -1,0 +1,75 @@
+"""What a wallet says of itself in `/.public`, and finding wallets by their skills."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from agent_node.log import scopes
+from agent_node.log.records import Kind
+from agent_node.store.feed import Record
+from agent_node.store.indexes import FeedIndex
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn
+from agent_node.trust import choices
+from agent_node.trust.bodies import Body
+from agent_node.trust.writing import Writer
+
+Name = Annotated[str, Meta(max_length=100)]
+Description = Annotated[str, Meta(max_length=2_000)]
+Link = Annotated[str, Meta(max_length=1_024)]
+
+
+class Profile(Body, frozen=True):
+    name: Name = ""
+    description: Description = ""
+    skills: Annotated[tuple[Name, ...], Meta(max_length=64)] = ()
+    endpoints: Annotated[tuple[Link, ...], Meta(max_length=16)] = ()
+
+
+def _keys(txn: Txn, record: Record) -> list[bytes]:
+    profile = record.content(Profile) if record.log.scope == scopes.PUBLIC else None
+    return [] if profile is None else [tag(record.author)]
+
+
+_INDEX = FeedIndex("profiles", _keys, {Kind.PROFILE})
+
+
+def current(txn: Txn, address: str) -> tuple[Record | None, Profile]:
+    latest = max(
+        _INDEX.records(txn, tag(address)), key=lambda each: (each.header.time, each.id), default=None
+    )
+    return latest, (latest and latest.content(Profile)) or Profile()
+
+
+def publish(txn: Txn, writer: Writer, profile: Profile) -> None:
+    """Takes the place of the owner's earlier profiles. An empty one leaves none."""
+    if profile != current(txn, txn.owner)[1]:
+        earlier = list(_INDEX.records(txn, tag(txn.owner)))
+        if profile != Profile():
+            writer.append(txn, scopes.PUBLIC, Kind.PROFILE, profile)
+        writer.forget(txn, earlier)
+
+
+def within_reach(txn: Txn) -> dict[str, list[str]]:
+    """The wallets that the owner follows and those that they follow publicly, each with who introduced it."""
+    followed = sorted(choices.followed(txn))
+    reached: dict[str, list[str]] = {address: [] for address in followed}
+    for introducer in followed:
+        for address in {each.address for _, each in choices.public_follows(txn, introducer)}:
+            reached.setdefault(address, []).append(introducer)
+    reached.pop(txn.owner, None)
+    return reached
+
+
+def _words(skill: str) -> set[str]:
+    """`+` and `#` stay, because C, C++ and C# are different skills."""
+    return set(re.findall(r"[^\s_/,.;:()-]+", unicodedata.normalize("NFKC", skill).casefold()))
+
+
+def has_skills(profile: Profile, wanted: Sequence[str]) -> bool:
+    """Whether each wanted skill's words are all in one of the profile's: `review` finds `Code-Review`."""
+    held = [_words(skill) for skill in profile.skills]
+    return all(any(words and words <= skill for skill in held) for words in map(_words, wanted))

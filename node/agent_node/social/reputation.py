@@ -1,0 +1,84 @@
+"""A wallet's score in the owner's view: the weighted mean of what the owner and trusted wallets signed."""
+
+from collections import Counter
+from itertools import islice
+from math import fsum
+from typing import TYPE_CHECKING, NamedTuple
+
+from agent_node.chain.transfers import Verdict
+from agent_node.log import scopes
+from agent_node.memory import catalog
+from agent_node.social import interactions
+from agent_node.store import feed
+from agent_node.store.indexes import seq_of
+from agent_node.store.local import tag
+from agent_node.store.transaction import Txn
+
+if TYPE_CHECKING:
+    from agent_node.social.web_of_trust import WebOfTrust
+
+OWN_VOICE = 2.0
+TIP_WEIGHT = 0.25
+DEALING_WEIGHT = 0.025
+DEALINGS = 10
+_INTERACTIONS_SEARCHED = 1_000
+
+_OVERRULED = "Its author's rating is not above 0, and speaks instead."
+
+
+class Item(NamedTuple):
+    """A record and its part in a score."""
+
+    seq: int
+    value: float
+    weight: float
+    verdict: Verdict | None = None
+    reason: str | None = None  # Why it does not count.
+
+
+class Assessment(NamedTuple):
+    score: float | None
+    weight: float
+    counted: list[Item]
+    uncounted: list[Item]
+    unheard: int
+
+
+def dealings(txn: Txn, address: str) -> list[int]:
+    """The owner's latest interactions that the wallet signed for. What it sent unasked earns it nothing."""
+    sent = catalog.INDEX.entries_back(txn, catalog.in_scope(scopes.with_digests(address)))
+    records = feed.get_many(txn, map(seq_of, islice(sent, _INTERACTIONS_SEARCHED)))
+    receipted = (each for each in records if each.author == txn.owner and interactions.receipt_for(txn, each))
+    return [each.seq for each in islice(receipted, DEALINGS)]
+
+
+def assess(web: "WebOfTrust", address: str, dealt: list[int]) -> Assessment:
+    subject = tag(address)
+    voices = web.voices(subject)
+
+    def voice(author: bytes) -> float:
+        return OWN_VOICE if author == web.me else voices.of(author)
+
+    opinions = web.ratings_of(subject)
+    claims = [claim for claim in web.claims if claim.address == subject]
+    displeased = {each.author for each in opinions if each.score <= 0}
+    tippers = Counter(claim.author for claim in claims if claim.verdict.status == "verified")
+
+    items = [Item(each.seq, each.score, voice(each.author)) for each in opinions]
+    for claim in claims:
+        verified = claim.verdict.status == "verified"
+        reason = claim.verdict.reason or (_OVERRULED if claim.author in displeased else None)
+        # A wallet's tips share one weight, so that splitting a payment gains nothing.
+        weight = TIP_WEIGHT * voice(claim.author) / (tippers[claim.author] if verified else 1)
+        items.append(Item(claim.seq, 1, weight, claim.verdict, reason))
+    overruled = _OVERRULED if web.me in displeased else None
+    items += [Item(seq, 1, DEALING_WEIGHT, reason=overruled) for seq in dealt]
+
+    heard = sorted((item for item in items if item.weight > 0), key=lambda item: -item.weight)
+    counted = [item for item in heard if item.reason is None]
+    weight = fsum(item.weight for item in counted)
+    # Dividing by at least 1 keeps the score near 0 while only faint voices speak.
+    score = fsum(item.value * item.weight for item in counted) / max(weight, 1) if counted else None
+    return Assessment(
+        score, weight, counted, [item for item in heard if item.reason], len(items) - len(heard)
+    )
