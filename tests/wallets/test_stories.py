@@ -1,6 +1,5 @@
 """Second machines, stolen keys, dead disks and copied homes."""
 
-import itertools
 import shutil
 from datetime import UTC, datetime
 
@@ -44,8 +43,7 @@ def test_followers_agree_after_a_backdating_thief_is_revoked(
     owner_hears_the_thief, machine, new_node, key_file, open_home, tmp_path, monkeypatch
 ):
     laptop, server = machine("laptop"), machine("server")
-    orders = [*itertools.permutations(["thief", "server"]), ("server",)]
-    followers = [new_node(f"follower-{number}") for number in range(len(orders))]
+    followers = fooled, warned, offline = [new_node(name) for name in ("fooled", "warned", "offline")]
     honest = laptop.remember("honest", scope="/sales")
     for follower in followers:
         share(laptop, follower)
@@ -61,8 +59,8 @@ def test_followers_agree_after_a_backdating_thief_is_revoked(
     if owner_hears_the_thief:
         dial(server, thief)
         assert state(server) == ["backdated"]
-    dial(followers[0], thief)
-    assert state(followers[0]) == ["backdated"]
+    dial(fooled, thief)
+    assert state(fooled) == ["backdated"]
 
     planned = server.revoke(key_of(laptop), before=theft, dry_run=True)
     assert not any(each.revoked for each in server.keys().keys)
@@ -70,16 +68,15 @@ def test_followers_agree_after_a_backdating_thief_is_revoked(
     assert revoked.excluded == planned.excluded == (2 if owner_hears_the_thief else 0)
     assert [each.ids for each in revoked.reissue] == ([[honest.id]] if owner_hears_the_thief else [])
 
-    dial(
-        server, followers[2]
-    ) if owner_hears_the_thief else None  # Gives back the body that the thief erased.
-    for follower, order in zip(followers, orders, strict=True):
+    dial(warned, server)
+    with pytest.raises(NodeError, match="revoked"):
+        dial(warned, thief)
+    # The body that the thief erased comes back from a follower that still has it.
+    for follower in (offline, fooled):
         dial(follower, server)
-        if order[-1] == "thief":
-            with pytest.raises(NodeError, match="revoked"):
-                dial(follower, thief)
-        assert [
-            each.revoked for each in follower.keys(laptop.address).keys if each.node_key == key_of(laptop)
+    for follower in followers:
+        assert [each.node_key for each in follower.keys(laptop.address).keys if each.revoked] == [
+            key_of(laptop)
         ]
     assert [state(each) for each in (server, *followers)] == [["honest"]] * 4
 

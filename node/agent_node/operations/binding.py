@@ -12,7 +12,7 @@ from agent_node.operations.signing import Signer
 from agent_node.store.home import Credential, Home, read_credential, write_private
 from agent_node.store.local import tag
 from agent_node.trust import keyring
-from agent_node_identity import Binding, NodeKey, create_wallet, save_wallet, signing_time
+from agent_node_identity import Binding, NodeKey, Wallet, create_wallet, save_wallet, signing_time
 
 
 def bind(call: Call, signer: Signer, name: str | None) -> Credential:
@@ -56,14 +56,19 @@ def settle(home: Home, credential: Credential) -> None:
         path.unlink(missing_ok=True)
 
 
+def bind_with(wallet: Wallet, name: str | None) -> Credential:
+    key = NodeKey.generate()
+    binding = signing.signed_by(wallet, Binding(wallet.address, key.public, signing_time()))
+    return Credential(binding, key.seed, name)
+
+
 def bind_new_wallet(call: Call, signer: Signer, name: str | None) -> tuple[Credential, str]:
     """Also gives the path of the wallet's key file."""
     password = signing.read_password(signer.password_file)
-    wallet, key = create_wallet(signer.chain or "eth"), NodeKey.generate()
-    binding = signing.signed_by(wallet, Binding(wallet.address, key.public, signing_time()))
+    wallet = create_wallet(signer.chain or "eth")
     key_file = save_wallet(wallet, signing.wallets_folder(call.home), password)
     call.console.notice(f"Made the wallet {wallet.address}. Back up its key: {key_file}")
-    return Credential(binding, key.seed, name), str(key_file)
+    return bind_with(wallet, name), str(key_file)
 
 
 def verify(credential: Credential) -> None:

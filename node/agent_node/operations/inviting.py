@@ -4,6 +4,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 from nacl.exceptions import CryptoError
@@ -20,17 +21,18 @@ from agent_node.operations.arguments import doc
 from agent_node.operations.calls import Call
 from agent_node.operations.declaration import operation
 from agent_node.operations.peers import SyncError, sync_with
+from agent_node.operations.presence import running
 from agent_node.operations.registration import add_with_new_wallet
 from agent_node.operations.sharing import shared_scope
 from agent_node.operations.signing import Signer
-from agent_node.peers import endpoints, invites, links
+from agent_node.peers import invites, links
 from agent_node.peers.invites import Code, Device, Invite, Welcome
 from agent_node.peers.links import Peer
 from agent_node.store.home import Credential, Home
 from agent_node.store.transaction import Txn
 from agent_node.trust import choices, revocations, sharing
 from agent_node.trust.bodies import Follow
-from agent_node_identity import Binding, NodeKey, create_wallet, signing_time
+from agent_node_identity import create_wallet
 
 
 class Invited(Struct, kw_only=True, omit_defaults=True):
@@ -48,7 +50,12 @@ class Invited(Struct, kw_only=True, omit_defaults=True):
         if self.message:
             return signing.how_to_sign(self.address, self.message)
         power = f"read {self.scope}" if self.scope else f"act as {self.address}"
-        where = f"This node must be serving at {self.url}." if self.url else "It works only within this home."
+        if self.url is None:
+            where = "No sidecar is running, so it is for an agent of this home, or for `join --url`."
+        elif urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1"):
+            where = f"Its URL, {self.url}, is for this machine only: see `serve --peer-host --public-url`."
+        else:
+            where = f"This node must be serving at {self.url}."
         return (
             f"agent-node join {self.code}\n\n"
             f"The first to run that before {self.expires} can {power}, so pass it on privately. {where}"
@@ -125,7 +132,9 @@ def invite(
 
 
 def _own_url(agent: Agent, given: str | None) -> str | None:
-    url = given or agent.settings.public_url or agent.read(lambda txn: endpoints.announced(txn, txn.owner))
+    """Not the wallet's announced URL: that may be another node's, and only this one knows the code."""
+    ready = running(agent)
+    url = given or (ready and ready.public_url) or agent.settings.public_url or (ready and ready.peer_url)
     return None if url is None else links.parse_url(url)
 
 
@@ -149,7 +158,7 @@ def join(
     if parsed.is_for_device:
         return _join_as_device(call, parsed, where, name)
     with home.locked():
-        is_empty = not home.addresses() and not call.settings.credential
+        is_empty = where is not None and not home.addresses() and not call.settings.credential
         made = add_with_new_wallet(call, Signer(), name) if is_empty else None
     if made is None:
         return join_as_reader(call, parsed, where)
@@ -161,12 +170,12 @@ def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
     """Touches no key, so the web page may offer it too."""
     if code.is_for_device:
         raise InvalidInput("That code is for a second machine. Run `agent-node join` with it there.")
-    agent = call.agent
     neighbour = next(
         (each for each in call.home.agents() if invites.fingerprint(each.binding) == code.node), None
     )
     if neighbour is None and url is None:
         raise NotFound("The code holds no URL, and no agent of this home made it. Add the inviter's --url.")
+    agent = call.agent
     peer = Peer(neighbour.address, None) if neighbour else Peer("", url)
     inviter, welcome = _redeem(agent, peer, code, None)
     scope = welcome.scope or scopes.ROOT
@@ -196,10 +205,7 @@ def _join_as_device(call: Call, code: Code, url: str | None, name: str | None) -
         raise NotFound("The code holds no URL. Add the inviter's --url.")
     home.check_free(None, name)
     # The peer port answers only a bound key, so a wallet that lives for this one call does the asking.
-    wallet, key = create_wallet("sol"), NodeKey.generate()
-    passing = Credential(
-        signing.signed_by(wallet, Binding(wallet.address, key.public, signing_time())), key.seed
-    )
+    passing = binding.bind_with(create_wallet("sol"), None)
     with tempfile.TemporaryDirectory() as folder:
         Home(Path(folder)).add(passing)
         with closing(Agent(Home(Path(folder)), passing, call.settings)) as asker:

@@ -14,6 +14,7 @@ from agent_node.operations import arguments as arg
 from agent_node.operations import binding, signing
 from agent_node.operations.arguments import doc
 from agent_node.operations.calls import Call
+from agent_node.operations.chain import OnChain, register_on_chain
 from agent_node.operations.declaration import operation
 from agent_node.operations.recall import index_fully
 from agent_node.operations.signing import Signer
@@ -34,12 +35,15 @@ class Registered(Struct, kw_only=True, omit_defaults=True):
     key_file: str | None = None
     credential_file: str | None = None
     warning: str | None = None
+    on_chain: OnChain | None = None
 
     def prose(self) -> str:
         if self.message:
             return signing.how_to_sign(self.address, self.message)
         shown = ("address", "node_key", "name", "key_file", "credential_file")
         fields = {name: value for name in shown if (value := getattr(self, name))}
+        if self.on_chain:
+            fields |= {name: value for name, value in msgspec.structs.asdict(self.on_chain).items() if value}
         return "\n".join(f"{name:<{max(map(len, fields))}}  {value}" for name, value in fields.items())
 
 
@@ -81,6 +85,11 @@ def register(
     replace_key: Annotated[
         bool, doc("Give this home's agent of the wallet a new node key, and keep its store.")
     ] = False,
+    on_chain: Annotated[
+        bool, doc("Publish the agent's peer URL on its chain, for a fee. An existing agent is used as it is.")
+    ] = False,
+    url: Annotated[str | None, doc("The peer URL to publish. The default is the public_url setting.")] = None,
+    yes: Annotated[bool, doc("Don't ask before paying the fee.")] = False,
 ) -> Registered:
     """Make an agent for a wallet: your own, or else a new one.
 
@@ -88,6 +97,14 @@ def register(
     saved under wallets/ in the home, encrypted only with --password-file.
     """
     signer = Signer(chain, key_file, password_file, address, signature, browser).checked()
+    if on_chain:
+        if browser or signer.is_outside or replace_key or credential_file is not None:
+            raise InvalidInput(
+                "--on-chain sends a transaction: give it --key-file, and no other way to sign."
+            )
+        return _publish(call, signer, name, url, yes)
+    if url is not None:
+        raise InvalidInput("--url is what --on-chain publishes. Add that, or leave it out.")
     if replace_key and (signer.is_missing or credential_file is not None):
         raise InvalidInput(
             "--replace-key needs --key-file, --browser or --address, and no --credential-file."
@@ -133,6 +150,25 @@ def _replaces(call: Call, address: str, name: str | None, asked: bool) -> bool:
         )
     call.home.check_free(address, name)
     return False
+
+
+def _publish(call: Call, signer: Signer, name: str | None, url: str | None, yes: bool) -> Registered:
+    """It never makes a wallet, since the wallet must have been funded."""
+    home, key_file, address = call.home, signer.key_file, signer.address
+    if key_file is None:
+        address = home.choose(name).address if name else call.agent.address
+        if (key_file := signing.saved_wallet(home, address)) is None:
+            raise InvalidInput(
+                f"The wallet {address} must pay the fee. Add --key-file.", code="wallet_needed"
+            )
+    wallet = signing.open_wallet(call, key_file, signer.password_file, address=address, chain=signer.chain)
+    with home.locked():
+        if wallet.address not in home.addresses():
+            home.add(binding.bind_with(wallet, name))
+    credential = home.credential(wallet.address)
+    with closing(Agent(home, credential, call.settings)) as agent:
+        published = register_on_chain(call, agent, wallet, url=url, yes=yes)
+    return msgspec.structs.replace(_registered(credential), on_chain=published)
 
 
 def _write_credential(call: Call, signer: Signer, name: str | None, path: Path) -> Registered:
