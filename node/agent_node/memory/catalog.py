@@ -28,7 +28,8 @@ def time_key(at: int) -> bytes:
 
 def order(entry: Entry) -> bytes:
     """The same on every node, whatever the order of arrival."""
-    return time_key(entry.at) + entry.record.log.id[:4] + entry.record.position.to_bytes(6)
+    record = entry.record  # Two branches of a fork can have a record at one position.
+    return time_key(entry.at) + record.log.id[:3] + record.position.to_bytes(5) + record.id[:2]
 
 
 def _hash(*parts: object) -> bytes:

@@ -56,7 +56,12 @@ def _concerns_me(txn: Txn, proof: Proof) -> bool:
     return proof.log.address != txn.owner and choices.is_followed(txn, proof.log.address)
 
 
-def _has_evidence(txn: Txn, head: Head) -> bool:
+def _has_evidence(txn: Txn, head: Head, with_grants: bool) -> bool:
+    """A grant that comes in the same message may be what makes this node keep the log."""
+    if not (head.pins or head.fork):
+        return False
+    if not (access.keeps(txn, head.log) or (with_grants and choices.is_followed(txn, head.log.address))):
+        return False
     if head.pins and head.pins != keyring.pin_entries(txn, head.log):
         return True
     return head.fork is not None and acceptance.fork_of(txn, head.log) is None
@@ -71,7 +76,7 @@ def receive_heads(agent: Agent, sender: str, heads: Heads) -> Interest:
     def sift(txn: Txn) -> tuple[list[Revocation], list[Proof], list[Head], list[Binding]] | Interest:
         news = [each for each in heads.revocations if _is_news(txn, each, sender)]
         proofs = [each for each in heads.proofs if _concerns_me(txn, each)]
-        marked = [each for each in heads.heads if _has_evidence(txn, each)]
+        marked = [each for each in heads.heads if _has_evidence(txn, each, bool(proofs))]
         if not (news or proofs or marked):
             return interest(txn)
         return news, proofs, marked, _unknown(txn, [each.binding for each in proofs])
@@ -89,12 +94,11 @@ def receive_heads(agent: Agent, sender: str, heads: Heads) -> Interest:
 
     def apply(txn: Txn) -> Interest:
         keyring.add(txn, bindings)
+        revocations.apply(txn, news, [(head.log, entry) for head in marked for entry in head.pins])
         for proof in proofs:
             acceptance.accept_access_proof(txn, proof)
             sources.note(txn, sender, proof.log.address)
-        kept = [head for head in marked if access.keeps(txn, head.log)]
-        revocations.apply(txn, news, [(head.log, entry) for head in kept for entry in head.pins])
-        for head in kept:
+        for head in marked:
             if head.fork and head.fork.log == head.log and branches.numbers_of(txn, head.log.id):
                 acceptance.accept_fork(txn, head.fork)
         quotas.require_room(

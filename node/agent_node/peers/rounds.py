@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -20,6 +21,10 @@ from agent_node_identity import Binding
 _PASSES = 4  # Each side's news can change what the other wants, but not without end.
 _IDLE_TIMEOUTS = 3
 _GREET_SECONDS = 3_600
+
+
+def _furthest(want: Want) -> int:
+    return max((tip.size for tip in want.haves), default=0)
 
 
 class Link:
@@ -87,12 +92,14 @@ class Link:
         on_arrival(self.agent)
 
     def _fetch(self, heads: Heads, wants: list[Want]) -> Exchange[None]:
+        asked = {each.log_id for each in wants}
+        heads_asked = [head for head in heads.heads if head.log.id in asked]
         while wants:
-            self.state.behind = sum(each.tip.size - max([0, *(h.size for h in each.haves)]) for each in wants)
+            self.state.behind = sum(max(each.tip.size - _furthest(each), 1) for each in wants)
             pages = yield from PAGES.ask(Wants(wants=wants))
             self.received += receiving.receive_pages(self.agent, self.state.wallet, pages)
             missing = {
-                each.log_id for each in self.agent.read(lambda txn: receiving.wants_for(txn, heads.heads))
+                each.log_id for each in self.agent.read(partial(receiving.wants_for, heads=heads_asked))
             }
             wants = [each for each in pages.rest if each.log_id in missing]
             if missing and not (wants and pages.pages):

@@ -50,7 +50,10 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
     skip = branch.size - page.base.size
     seqs, unsettled, new = _store_records(txn, branch, checked, skip, shared=forked or len(stored) > 1)
     body_bytes = sum(header.length for header in checked.headers[skip:])
+    parting = branch.head.checkpoint
     branch.extend(seqs, completed[skip:], frontier, page.checkpoint, body_bytes)
+    if parting.size and fork_of(txn, log):  # Another branch may be on its way, from the same base.
+        branch.keep(parting)
     if forked:
         shorter, longer = sorted([branch, based[0]], key=lambda each: each.size)
         accept_fork(txn, prove_fork(log, shorter.head.checkpoint, longer.head.checkpoint, longer.subtree))
