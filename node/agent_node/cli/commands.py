@@ -45,7 +45,7 @@ def terminal_call(wanted: str | None, *, create: bool = False) -> Iterator[Call]
             credential = choose_agent(call, wanted, create=create)
             return stack.enter_context(closing(Agent(call.home, credential, call.settings)))
 
-        call = Call(Home(path), load_settings(path), open_agent, Terminal())
+        call = Call(Home(path), load_settings(path), open_agent, Terminal(), local=True)
         yield call
 
 

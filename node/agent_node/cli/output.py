@@ -18,7 +18,7 @@ from agent_node.cli.terminal import printable
 
 _CELL = 300
 _PIPE_WIDTH = 200
-_WRAPPED = {"text", "detail", "message", "error"}
+_WRAPPED = {"text", "detail", "message", "error", "explain"}
 
 
 def print_json(value: object) -> None:
@@ -111,5 +111,5 @@ def _print_stacked(columns: dict[str, list[str]]) -> None:
             f"{name}={cell}" if len(cell) < 6 else cell for name, cell in row.items() if name not in _WRAPPED
         )
         click.secho("  ".join(labelled), dim=True)
-        for name in row.keys() & _WRAPPED:
+        for name in filter(_WRAPPED.__contains__, row):
             click.echo("  " + row[name].replace("\n", "\n  "))

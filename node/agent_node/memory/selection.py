@@ -24,6 +24,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     """An empty set leaves its field free. `since` and `until` are both included."""
 
     scopes: tuple[Digests, ...] = (scopes.ROOT,)
+    excluded: tuple[Digests, ...] = ()
     authors: frozenset[str] = frozenset()
     types: frozenset[str] = frozenset()
     sessions: frozenset[str] = frozenset()
@@ -33,9 +34,12 @@ class Selection(Struct, frozen=True, kw_only=True):
     where: dict[str, Any] | None = None
 
     def reaches(self, scope: Digests) -> bool:
-        """A search of `/` covers interactions, but no other dot scope."""
-        return any(covers(each, scope) for each in self.scopes) or (
-            scopes.ROOT in self.scopes and covers(scopes.WITH, scope)
+        """A search of `/` covers interactions, but no other dot scope. A chosen scope beats an exclusion above it."""
+        cuts = [cut for cut in self.excluded if covers(cut, scope)]
+        return any(
+            (covers(each, scope) or (each == scopes.ROOT and covers(scopes.WITH, scope)))
+            and all(covers(cut, each) for cut in cuts)
+            for each in self.scopes
         )
 
     def admits(self, txn: Txn, entry: Entry) -> bool:
@@ -71,12 +75,14 @@ def select(
     until: str | datetime | None = None,
     status: str | list[Any] | None = None,
     where: dict[str, Any] | None = None,
+    exclude: str | list[str] | None = None,
 ) -> Selection:
     """From the arguments as a door takes them."""
     check_where(where or {})
     statuses = frozenset(as_list(status) or ["active"])
     return Selection(
         scopes=digests_of(as_list(scope) or ["/"]),
+        excluded=digests_of(as_list(exclude)),
         authors=frozenset(map(parse_address, as_list(author))),
         types=frozenset(as_list(type)),
         sessions=frozenset(as_list(session)),

@@ -43,6 +43,9 @@ Cursor = Annotated[str | None, doc("The `next` of the page before.")]
 Run = Annotated[str | None, doc("Record what this gave under a run's id, for `trace`.")]
 
 Scopes = Annotated[Many[str], doc("Only this scope and all below it. The default is /.")]
+Excluded = Annotated[
+    Many[str], doc("Leave out this scope and all below it, apart from a --scope that lies in it.")
+]
 Authors = Annotated[Many[str], doc("Only what this wallet wrote.")]
 Types = Annotated[Many[MemoryType], doc("Only this type.")]
 Sessions = Annotated[Many[str], doc("Only this session.")]

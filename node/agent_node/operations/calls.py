@@ -33,16 +33,23 @@ class Console:
 
 class Call:
     def __init__(
-        self, home: Home, settings: Settings, open_agent: Callable[[], Agent], console: Console
+        self,
+        home: Home,
+        settings: Settings,
+        open_agent: Callable[[], Agent],
+        console: Console,
+        *,
+        local: bool = False,
     ) -> None:
+        self.local = local  # From the CLI or `Node`, and so from someone who may use this machine's keys.
         self.home = home
         self.settings = settings
         self.console = console
         self._open_agent = open_agent
 
     @classmethod
-    def on(cls, agent: Agent) -> "Call":
-        return cls(agent.home, agent.settings, lambda: agent, Console())
+    def on(cls, agent: Agent, *, local: bool = False) -> "Call":
+        return cls(agent.home, agent.settings, lambda: agent, Console(), local=local)
 
     @property
     def agent(self) -> Agent:

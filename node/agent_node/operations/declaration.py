@@ -24,7 +24,7 @@ from typing import (
 import msgspec
 
 from agent_node import limits
-from agent_node.errors import InvalidInput, LimitExceeded, NodeError
+from agent_node.errors import InvalidInput, LimitExceeded, NodeError, NotFound
 from agent_node.operations.arguments import DOCUMENT, READS, WRITES
 from agent_node.operations.calls import Call
 from agent_node.values import plain
@@ -200,7 +200,8 @@ def translated_errors() -> Iterator[None]:
         message = (
             f"Can't use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk."
         )
-        raise InvalidInput(message, code="file_failed") from None
+        kind = NotFound if isinstance(error, FileNotFoundError) else InvalidInput
+        raise kind(message, code="file_failed") from None
 
 
 def _document(given: Any) -> bytes:

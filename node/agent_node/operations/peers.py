@@ -30,7 +30,7 @@ class Synced(Struct):
 
 
 class PeerStatus(Struct, kw_only=True):
-    """`lag` is the seconds since this node was last fully up to date with it, and `behind` the records that it lacks."""
+    """`lag` is the seconds since this node was last up to date with it, and `behind` the records still to come."""
 
     COLUMNS: ClassVar = (
         "address",
