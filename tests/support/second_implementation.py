@@ -1,0 +1,137 @@
+"""docs/format.md, written out again with nothing of agent_node's: a bundle reader and a peer."""
+
+import json
+import os
+import struct
+from base64 import b64encode
+from hashlib import sha256
+from urllib.request import ProxyHandler, build_opener
+
+import msgpack
+from eth_account import Account
+from eth_account.messages import encode_defunct
+from nacl import bindings as sodium
+from nacl.signing import SigningKey, VerifyKey
+
+HEADER = struct.Struct(">BHBqqI32s")
+
+
+def label(purpose):
+    return b"agent-node/v1/" + purpose.encode() + b"\0"
+
+
+def labelled(purpose, data=b""):
+    return sha256(label(purpose) + data).digest()
+
+
+def digests(scope):
+    chain = [labelled("dot-root" if scope.startswith("/.") else "scope-root")]
+    for segment in filter(None, scope.split("/")):
+        chain.append(labelled("scope", chain[-1] + segment.encode()))
+    return chain
+
+
+def log_id(log):
+    address, node_key, epoch, scope = log
+    return labelled("log", bytes([len(address)]) + address.encode() + node_key + epoch + b"".join(scope))
+
+
+def root(leaves):
+    if len(leaves) < 2:
+        return sha256(b"\0" + leaves[0] if leaves else b"").digest()
+    split = 1 << (len(leaves) - 1).bit_length() - 1
+    return sha256(b"\1" + root(leaves[:split]) + root(leaves[split:])).digest()
+
+
+def checkpoint_text(log, size, tree_root):
+    return f"agent-node/v1/{log[0]}/{log_id(log).hex()}\n{size}\n{b64encode(tree_root).decode()}\n"
+
+
+def binding_line(address, node_key, signed):
+    return (
+        f"agent-node v1: I let node key {node_key.hex()} keep and share memory as {address} until I revoke it. "
+        f"Signed {signed}. This moves no funds."
+    )
+
+
+def check_binding(binding):
+    assert (
+        Account.recover_message(encode_defunct(text=binding_line(*binding[:3])), signature=binding[3])
+        == binding[0]
+    )
+
+
+def read_page(page, earlier, bindings):
+    """Extends `earlier`, the log's headers so far, and returns (id, kind, content) for each record."""
+    log, base, (size, tree_root, signature), headers, bodies = page
+    assert log[:2] in [binding[:2] for binding in bindings] and base == [len(earlier), root(earlier)]
+    earlier += headers
+    assert (len(earlier), root(earlier)) == (size, tree_root)
+    VerifyKey(log[1]).verify(checkpoint_text(log, size, tree_root).encode(), signature)
+    records = []
+    for header, body in zip(headers, bodies, strict=True):
+        version, kind, flags, _, _, length, body_hash = HEADER.unpack(header)
+        assert version == 1 and flags == (kind >= 256)
+        assert flags & 1 if body is None else (len(body), sha256(body).digest()) == (length, body_hash)
+        records.append((labelled("record", log_id(log) + header), kind, body and msgpack.unpackb(body[16:])))
+    return records
+
+
+def read_bundle(data):
+    start = b"agent-node bundle\n\0\1"
+    assert data.startswith(start)
+    frames, at = [], len(start)
+    while at < len(data) - 64:
+        end = at + 4 + int.from_bytes(data[at : at + 4])
+        frames.append(msgpack.unpackb(data[at + 4 : end]))
+        at = end
+    assert frames[0][0] == "opening" and frames[-1] == ["manifest", len(frames) - 1]
+    VerifyKey(frames[0][1][1]).verify(label("bundle") + sha256(data[:-64]).digest(), data[-64:])
+    bindings = [frame[1] for frame in frames if frame[0] in ("opening", "binding")]
+    for binding in bindings:
+        check_binding(binding)
+    logs = {}
+    pages = [frame[1] for frame in frames if frame[0] == "page"]
+    return [
+        record for page in pages for record in read_page(page, logs.setdefault(log_id(page[0]), []), bindings)
+    ]
+
+
+class Peer:
+    def __init__(self):
+        wallet, self.key = Account.create(), SigningKey.generate()
+        self.address = wallet.address
+        fields = [self.address, bytes(self.key.verify_key), "2026-01-02T03:04:05Z"]
+        self.binding = [
+            *fields,
+            bytes(wallet.sign_message(encode_defunct(text=binding_line(*fields))).signature),
+        ]
+
+    def page(self, scope, kind, content):
+        log = [*self.binding[:2], os.urandom(16), digests(scope)]
+        body = os.urandom(16) + msgpack.packb(content)
+        header = HEADER.pack(1, kind, 1, 1_767_323_045_000_000, 0, len(body), sha256(body).digest())
+        signature = self.key.sign(checkpoint_text(log, 1, root([header])).encode()).signature
+        return [log, [0, root([])], [1, root([header]), signature], [header], [body]]
+
+    def call(self, url, operation, message):
+        http = build_opener(ProxyHandler({}))
+        card = json.load(http.open(f"{url}/.well-known/agent-node.json"))
+        server_key, server = bytes.fromhex(card["key"]), card["binding"]
+        signed = label("server-key") + server_key + server["address"].encode()
+        VerifyKey(bytes.fromhex(server["node_key"])).verify(signed, bytes.fromhex(card["signature"]))
+        public, secret = sodium.crypto_kx_keypair()
+        receive, send = sodium.crypto_kx_client_session_keys(public, secret, server_key)
+        payload, clear, nonce = (
+            msgpack.packb([operation, message]),
+            b"\1" + server_key + public,
+            os.urandom(24),
+        )
+        signed = label("request") + server_key + public + sha256(payload).digest() + self.address.encode()
+        inner = msgpack.packb([self.binding, self.key.sign(signed).signature, payload])
+        sealed = clear + nonce + sodium.crypto_aead_xchacha20poly1305_ietf_encrypt(inner, clear, nonce, send)
+        reply = http.open(f"{url}/v1/peer", sealed).read()
+        opened = sodium.crypto_aead_xchacha20poly1305_ietf_decrypt(reply[24:], clear, reply[:24], receive)
+        failure, answer = msgpack.unpackb(opened)
+        assert failure is None, failure
+        return answer
