@@ -1,0 +1,93 @@
+"""The story that scripts/demo tells. Each step checks its own claim, and all happens in a temporary folder."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from agent_node import Client, Node
+
+
+@contextmanager
+def sidecar(home, chain):
+    Node.at(home).register(name=home.name, chain=chain)
+    command = [sys.executable, "-m", "agent_node", "serve", "--json", "--port", "0", "--peer-port", "0"]
+    settings = {"AGENT_NODE_HOME": str(home), "AGENT_NODE_EMBEDDER": "none", "AGENT_NODE_LOG_LEVEL": "error"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("AGENT_NODE_")}
+    with subprocess.Popen(command, env=inherited | settings, stdout=subprocess.PIPE) as process:
+        try:
+            ready = json.loads(process.stdout.readline())
+            with Client(ready["url"], token_file=ready["token_file"]) as client:
+                print(f"   {home.name:<10} {client.address}  {ready['peer_url']}")
+                yield client, ready["peer_url"]
+        finally:
+            process.terminate()
+
+
+def expect(claim, check):
+    deadline = time.monotonic() + 60
+    while not (result := check()):
+        if time.monotonic() > deadline:
+            sys.exit(f"   FAILED: {claim}")
+        time.sleep(0.05)
+    print(f"   ok: {claim}")
+    return result
+
+
+def main(folder, stack):
+    print("Three agents, each with its own wallet, home and sidecar:")
+    (researcher, url), (writer, _), (stranger, _) = (
+        stack.enter_context(sidecar(folder / name, chain))
+        for name, chain in (("researcher", "eth"), ("writer", "sol"), ("stranger", "sol"))
+    )
+
+    print("\n1. Sharing. The researcher grants /sales to the writer, who follows it.")
+    researcher.remember("Acme renews in March for 40 seats", scope="/sales", key="acme")
+    researcher.remember("Our own budget is tight", scope="/private")
+    researcher.grant(writer.address, "/sales")
+    writer.follow(researcher.address, url=url)
+    hit = expect("the writer recalls it, with no sync asked for", lambda: writer.recall("Acme renewal"))[0]
+    print(f"       {hit.text!r}, by {hit.author}")
+    expect("the writer has nothing of /private", lambda: not writer.list_memories(scope="/private"))
+
+    print("\n2. A stranger follows the researcher too, with no grant.")
+    stranger.follow(researcher.address, url=url)
+    expect(
+        "it reaches the node and gets nothing",
+        lambda: not stranger.sync().errors and not stranger.list_memories(),
+    )
+
+    print("\n3. A receipt. The writer sends the researcher a message.")
+    writer.send(researcher.address, "The Acme draft is ready")
+    expect("the researcher has signed for it", lambda: writer.interactions()[0].receipted)
+
+    print("\n4. Forgetting. The researcher shares a door code by mistake, and forgets it.")
+    mistake = researcher.remember("The door code is zq-7741", scope="/sales")
+    expect("the writer has it", lambda: writer.recall("door code", scope="/sales"))
+    researcher.forget(mistake.id)
+    expect("it is gone from the writer", lambda: writer.audit().forgotten)
+    for agent in (researcher, writer):
+        agent.compact()
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    expect(
+        "no file of any home holds its bytes",
+        lambda: not any(b"zq-7741" in each.read_bytes() for each in files),
+    )
+    expect("and the history still verifies", lambda: researcher.audit().ok and writer.audit().ok)
+
+    print("\n5. A forgery. The writer exports its history, and someone changes 40 seats to 90.")
+    bundle, auditor = folder / "writer.bundle", Node.at(folder / "auditor")
+    writer.export(bundle)
+    expect("the true bundle passes on a machine with no agent", lambda: auditor.audit(bundle).ok)
+    bundle.write_bytes(bundle.read_bytes().replace(b"40 seats", b"90 seats"))
+    problem = expect("the changed one is caught", lambda: auditor.audit(bundle).problems)[0]
+    print(f"       {problem.code}: {problem.message}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name, ExitStack() as running:
+        main(Path(name), running)
