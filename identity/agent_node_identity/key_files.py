@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +31,7 @@ _ELECTRUM_KINDS: dict[str, "Kind"] = {"p2pkh": "p2pkh", "p2wpkh-p2sh": "p2sh"}
 
 
 def load_wallet(
-    path: str | Path,
+    path: str | PathLike[str],
     *,
     chain: Chain | None = None,
     address: str | None = None,
@@ -148,7 +149,7 @@ class _Search:
             )
 
 
-def _read(path: str | Path) -> str:
+def _read(path: str | PathLike[str]) -> str:
     # The path is not quoted, since people paste the key itself in its place.
     try:
         with Path(path).expanduser().open("rb") as file:

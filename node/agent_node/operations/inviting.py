@@ -133,8 +133,9 @@ def invite(
 
 def _own_url(agent: Agent, given: str | None) -> str | None:
     """Not the wallet's announced URL: that may be another node's, and only this one knows the code."""
-    ready = running(agent)
-    url = given or (ready and ready.public_url) or agent.settings.public_url or (ready and ready.peer_url)
+    url = given or agent.settings.public_url
+    if given is None and (ready := running(agent)):
+        url = ready.public_url or url or ready.peer_url
     return None if url is None else links.parse_url(url)
 
 
