@@ -58,6 +58,11 @@ def read_credential(path: Path) -> Credential:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A private file to fill, which then takes the path's place whole and durably, or not at all."""
+    if path.exists() and not path.is_file():
+        raise InvalidInput(f"{path} is a folder, pipe or device. Give a file's path.", code="file_failed")
+    path = Path(os.path.realpath(path))  # A link stays, and what it points to is replaced.
+    if not path.parent.is_dir():
+        raise InvalidInput(f"There is no folder {path.parent}. Make it first.", code="file_failed")
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
     os.close(descriptor)
     partial = Path(name)
