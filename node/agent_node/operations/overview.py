@@ -1,18 +1,24 @@
-"""Totals and the tree of scopes."""
+"""The store at a glance: totals, the tree of scopes, and what waits for review."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
 from agent_node import limits
+from agent_node.agent import Agent
 from agent_node.log.scopes import parse_scope
-from agent_node.memory import census
+from agent_node.memory import attention, census
+from agent_node.memory.views import Memory
 from agent_node.operations import arguments as arg
 from agent_node.operations.calls import Call
+from agent_node.operations.chores import chore
 from agent_node.operations.declaration import operation
+from agent_node.operations.provenance import provenance
+from agent_node.store import feed
 
 Period = Literal["day", "week", "month", "year"]
 
@@ -52,9 +58,34 @@ class Stats(Struct, kw_only=True):
     memories: int
     types: dict[str, int]
     authors: dict[str, int]
-    store_bytes: int
     period: Period
     timeline: list[Bucket]
+
+
+class Conflict(Struct):
+    COLUMNS: ClassVar = ("ids", "scope", "text")
+
+    memories: list[Memory]
+
+    @property
+    def ids(self) -> list[str]:
+        return [each.id[:12] for each in self.memories]
+
+    @property
+    def scope(self) -> str:
+        return self.memories[0].scope
+
+    @property
+    def text(self) -> str:
+        return " | ".join(each.text or json.dumps(each.value) for each in self.memories)
+
+
+class Pending(Struct):
+    """`more` says that a list was cut at the limit."""
+
+    proposed: list[Memory]
+    conflicts: list[Conflict]
+    more: bool
 
 
 @operation("read", "", "--scope /users --depth 1")
@@ -102,12 +133,43 @@ def stats(call: Call, *, scope: Annotated[str, arg.doc("Only this scope and all 
         memories=whole.memories,
         types=whole.types,
         authors=whole.authors,
-        store_bytes=call.agent.store.stat().st_size,
         period=period,
         timeline=[_bucket(start.isoformat(), buckets[start]) for start in sorted(buckets)],
     )
 
 
+@operation("admin", "")
+def pending(call: Call, *, limit: arg.Limit = 100) -> Pending:
+    """List the proposed memories and the conflicts that wait for `review`.
+
+    To settle a conflict, contradict the side that is wrong.
+    """
+    proposed, more_proposed = attention.proposed(call.agent, limit)
+    conflicts, more_conflicts = attention.conflicts(call.agent, limit)
+    return Pending(proposed, [Conflict(each) for each in conflicts], more_proposed or more_conflicts)
+
+
+class _Lull:
+    """Where the feed was when the chore last looked, and when it last caught up."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.seen = self.counted = 0
+
+
+@chore
+def count_when_idle(agent: Agent) -> bool:
+    """So that the first look after a large import or sync doesn't wait, while no burst of writes is slowed."""
+    lull, position = agent.service(_Lull), agent.read(feed.position)
+    idle, lull.seen = lull.seen == position, position
+    if not idle or position - lull.counted < limits.PAGE_RECORDS:
+        return False
+    more = agent.write(census.INDEX.advance) or agent.write(attention.INDEX.advance)
+    lull.counted = lull.counted if more else position
+    return more
+
+
 class OverviewVerbs:
+    pending = pending
+    provenance = provenance
     stats = stats
     scopes = scopes

@@ -22,6 +22,7 @@ from agent_node.sidecar.gate import Gate, Permit, same_site_only
 from agent_node.sidecar.http import Underway, json_errors, json_response, read_body
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.openapi import specification
+from agent_node.sidecar.web import attach
 from agent_node.store.spool import spooled
 from agent_node.values import parse_json
 
@@ -39,7 +40,7 @@ class LocalApi:
         for operation in OPERATIONS.values():
             if operation.access != "local":
                 app.router.add_post(f"/v1/{operation.name}", partial(self._handle, operation))
-        # The dashboard's routes are attached here.
+        attach(app, self._gate)
         return app
 
     async def _openapi(self, request: web.Request) -> web.Response:

@@ -1,0 +1,42 @@
+// Calls the sidecar's public API.
+
+import { dropToken, token } from "./session.js";
+
+export class ApiError extends Error {
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export async function request(path, options) {
+  let reply;
+  const bearer = token();
+  try {
+    reply = await fetch(path, { ...options, cache: "no-store", headers: { Authorization: `Bearer ${bearer}` } });
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new ApiError({ code: "stopped", message: "The sidecar did not answer. Check that it is running." });
+  }
+  if (reply.ok) return reply;
+  if (reply.status === 401 && bearer) dropToken("expired");
+  throw new ApiError((await reply.json()).error);
+}
+
+const post = (name, body) => request(`/v1/${name}`, { method: "POST", body });
+
+export const call = async (name, given = {}) => (await post(name, JSON.stringify(given))).json();
+
+export const upload = async (name, file, given) => (await post(`${name}?${new URLSearchParams(given)}`, file)).json();
+
+export async function download(fileName, given = {}) {
+  const bundle = await (await post("export", JSON.stringify(given))).blob();
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(bundle), download: fileName });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+export async function logOut() {
+  await request("/ui/session", { method: "DELETE" }).catch(() => {}); // A sidecar that has stopped knows no login.
+  dropToken("ended");
+}

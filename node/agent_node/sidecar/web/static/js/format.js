@@ -1,0 +1,27 @@
+// Numbers, sizes, times and addresses as a person reads them.
+
+export const number = (value) => value.toLocaleString();
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const short = (address) => `${address.slice(0, 6)}…${address.slice(-4)}`;
+export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export function bytes(size) {
+  const power = Math.min(Math.floor(Math.log2(size || 1) / 10), 4);
+  const amount = (size / 1024 ** power).toLocaleString([], { maximumFractionDigits: 1 });
+  return `${amount} ${["bytes", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+
+export function ago(time) {
+  const seconds = (new Date(time) - Date.now()) / 1000;
+  if (Math.abs(seconds) > 30 * 86_400) return new Date(time).toLocaleDateString([], { dateStyle: "medium" });
+  const [unit, size] = UNITS.find(([, each]) => Math.abs(seconds) >= each) ?? [];
+  return unit ? RELATIVE.format(Math.round(seconds / size), unit) : "just now";
+}
+
+/** What a memory says: its text, or for a bare value its JSON. */
+export const words = (memory) => memory.text || JSON.stringify(memory.value);

@@ -1,0 +1,36 @@
+// Why a search hit ranked where it did: the points that each signal gave it.
+
+import { capital } from "../format.js";
+import { Bar } from "../parts/basics.js";
+import { html } from "../view.js";
+
+const SIGNALS = {
+  keywords: "Shares rare words with the query",
+  meaning: "Is close in meaning",
+  words: "Covers the query's words, or like ones",
+  verbatim: "Says exactly this",
+  reply: "Answers a turn that matches",
+  neighbours: "Lies beside memories that match",
+  occasion: "Comes from an occasion that matches",
+  subject: "Is about whom the query names",
+  date: "Fits the date in the query",
+  answer: "Holds the kind of answer asked for",
+  substance: "Has substance",
+  newer: "Is newer than its rivals",
+  age: "Has faded with age",
+};
+
+export function Ranking({ memory: { score, explain } }) {
+  const points = Object.entries(explain).sort(([, one], [, other]) => other - one);
+  const most = Math.max(...points.map(([, each]) => Math.abs(each)));
+  return html`
+    <details class="ranking">
+      <summary>Score ${score.toFixed(2)}: why it ranked</summary>
+      <dl>
+        ${points.map(([signal, each]) => html`
+          <dt title=${signal}>${SIGNALS[signal] ?? capital(signal)}</dt>
+          <dd><${Bar} share=${Math.abs(each) / most} tone=${each < 0 ? "bad" : ""} /></dd>
+          <dd>${each > 0 && "+"}${each.toFixed(2)}</dd>`)}
+      </dl>
+    </details>`;
+}

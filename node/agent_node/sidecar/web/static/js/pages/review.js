@@ -1,0 +1,146 @@
+// The Review page: proposed memories and conflicts, each beside what it would replace.
+
+import { call } from "../api.js";
+import { percent, words } from "../format.js";
+import { useKnown } from "../known.js";
+import { attempt } from "../parts/actions.js";
+import { Badge, Empty, Facts, Heading, Loaded, Time } from "../parts/basics.js";
+import { useKeys } from "../parts/keys.js";
+import { Wallet } from "../parts/wallet.js";
+import { useLive } from "../query.js";
+import { link } from "../route.js";
+import { html, useEffect, useRef, useState } from "../view.js";
+
+const review = (memory, action) => call("review", { id: memory.id, action });
+
+const proposal = (memory) => ({
+  id: `proposed ${memory.id}`,
+  memories: [memory],
+  choices: {
+    a: () => review(memory, "approve").then(() => "Approved."),
+    r: () => review(memory, "quarantine").then(() => "Rejected. It is now quarantined."),
+  },
+});
+
+function conflict({ memories }) {
+  const keep = (kept) => async () => {
+    for (const other of memories) if (words(other) !== words(kept) || !sameValue(other, kept)) await review(other, "contradict");
+    return "Settled. The other side is superseded.";
+  };
+  const choices = Object.fromEntries(memories.map((memory, place) => [place + 1, keep(memory)]));
+  return { id: memories.map((memory) => memory.id).join(), isConflict: true, memories, choices };
+}
+
+const sameValue = (one, other) => JSON.stringify(one.value) === JSON.stringify(other.value);
+
+const Side = ({ title, memory, children }) => html`
+  <section class="card compared" aria-label=${title}>
+    <header><h2>${title}</h2><a href=${link(`memories/${memory.id}`)}>Details</a></header>
+    <div class="stack tight">
+      ${memory.text && html`<p class="words lead">${memory.text}</p>`}
+      ${memory.value !== null && html`<pre>${JSON.stringify(memory.value, null, 2)}</pre>`}
+    </div>
+    <${Facts} rows=${[
+      ["Author", html`<${Wallet} address=${memory.author} />`],
+      ["Source", memory.source],
+      ["Scope", memory.scope],
+      ["Key", memory.key],
+      ["Type", memory.type],
+      ["Confidence", percent(memory.confidence)],
+      ["Time", html`<${Time} at=${memory.at} />`],
+    ]} />
+    ${children && html`<footer class="row">${children}</footer>`}
+  </section>`;
+
+/** The current version of a proposal's key, or else what recall finds closest to it. */
+async function counterpart(memory) {
+  const { key, scope } = memory;
+  const absent = (error) => (error.code === "not_found" ? null : Promise.reject(error));
+  const current = key && (await call("get", { key, scope }).catch(absent));
+  if (current) return { title: "Current version", memory: current };
+  const { memories } = await call("recall", { query: words(memory).slice(0, 500), scope, limit: 1 });
+  return { title: "Closest known memory", memory: memories[0] };
+}
+
+const Counterpart = ({ memory }) => html`
+  <${Loaded} query=${useLive(() => counterpart(memory), memory.id)}>${(found) => found.memory
+    ? html`<${Side} ...${found} />`
+    : html`<div class="card"><${Empty} icon="plus" title="This would be new" about="Its scope holds nothing like it." /></div>`}
+  <//>`;
+
+function Comparison({ item, decide }) {
+  const Choice = ({ by, label, ...rest }) => html`
+    <button type="button" aria-keyshortcuts=${by} onClick=${() => decide(by)} ...${rest}>
+      ${label}${String(by).length === 1 && html`<kbd aria-hidden="true">${by}</kbd>`}
+    </button>`;
+  const [first] = item.memories;
+  return html`
+    <div class="comparison">
+      ${item.isConflict
+        ? item.memories.map((memory, place) => html`
+          <${Side} title="Side ${place + 1}" memory=${memory}>${Choice({ by: place + 1, label: "Keep this one" })}<//>`)
+        : html`
+          <${Side} title="Proposed" memory=${first}>
+            ${Choice({ by: "a", label: "Approve", class: "primary" })}${Choice({ by: "r", label: "Reject", class: "danger" })}
+          <//>
+          <${Counterpart} key=${first.id} memory=${first} />`}
+    </div>`;
+}
+
+function Queue({ pending }) {
+  const items = [...pending.proposed.map(proposal), ...pending.conflicts.map(conflict)];
+  // What is chosen is an item, not a place, so that a new arrival never slides under a key that is being pressed.
+  const [chosen, setChosen] = useState({ id: items[0].id, place: 0 });
+  const decided = useRef(null);
+  const list = useRef();
+  const found = items.findIndex((item) => item.id === chosen.id);
+  const place = found < 0 ? Math.min(chosen.place, items.length - 1) : found;
+  const item = items[place];
+  const choose = (next) => items[next] && setChosen({ id: items[next].id, place: next });
+
+  useEffect(() => {
+    choose(place);
+    const row = list.current.children[place];
+    list.current.scrollTop = row.offsetTop - list.current.clientHeight / 2 + row.clientHeight / 2;
+  }, [item.id]);
+
+  function decide(key) {
+    if (decided.current === item.id) return;
+    decided.current = item.id;
+    attempt(() => item.choices[key]().catch((error) => {
+      decided.current = null;
+      throw error;
+    }));
+  }
+
+  const verdicts = Object.keys(item.choices).map((key) => [key, (event) => event.repeat || decide(key)]);
+  useKeys({ j: () => choose(place + 1), k: () => choose(place - 1), ...Object.fromEntries(verdicts) });
+
+  return html`
+    <${Comparison} item=${item} decide=${decide} />
+    <ul class="card flush queue" aria-label="Awaiting review" ref=${list}>
+      ${items.map(({ id, isConflict, memories: [memory] }, each) => html`
+        <li key=${id}>
+          <button type="button" aria-current=${each === place} onClick=${() => choose(each)}>
+            <${Badge} tone=${isConflict ? "bad" : "warn"}>${isConflict ? "Conflict" : "Proposed"}<//>
+            <bdi>${words(memory).slice(0, 200)}</bdi><bdi class="muted small">${memory.scope}</bdi>
+          </button>
+        </li>`)}
+    </ul>
+    ${pending.more && html`<p class="muted">More are waiting, and will show as you decide these.</p>`}`;
+}
+
+export const ReviewPage = () => html`
+  <${Heading} title="Review" about="A proposed memory stays out of recall until you approve it.">
+    <span class="muted small hint"><kbd>j</kbd> next <kbd>k</kbd> previous</span>
+  <//>
+  <${Loaded} query=${useKnown().pending}>${(pending) => pending.proposed.length + pending.conflicts.length
+    ? html`<${Queue} pending=${pending} />`
+    : html`
+      <div class="card">
+        <${Empty} icon="check-check" title="Nothing awaits review"
+          about="Instructions from a model, tool or web page wait here, and so do conflicts. To check all that a peer writes, follow it with review.">
+          <a class="button" href=${link("memories", { status: "quarantined" })}>See what was rejected</a>
+        <//>
+      </div>`}
+  <//>`;

@@ -1,0 +1,104 @@
+// The dialogs that give, take and end access.
+
+import { call, request } from "../api.js";
+import { count, moment, short } from "../format.js";
+import { Copyable, Notice } from "../parts/basics.js";
+import { Check, Dialog, Field } from "../parts/dialog.js";
+import { useQuery } from "../query.js";
+import { html, useState } from "../view.js";
+
+const post = async (path, given) => (await request(path, { method: "POST", body: JSON.stringify(given) })).json();
+
+export const scopeName = (scope) => scope ?? "a scope with no memories yet";
+
+const Address = ({ address }) => html`
+  <${Field} label="Wallet address" name="address" defaultValue=${address} required placeholder="Ethereum, Solana or Bitcoin" />`;
+
+function Scope({ hint }) {
+  const scopes = useQuery("scopes", { depth: 2, limit: 200 }).data?.scopes ?? [];
+  return html`
+    <${Field} label="Scope" name="scope" list="scopes" required placeholder="/sales" hint=${hint} />
+    <datalist id="scopes">${scopes.map(({ scope }) => html`<option value=${scope} />`)}</datalist>`;
+}
+
+export function Grant({ address }) {
+  async function submit(fields) {
+    const granted = await call("grant", { ...fields, relay: "relay" in fields });
+    return `${short(granted.address)} can now read ${granted.scope}.`;
+  }
+  return html`
+    <${Dialog} title="Grant access" verb="Grant" submit=${submit}>
+      <${Address} address=${address} />
+      <${Scope} hint="It can read this scope and all below it." />
+      <${Field} label="Until" name="until" placeholder="30d" hint="Optional: a duration, or a date such as 2030-01-31." />
+      <${Check} name="relay" label="Let it relay" hint="It passes these logs on to your other readers, and sees all your grants." />
+    <//>`;
+}
+
+/** Following again replaces every choice, so the form starts from the present ones. */
+export function Follow({ address, peer }) {
+  const narrowed = (peer?.scopes ?? []).filter((scope) => scope !== "/");
+  async function submit({ address, url, scope, review, public: open }) {
+    const lines = (text) => text?.split("\n").map((line) => line.trim()).filter(Boolean);
+    const given = { address, url: url?.trim().split(/\s+/), scope: lines(scope), review: Boolean(review), public: Boolean(open) };
+    return `Following ${short((await call("follow", given)).address)}.`;
+  }
+  return html`
+    <${Dialog} title="Follow a wallet" verb="Follow" submit=${submit}>
+      <${Address} address=${address} />
+      <${Field} label="Peer URL" name="url" defaultValue=${peer?.urls.join(" ") || peer?.announced_url} placeholder="http://10.0.0.7:7702"
+        hint="The peer_url that its sidecar prints. An agent of this home needs none." />
+      <${Field} as="textarea" rows="2" label="Only these scopes" name="scope" defaultValue=${narrowed.filter(Boolean).join("\n")}
+        hint="Optional, one a line. Otherwise you keep all that it grants you." />
+      ${narrowed.includes(null) && html`<${Notice} tone="warn">You also follow a scope that has no memories yet. Type its name to keep it.<//>`}
+      <${Check} name="review" defaultChecked=${peer?.review} label="Review its memories" hint="They stay out of recall until you approve them." />
+      <${Check} name="public" defaultChecked=${peer?.public} label="Follow publicly" hint="Anyone can see that you follow it." />
+    <//>`;
+}
+
+export function Invite() {
+  const [invited, setInvited] = useState();
+  if (invited) {
+    return html`
+      <${Dialog} title="Pass this on privately">
+        <${Copyable} text="agent-node join ${invited.code}" />
+        <p class="muted">The first to run it before ${moment(invited.expires)} can read <bdi>${invited.scope}</bdi>.</p>
+        <p class="muted">${invited.url ? `They must be able to reach this node at ${invited.url}.` : "It works only for agents of this home."}</p>
+      <//>`;
+  }
+  return html`
+    <${Dialog} title="Invite a reader" verb="Make a code" submit=${(fields) => post("/ui/invite", fields).then(setInvited)}>
+      <${Scope} hint="Whoever uses the code can read this scope and all below it." />
+      <${Field} label="The code works for" name="ttl" defaultValue="1d" />
+      <${Field} label="This node's URL" name="url" hint="Optional: where they reach it, if not at its peer URL." />
+    <//>`;
+}
+
+export function Join() {
+  async function submit({ code = "" }) {
+    const { address, received } = await post("/ui/join", { code: code.replace(/^\s*agent-node join/, "") });
+    return `Following ${short(address)}. ${count(received, "record")} came.`;
+  }
+  return html`
+    <${Dialog} title="Join with a code" verb="Join" submit=${submit}>
+      <${Field} as="textarea" rows="3" label="Invitation code" name="code" required hint="This agent then follows the inviter, and reads the scope that it shared." />
+    <//>`;
+}
+
+export function EndAccess({ grant: { address, scope } }) {
+  async function submit(fields) {
+    const { ungranted, still_reads } = await call("ungrant", { address, scope: scope ?? fields.scope });
+    if (!ungranted) throw new Error("It has no grant on that scope. Give the scope that you granted, or / for all.");
+    return still_reads ? "Ended, but it still reads this scope by a wider grant." : "Access ended.";
+  }
+  return html`
+    <${Dialog} title="End access?" verb="End access" danger submit=${submit}>
+      <p>${short(address)} stops reading <bdi>${scopeName(scope)}</bdi> and all below it. An honest node drops its copy on the next sync.</p>
+      ${scope === null && html`<${Field} label="Scope" name="scope" required hint="A grant holds only a digest of the name. Give / to end all its grants." />`}
+    <//>`;
+}
+
+export const Unfollow = ({ address }) => html`
+  <${Dialog} title="Stop following?" verb="Unfollow" danger submit=${() => call("unfollow", { address }).then(() => "No longer following.")}>
+    <p>This drops your copy of the memories of ${short(address)}, and ends any team with it.</p>
+  <//>`;

@@ -1,0 +1,36 @@
+// A Chart.js chart in the page's colours. The library is fetched when the first one is drawn.
+
+import { useCell } from "../cell.js";
+import { theme } from "../theme.js";
+import { html, useEffect, useRef, useState } from "../view.js";
+
+export function Chart({ type, data, options, label, low }) {
+  const canvas = useRef();
+  const [chart, setChart] = useState();
+  const shade = useCell(theme);
+
+  useEffect(() => {
+    let made, wanted = true;
+    import("../../vendor/chart.js/chart.umd.min.js").then(() => {
+      if (!wanted) return;
+      const { color, borderTopColor, fontFamily } = getComputedStyle(canvas.current.parentNode);
+      const { defaults } = globalThis.Chart;
+      Object.assign(defaults, { color, borderColor: borderTopColor, animation: false, maintainAspectRatio: false });
+      defaults.font.family = fontFamily;
+      made = new globalThis.Chart(canvas.current, { type, data, options });
+      setChart(made);
+    });
+    return () => {
+      wanted = false;
+      made?.destroy();
+    };
+  }, [shade]);
+
+  useEffect(() => {
+    if (!chart?.canvas) return;
+    Object.assign(chart, { data, options });
+    chart.update();
+  }, [chart, JSON.stringify(data)]);
+
+  return html`<div class="chart ${low ? "low" : ""}"><canvas ref=${canvas} role="img" aria-label=${label} /></div>`;
+}

@@ -1,0 +1,53 @@
+// A memory in brief, as lists show it.
+
+import { call } from "../api.js";
+import { capital, percent, words } from "../format.js";
+import { useLive } from "../query.js";
+import { link } from "../route.js";
+import { html } from "../view.js";
+import { Badge, Loaded, Time } from "./basics.js";
+import { Wallet } from "./wallet.js";
+
+export const TYPES = [
+  "semantic", "episodic", "decision", "preference", "procedural", "constraint", "failure", "outcome", "pattern",
+];
+export const STATUS_TONES = { active: "good", proposed: "warn", stale: "warn", quarantined: "bad", superseded: "" };
+
+const EXCERPT = 600;
+const LISTED = 20;
+
+export const Status = ({ status }) => html`<${Badge} tone=${STATUS_TONES[status]}>${capital(status)}<//>`;
+
+export const Excerpt = ({ memory }) =>
+  html`<a class="words clamped" href=${link(`memories/${memory.id}`)}>${words(memory).slice(0, EXCERPT)}</a>`;
+
+export const About = ({ memory }) => html`
+  <div class="about">
+    <${Badge}>${memory.type}<//>
+    ${memory.status !== "active" && html`<${Status} status=${memory.status} />`}
+    ${memory.conflicts.length > 0 && html`<${Badge} tone="bad">In conflict<//>`}
+    <bdi>${memory.scope}</bdi>
+    ${memory.key && html`<code title="Key"><bdi>${memory.key}</bdi></code>`}
+    <${Wallet} address=${memory.author} />
+    ${memory.confidence < 1 && html`<span>${percent(memory.confidence)} sure</span>`}
+    <${Time} at=${memory.at} />
+  </div>`;
+
+export const MemoryItem = ({ memory, children }) => html`
+  <li class="memory"><${Excerpt} memory=${memory} /><${About} memory=${memory} />${children}</li>`;
+
+const shown = (id) =>
+  call("show", { id }).catch((error) => (error.code === "not_found" ? { id, gone: true } : Promise.reject(error)));
+
+export function MemoriesById({ ids, total = ids.length }) {
+  const query = useLive(() => Promise.all(ids.slice(0, LISTED).map(shown)), ids);
+  return html`
+    <${Loaded} query=${query}>${(memories) => html`
+      <ul class="lines">
+        ${memories.map((memory) => memory.gone
+          ? html`<li class="muted"><code>${memory.id.slice(0, 12)}</code> is forgotten, expired or not shared with this agent.</li>`
+          : html`<${MemoryItem} key=${memory.id} memory=${memory} />`)}
+        ${total > LISTED && html`<li class="muted">And ${(total - LISTED).toLocaleString()} more.</li>`}
+      </ul>`}
+    <//>`;
+}
