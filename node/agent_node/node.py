@@ -44,7 +44,7 @@ class _Embedded(Verbs):
     def at(cls, home: HomePath = None) -> Self:
         """A node with no agent, for what needs none: `register`, `restore`, and `audit` of a file."""
         path = home_path(home)
-        return cls(Call(Home(path), load_settings(path), _no_agent, Console()), None)
+        return cls(Call(Home(path), load_settings(path), _no_agent, Console(), local=True), None)
 
     @classmethod
     def open(cls, agent: str | None = None, *, create: bool = False, home: HomePath = None) -> Self:
@@ -52,7 +52,7 @@ class _Embedded(Verbs):
         call = cls.at(home)._call
         with translated_errors():
             opened = Agent(call.home, choose_agent(call, agent, create=create), call.settings)
-        return cls(Call.on(opened), opened)
+        return cls(Call.on(opened, local=True), opened)
 
     @property
     def agent(self) -> Agent:

@@ -12,6 +12,7 @@ from agent_node.operations import tokens
 from agent_node.operations.arguments import doc
 from agent_node.operations.calls import Call
 from agent_node.operations.declaration import operation
+from agent_node.operations.diagnosis import Check, diagnose
 from agent_node.operations.tokens import TokenRights
 from agent_node.values import check_name
 
@@ -28,6 +29,11 @@ class Tokens(Struct, kw_only=True, omit_defaults=True):
     def prose(self) -> object:
         """A new token is printed alone, so that a shell can capture it."""
         return self.token and (lambda: self.token)
+
+
+class Diagnosis(Struct):
+    ok: bool
+    checks: list[Check]
 
 
 @operation("local", "--read-only --name grafana", "--scope /sales --ttl 90d", "--list", "--revoke grafana")
@@ -64,5 +70,16 @@ def token(
     return Tokens(token=secret, id=rights.id)
 
 
+@operation("local", "")
+def doctor(call: Call) -> Diagnosis:
+    """Explain what is wrong with this set-up, and what to do.
+
+    It checks the home, keys, store, model, ports and peers, and exits with 1 for a problem but not for a warning.
+    """
+    checks = diagnose(call)
+    return Diagnosis(all(each.status != "problem" for each in checks), checks)
+
+
 class RunningVerbs:
     token = token
+    doctor = doctor

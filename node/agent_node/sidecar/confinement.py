@@ -12,6 +12,13 @@ from agent_node.store.transaction import Txn
 from agent_node.values import as_list
 
 _SELECTORS = ("id", "key", "session")
+# Arguments that are checked below, or that lead nowhere outside the scope. A new one is refused until it is here.
+_CONFINED = frozenset().union(
+    ("scope", "id", "derived_from"),
+    ("text", "value", "key", "type", "session", "at", "ttl", "metadata", "source", "confidence", "decay"),
+    ("query", "author", "since", "until", "status", "where", "exclude", "half_life", "without", "standing"),
+    ("limit", "cursor", "budget", "depth", "explain", "run", "file", "propose", "dry_run"),
+)
 
 
 def _refusal(why: str) -> Refused:
@@ -27,6 +34,8 @@ def admit(permit: Permit, operation: Operation[..., Any]) -> None:
 
 
 def _is_confinable(operation: Operation[..., Any]) -> bool:
+    if operation.name == "status":  # It shows no memory, and is how a client learns the agent's address.
+        return True
     parameters = operation.parameters
     return (
         operation.access in ("read", "write")
@@ -44,10 +53,10 @@ def confine(permit: Permit, operation: Operation[..., Any], arguments: dict[str,
     given = as_list(arguments.get("scope"))
     if not all(covers(limit, scope_digests(parse_scope(each))) for each in given):
         raise _refusal(f"This token is limited to {permit.scope} and what lies below it.")
-    if "anchor" in arguments:
-        raise _refusal("An anchor reads this machine's files, which a token limited to a scope may not.")
+    if others := [name for name, value in arguments.items() if name not in _CONFINED and value is not False]:
+        raise _refusal(f"This token is limited to {permit.scope}, and `{others[0]}` can reach past it.")
     # Beside a scope, an id is a selector that the scope narrows.
-    ids = [*as_list(arguments.get("derived_from")), *([] if takes_scope else as_list(arguments["id"]))]
+    ids = [*as_list(arguments.get("derived_from")), *([] if takes_scope else as_list(arguments.get("id")))]
     if ids:
         permit.agent.read(lambda txn: _require_within(txn, limit, ids))
     if takes_scope and not given and not _selects_nothing(operation, arguments):
