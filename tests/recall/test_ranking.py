@@ -125,6 +125,8 @@ def test_decay_demotes_and_never_hides(node):
     [
         ({"scope": "/ops/db"}, {"scope": "/ops"}),
         ({"scope": "/b"}, {"scope": ["/a", "/b"]}),
+        ({"scope": "/ops"}, {"exclude": "/opsec"}),
+        ({"scope": "/opsec/mine"}, {"scope": ["/", "/opsec/mine"], "exclude": "/opsec"}),
         ({"type": "decision"}, {"type": "decision"}),
         ({"session": "s"}, {"session": "s"}),
         ({"at": "2030-01-01"}, {"since": "2030-01-01"}),

@@ -123,6 +123,7 @@ def recall(
     query: Annotated[str, doc("A question or some words.")],
     *,
     scope: arg.Scopes = None,
+    exclude: arg.Excluded = None,
     author: arg.Authors = None,
     type: arg.Types = None,
     session: arg.Sessions = None,
@@ -146,7 +147,7 @@ def recall(
     """
     from agent_node.recall import results
 
-    selection = select(scope, author, type, session, since, until, status, where)
+    selection = select(scope, author, type, session, since, until, status, where, exclude)
     options = _options(call, half_life, as_list(without))
     page = results.page(call.agent, query, selection, options, limit, cursor, explain=explain)
     traces.record(call.agent, run, [memory.id for memory in page.memories])
@@ -165,6 +166,7 @@ def context(
         bool, doc("Add my preferences, constraints and procedures, whatever the query.")
     ] = False,
     scope: arg.Scopes = None,
+    exclude: arg.Excluded = None,
     author: arg.Authors = None,
     type: arg.Types = None,
     session: arg.Sessions = None,
@@ -182,7 +184,7 @@ def context(
     from agent_node.recall.context import for_query, preamble
 
     agent, options = call.agent, _options(call, half_life)
-    selection = select(scope, author, type, session, since, until, status, where)
+    selection = select(scope, author, type, session, since, until, status, where, exclude)
     if query is None or not query.strip():
         block, notice = preamble(agent, selection, budget), None
     else:

@@ -1,7 +1,5 @@
 """A memory's scope, author, type and session as terms, so that a filter finds its rows unread."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,19 +14,21 @@ from agent_node.store.transaction import Txn
 
 def facets_of(entry: Entry) -> list[bytes]:
     above = entry.record.log.scope + (scopes.ROOT if entry.is_interaction else ())
-    found = [facet("scope", digest.hex()) for digest in above]
+    found = [_scope_facet(digest) for digest in above]
     found += [facet("author", entry.record.author), facet("type", entry.type)]
     return found if entry.content.session is None else [*found, facet("session", entry.content.session)]
 
 
 def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> NDArray[np.intp]:
     """Of the memories up to a feed position that the selection may admit, in the order of `Columns.order`."""
-    passing = columns["seq"] <= position
-    for alternatives in filter(None, _wanted(selection)):
-        holding = np.zeros(len(columns), np.bool_)
-        for term in alternatives:
-            holding[postings.find(txn, term)[0]] = True
-        passing &= holding
+    passing = (columns["seq"] <= position) & _in_scopes(txn, len(columns), selection)
+    for name, values in (
+        ("author", selection.authors),
+        ("type", selection.types),
+        ("session", selection.sessions),
+    ):
+        if values:
+            passing &= _holding(txn, len(columns), [facet(name, value) for value in values])
     if selection.statuses == {"active"}:
         passing &= ~columns["retired"]
     if selection.since is not None:
@@ -38,8 +38,24 @@ def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> 
     return columns.order[passing[columns.order]]
 
 
-def _wanted(selection: Selection) -> Iterator[list[bytes]]:
-    yield [facet("scope", scope[-1].hex()) for scope in selection.scopes]
-    yield [facet("author", author) for author in selection.authors]
-    yield [facet("type", type) for type in selection.types]
-    yield [facet("session", session) for session in selection.sessions]
+def _in_scopes(txn: Txn, size: int, selection: Selection) -> NDArray[np.bool_]:
+    reached = np.zeros(size, np.bool_)
+    for scope in selection.scopes:
+        rows = postings.find(txn, _scope_facet(scope[-1]))[0]
+        # Excluding / can't take away a dot scope, although interactions are filed under both.
+        cuts = [cut for cut in selection.excluded if cut != scopes.ROOT and not scopes.covers(cut, scope)]
+        if cuts:
+            rows = rows[~_holding(txn, size, [_scope_facet(cut[-1]) for cut in cuts])[rows]]
+        reached[rows] = True
+    return reached
+
+
+def _holding(txn: Txn, size: int, terms: list[bytes]) -> NDArray[np.bool_]:
+    holding = np.zeros(size, np.bool_)
+    for term in terms:
+        holding[postings.find(txn, term)[0]] = True
+    return holding
+
+
+def _scope_facet(digest: bytes) -> bytes:
+    return facet("scope", digest.hex())

@@ -104,7 +104,7 @@ class Rescored:
         raw["verbatim"] = whole * signals.verbatim(candidates.column("sketch", shortlist), query.sketch)
 
         bearing = signals.bearing(raw["meaning"], self._answered)
-        for name in ("subject", "date") if not query.is_only_dates() else ():
+        for name in ("subject", "date", "occasion") if not query.is_only_dates() else ():
             raw[name] = raw[name] * (0.5 + 0.5 * bearing)
         wants_time = query.asks_when + 0.5 * (raw["date"] > 1)
         raw["answer"] = bearing * signals.answer(traits, names, wants_time, wants_name=query.asks_name)
