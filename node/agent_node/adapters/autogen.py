@@ -1,0 +1,156 @@
+"""Memory tools and the `Memory` protocol for AutoGen."""
+# ruff: noqa: E402
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agent_node.adapters.extras import require
+
+require("autogen_core", "autogen")
+
+from autogen_core import CancellationToken
+from autogen_core.memory import Memory, MemoryContent, MemoryMimeType, MemoryQueryResult, UpdateContextResult
+from autogen_core.model_context import ChatCompletionContext
+from autogen_core.models import LLMMessage, SystemMessage, UserMessage
+from autogen_core.tools import BaseTool
+from pydantic import ValidationError
+
+from agent_node.adapters.caller import User, identify, new_run
+from agent_node.adapters.confinement import USERS, AnyNode, Confinement, adapter_scope
+from agent_node.adapters.paging import every
+from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
+from agent_node.errors import InvalidInput, NodeError
+from agent_node.memory.views import Memory as StoredMemory
+from agent_node.recall.block import CLOSE, OPEN
+
+__all__ = ["NodeMemory", "memory_tools"]
+
+log = logging.getLogger(__name__)
+
+
+class _MemoryTool(BaseTool[Tool, Any]):
+    def __init__(self, tool: type[Tool], node: AnyNode, scope: str, user: User, run: str) -> None:
+        super().__init__(tool, str, tool.name_in(scope), tool.description_in(scope))
+        self._tool, self._node, self._scope, self._user, self._run = tool, node, scope, user, run
+
+    async def run(self, args: Tool, cancellation_token: CancellationToken) -> str:
+        try:
+            caller = identify(self._user, self._run)
+            return await asyncio.to_thread(self._tool.call, self._node, self._scope, caller, dict(args))
+        except NodeError as error:
+            return failure(error)
+
+    async def run_json(
+        self, args: Mapping[str, Any], cancellation_token: CancellationToken, call_id: str | None = None
+    ) -> Any:
+        try:
+            return await super().run_json(args, cancellation_token, call_id)
+        except ValidationError as error:
+            return failure(self._tool.explain(error))
+
+
+def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[BaseTool[Any, Any]]:
+    """Remember, recall, list and context, confined to a scope."""
+    run = new_run()
+    return [_MemoryTool(tool, node, scope, user, run) for tool in AGENT_TOOLS]
+
+
+class NodeMemory(Memory):
+    """For `AssistantAgent(memory=[NodeMemory(node)])`. Reads are traced under `run`."""
+
+    def __init__(self, node: AnyNode, scope: str = "/", *, user: User = None, budget: int = 400) -> None:
+        self._node, self._scope, self._user, self._budget = node, adapter_scope(scope), user, budget
+        self.run = new_run()
+
+    def _within(self) -> tuple[Confinement, str]:
+        caller = identify(self._user, self.run)
+        return Confinement(self._scope, caller.user), caller.run
+
+    async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
+        """Adds a block that bears on the last user message. If memory fails, the agent goes on without."""
+        messages = await model_context.get_messages()
+        try:
+            within, run = self._within()
+            block = await asyncio.to_thread(
+                self._node.context,
+                _last_said(messages),
+                **within.reading(),
+                budget=self._budget,
+                standing=True,
+                run=run,
+            )
+        except NodeError as error:
+            log.warning("The agent goes on without memory. %s", error.message)
+            return UpdateContextResult(memories=MemoryQueryResult(results=[]))
+        if not block.text:
+            return UpdateContextResult(memories=MemoryQueryResult(results=[]))
+        if block.text != _last_block(messages):
+            await model_context.add_message(SystemMessage(content=block.text))
+        added = MemoryContent(content=block.text, mime_type=MemoryMimeType.TEXT, metadata={"ids": block.ids})
+        return UpdateContextResult(memories=MemoryQueryResult(results=[added]))
+
+    async def query(
+        self, query: str | MemoryContent, cancellation_token: CancellationToken | None = None, **kwargs: Any
+    ) -> MemoryQueryResult:
+        """Takes `limit` and the filters of `recall`. A `scope` must lie in this memory's own."""
+        within, run = self._within()
+        words = query if isinstance(query, str) else str(query.content)
+        reading = within.reading(kwargs.pop("scope", None))
+        found = await asyncio.to_thread(self._node.recall, words, **reading, run=run, **kwargs)
+        return MemoryQueryResult(results=[_content(each) for each in found])
+
+    async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
+        body = content.content
+        if not isinstance(body, str | dict):
+            raise InvalidInput(
+                "A memory holds text or JSON. Store a description of the image or file instead."
+            )
+        text, value = (body, None) if isinstance(body, str) else (None, body)
+        scope = self._within()[0].writing()
+        await asyncio.to_thread(
+            self._node.remember, text, value=value, scope=scope, metadata=content.metadata
+        )
+
+    async def clear(self) -> None:
+        """Forgets what this wallet wrote where `add` writes, and below. End users' memory stays."""
+        await asyncio.to_thread(self._clear, self._within()[0].writing())
+
+    def _clear(self, scope: str) -> None:
+        node = self._node
+        if scope != "/":
+            node.forget(scope=scope, author=node.address)
+            return
+        listed = every(
+            lambda cursor: node.list_memories(
+                exclude=[USERS, "/.with"], author=node.address, status="all", cursor=cursor
+            )
+        )
+        for memory in listed:
+            node.forget(memory.id)
+
+    async def close(self) -> None:
+        """The node is its opener's to close."""
+
+
+def _last_said(messages: Sequence[LLMMessage]) -> str | None:
+    content = next((each.content for each in reversed(messages) if isinstance(each, UserMessage)), [])
+    return (
+        content if isinstance(content, str) else " ".join(each for each in content if isinstance(each, str))
+    )
+
+
+def _last_block(messages: Sequence[LLMMessage]) -> str | None:
+    told = (each.content for each in reversed(messages) if isinstance(each, SystemMessage))
+    return next((each for each in told if each.startswith(OPEN) and each.endswith(CLOSE)), None)
+
+
+def _content(memory: StoredMemory) -> MemoryContent:
+    about = {"id": memory.id, "author": memory.author, "scope": memory.scope, "score": memory.score}
+    is_json = not memory.text and isinstance(memory.value, dict)
+    return MemoryContent(
+        content=memory.value if is_json else memory.text or str(memory.value),
+        mime_type=MemoryMimeType.JSON if is_json else MemoryMimeType.TEXT,
+        metadata={**memory.metadata, **about},
+    )

@@ -1,0 +1,43 @@
+"""The memory tools as CrewAI's own type."""
+
+from collections.abc import Callable
+from typing import Any
+
+from crewai.tools import BaseTool
+from pydantic import Field
+
+from agent_node.adapters.caller import User, new_run
+from agent_node.adapters.confinement import AnyNode
+from agent_node.adapters.crewai import stage
+from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
+from agent_node.errors import NodeError
+
+
+class MemoryTool(BaseTool):
+    perform: Callable[[dict[str, Any]], str] = Field(exclude=True)
+
+    def _run(self, **arguments: Any) -> str:
+        return self.perform(arguments)
+
+
+def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[BaseTool]:
+    """Remember, recall, list and context, confined to a scope. The `user_id` input picks a kickoff's end user."""
+    stage.install()
+    run = new_run()
+
+    def bound(tool: type[Tool]) -> BaseTool:
+        def perform(arguments: dict[str, Any]) -> str:
+            try:
+                return tool.call(node, scope, stage.caller(user, run), arguments)
+            except NodeError as error:
+                return failure(error)
+
+        return MemoryTool(
+            name=tool.name_in(scope),
+            description=tool.description_in(scope),
+            args_schema=tool,
+            cache_function=stage.never_cache,
+            perform=perform,
+        )
+
+    return [bound(tool) for tool in AGENT_TOOLS]

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: a server of memory tools, its clients' configuration, and a wrapper for other servers."""

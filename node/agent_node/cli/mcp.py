@@ -1,0 +1,110 @@
+"""`agent-node mcp`."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_node.adapters.confinement import Confinement
+from agent_node.adapters.mcp import clients
+from agent_node.cli import output
+from agent_node.cli.commands import examples_text, shared_options, terminal_call
+from agent_node.errors import NodeError
+from agent_node.settings import home_path
+
+if TYPE_CHECKING:
+    from agent_node import Node
+
+_EXAMPLES = [
+    "",
+    "--scope /projects/apollo --print-config claude-code",
+    "--scope /tools/git --wrap -- uvx mcp-server-git",
+]
+
+
+@click.command("mcp", params=shared_options(), epilog=examples_text("mcp", _EXAMPLES))
+@click.option(
+    "--scope", default="/", metavar="SCOPE", help="Confine every tool to this scope and all below it."
+)
+@click.option("--user", metavar="ID", help="Work for this end user, under /users/ID.")
+@click.option(
+    "--print-config",
+    "client",
+    type=click.Choice(list(clients.PLACES), case_sensitive=False),
+    help="Print what that client needs to start this command, and exit.",
+)
+@click.option(
+    "--wrap", is_flag=True, help="Run the MCP server given after --, and remember how its calls go."
+)
+@click.argument("server", nargs=-1, metavar="[-- SERVER...]")
+def command(
+    agent: str | None,
+    as_json: bool,
+    scope: str,
+    user: str | None,
+    client: str | None,
+    wrap: bool,
+    server: tuple[str, ...],
+) -> int:
+    """Offer this agent's memory to an MCP client, on standard input and output.
+
+    The tools are remember, recall, context, forget and resolve. It makes the agent on first use, and syncs with
+    peers while it runs.
+    """
+    if wrap != bool(server):
+        raise click.UsageError("Give --wrap and a server's command together: --wrap -- COMMAND ARGUMENTS.")
+    Confinement(scope, user)
+    if client:
+        flags = {"--agent": agent, "--scope": None if scope == "/" else scope, "--user": user}
+        arguments = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
+        _print_configuration(client, [*arguments, *(("--wrap", "--", *server) if wrap else ())], as_json)
+    elif wrap:
+        from agent_node.adapters.mcp import outcomes, wrapping
+
+        with _opened(agent) as node:
+            return wrapping.wrap(server, outcomes.Outcomes(node, scope, user))
+    else:
+        _serve(agent, scope, user)
+    return 0
+
+
+def _print_configuration(client: str, arguments: list[str], as_json: bool) -> None:
+    name = "agent-node-wrapped" if "--wrap" in arguments else "agent-node"
+    environment = {"AGENT_NODE_HOME": str(home_path().absolute())}
+    configuration = clients.configuration(name, arguments, environment)
+    if as_json:
+        output.print_json(configuration)
+    else:
+        click.echo(json.dumps(configuration, indent=2))
+        click.echo(clients.advice(client, name, arguments, environment), err=True)
+
+
+@contextmanager
+def _opened(agent: str | None) -> Iterator["Node"]:
+    from agent_node import Node
+
+    with terminal_call(agent, create=True) as call, Node.open(call.agent.address) as node:
+        logging.basicConfig(
+            level=call.settings.log_level.upper(), format="%(asctime)s %(levelname)s %(message)s"
+        )
+        yield node
+
+
+def _serve(agent: str | None, scope: str, user: str | None) -> None:
+    import asyncio
+
+    try:
+        from agent_node.adapters.mcp.server import memory_server, serve_stdio
+    except ModuleNotFoundError as error:
+        raise NodeError(str(error), code="missing_extra") from None
+    from agent_node.sidecar.server import working
+
+    async def serve(node: "Node") -> None:
+        async with working(node.agent):
+            await serve_stdio(memory_server(node, scope, user=user))
+
+    with _opened(agent) as node:
+        asyncio.run(serve(node))
