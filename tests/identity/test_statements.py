@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from btclib import b32
 from msgspec.structs import replace
 
 from agent_node_identity import (
@@ -12,6 +13,7 @@ from agent_node_identity import (
     parse_signature,
     signing_time,
     verify_node_signature,
+    verify_wallet_signature,
 )
 from agent_node_identity.bitcoin import BitcoinWallet
 
@@ -116,3 +118,11 @@ def test_a_node_key_signs_and_hides_its_seed():
     assert not verify_node_signature(key.public, b"ote", signature + b"n")
     assert not verify_node_signature(key.public[1:], b"note", signature)
     assert key.seed.hex() not in repr(key)
+
+
+@pytest.mark.parametrize(("checks", "valid"), [(20, True), (21, False)])
+def test_a_script_may_ask_for_only_so_many_signature_checks(checks, valid):
+    # OP_0 OP_IF <OP_CHECKSIG...> OP_ENDIF OP_1: anybody satisfies it, and only its count can refuse it.
+    script = b"\x00\x63" + b"\xac" * checks + b"\x68\x51"
+    witness = bytes([1, len(script)]) + script
+    assert verify_wallet_signature(b32.p2wsh(script), "line", witness) == valid

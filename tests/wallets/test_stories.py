@@ -187,7 +187,7 @@ def test_a_restore_is_all_or_nothing(machine, wallet, node, key_file, tmp_path):
     assert (made.node_key, made.message) == (first.node_key, None)
 
 
-def test_a_dead_disk_is_recovered_from_a_peer(machine, new_node, serve):
+def test_a_dead_disk_is_recovered_from_a_peer(machine, new_node, serve, key_file):
     dead, bob = machine("dead"), new_node("bob")
     dead.remember("shared", scope="/sales")
     dead.remember("never shared", scope="/diary")
@@ -196,6 +196,10 @@ def test_a_dead_disk_is_recovered_from_a_peer(machine, new_node, serve):
     new.follow(bob.address, url=serve(bob).peer_url)
     assert new.sync().errors == []
     assert [(each.text, each.author) for each in new.list_memories().memories] == [("shared", new.address)]
+
+    new.revoke(key_of(dead), key_file=key_file)  # The grant died with the disk, so the pin leaves it out.
+    new.sync()
+    assert (state(new), state(bob)) == (["shared"], [])
 
 
 @pytest.mark.parametrize("follower_meets_first", ["original", "copy"])
@@ -237,3 +241,23 @@ def test_a_rolled_back_home_gets_back_what_it_lost(machine, new_node, open_home,
     dial(bob, rolled_back)
     assert state(rolled_back) == state(bob) == ["after the rollback", "after the snapshot", "common"]
     assert [each.code for each in rolled_back.audit().problems] == ["fork"]
+
+
+def test_a_running_follower_learns_of_a_revocation_and_then_refuses_the_thief(
+    machine, new_node, key_file, open_home, serve, tmp_path
+):
+    laptop, bob = machine("laptop"), new_node("bob")
+    laptop.remember("honest", scope="/sales")
+    share(laptop, bob, "/sales")
+    laptop.follow(bob.address, url=serve(bob).peer_url)
+    thief = open_home(copy_of(laptop, tmp_path / "thief"))
+    thief.remember("backdated", scope="/sales", at="2020-01-01")
+    thief.sync()
+    assert state(bob) == ["backdated", "honest"]
+
+    laptop.revoke(key_of(laptop), key_file=key_file)
+    laptop.sync()
+    assert state(bob) == ["honest"]
+    thief.remember("too late", scope="/sales")
+    assert [each.code for each in thief.sync().errors] == ["revoked"]
+    assert state(bob) == ["honest"]
