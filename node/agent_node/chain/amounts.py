@@ -7,7 +7,8 @@ import msgspec
 
 from agent_node.errors import InvalidInput
 
-_PLAIN = re.compile(r"([0-9]{0,78})(?:\.([0-9]{0,200}))?")
+_LONGEST = 200
+_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:E[-+]?[0-9]{1,2})?")
 
 
 class Asset(msgspec.Struct, frozen=True):
@@ -25,27 +26,23 @@ COINS = {
 
 
 def parse_amount(amount: str | int | Decimal, asset: Asset) -> int:
-    """The base units of an amount such as `0.25` or `0.25 ETH`. Nothing is ever rounded."""
-    if isinstance(amount, float):
-        raise InvalidInput('An amount can\'t be a float, which is inexact. Give it as text, such as "0.1".')
-    if isinstance(amount, Decimal) and amount.is_finite() and abs(amount.adjusted()) < 100:
-        amount = f"{amount:f}"
+    """The base units of an amount such as `0.25`, `0.25 ETH` or a Decimal's `1E-8`. Nothing is rounded."""
     text = str(amount).strip()
-    match = _PLAIN.fullmatch(text.upper().removesuffix(asset.symbol.upper()).rstrip())
-    if not match or not (match[1] or match[2]):
+    number = text.upper().removesuffix(asset.symbol.upper()).rstrip()
+    if len(number) > _LONGEST or not _NUMBER.fullmatch(number):
         raise InvalidInput(
             f"{text!r:.60} is not an amount of {asset.symbol}. "
             "Write digits and at most one decimal point, such as 0.25 or 1500, with no comma."
         )
-    fraction = (match[2] or "").rstrip("0")
-    if len(fraction) > asset.decimals:
+    numerator, denominator = Decimal(number).as_integer_ratio()
+    units, rest = divmod(numerator * 10**asset.decimals, denominator)
+    if rest:
         raise InvalidInput(
             f"{asset.symbol} has {asset.decimals} decimal places, and {text!r:.60} has more. Round it."
         )
-    units = int("0" + match[1] + fraction.ljust(asset.decimals, "0"))
     if not 0 < units <= asset.most:
         raise InvalidInput(f"The amount must be above 0 and at most {describe_amount(asset.most, asset)}.")
-    return units
+    return int(units)
 
 
 def format_amount(units: int, asset: Asset) -> str:

@@ -19,6 +19,7 @@ from agent_node.operations.sharing import other_wallet
 from agent_node.peers import links
 from agent_node.social import tips
 from agent_node.store.transaction import Txn
+from agent_node.trust import revocations
 from agent_node.values import check_name
 from agent_node_identity import Wallet, chain_of
 
@@ -65,6 +66,7 @@ def _purse(call: Call, agent: Agent, ledger: "Ledger", wallet: Wallet, yes: bool
             call.console.notice(f"{what}.")
         return yes or call.console.confirm(f"{what}?")
 
+    agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
     assert isinstance(ledger, SpendingLedger)
     return Purse(agent, ledger, wallet, approve)
 
@@ -114,7 +116,7 @@ def _record(agent: Agent, ledger: "Ledger", tip: tips.Tip, result: Tipped) -> Ti
 
 
 @operation(
-    "local",
+    "admin",
     "0x5aAe...eAed --amount 0.01",
     "0x5aAe...eAed --amount 0.01 --tx 0x88df...944b",
     "0x5aAe...eAed --amount 2.50 --token USDC --key-file wallet.json",
@@ -141,6 +143,8 @@ def tip(
     """
     from agent_node.chain.ledgers import open_ledger
 
+    if (key_file, password_file) != (None, None) and not call.local:
+        raise Refused("The sidecar never spends. Pay at the command line, or with `Node`.", code="local_only")
     agent = call.agent
     payee = other_wallet(agent, address)
     chain = chain_of(payee)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.log import scopes
-from agent_node.memory import listing
+from agent_node.memory import listing, traces
 from agent_node.memory.selection import Selection, select
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -103,6 +103,7 @@ def resolve(
     scope: Annotated[
         arg.Many[str], doc("Only what it shared under this scope. Interactions are then left out.")
     ] = None,
+    exclude: arg.Excluded = None,
     budget: Annotated[
         int, Meta(ge=150, le=1_000_000, description="The most tokens that the text may take.")
     ] = 2_000,
@@ -117,7 +118,7 @@ def resolve(
 
     agent = call.agent
     wallet, query = other_wallet(agent, address), (query or "").strip()
-    selection = select(scope, wallet)
+    selection = select(scope, wallet, exclude=exclude)
     talked = selection.reaches(scopes.with_digests(wallet))
     peers = links.known_peers(agent, wallet)
     errors = sync_with(call, peers).errors
@@ -141,10 +142,7 @@ def resolve(
         if block.ids:
             text += f"\n{title}:\n{block.text}\n"
             ids += block.ids
-    if run is not None:
-        from agent_node.memory import traces
-
-        traces.record(agent, run, ids)
+    traces.record(agent, run, ids)
     return Resolved(
         address=wallet, text=text.rstrip(), ids=ids, reached=reached, score=known.score, errors=errors
     )

@@ -10,7 +10,7 @@ from agent_node.log.checkpoints import Address
 from agent_node.log.hashing import Hash
 from agent_node.log.records import Kind
 from agent_node.memory.catalog import time_key
-from agent_node.store.feed import Record
+from agent_node.store.feed import Record, seq_key
 from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
@@ -43,7 +43,16 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return [tag(record.author) + tag(rating.address) + order(record) + struct.pack(">d", rating.score)]
 
 
-INDEX = FeedIndex("ratings", _keys, {Kind.RATING})
+class _Index(FeedIndex):
+    def packed(self, txn: Txn) -> bytes:
+        """Every entry, in order. It is several times as quick as `entries`, which merges them one by one."""
+        tail = self._tail(txn)
+        changed = set(map(seq_key, tail.keys))
+        stored = [entry for entry, _ in txn.table(self._forward).scan() if entry[-8:] not in changed]
+        return b"".join(sorted(stored + tail.entries))
+
+
+INDEX = _Index("ratings", _keys, {Kind.RATING})
 
 
 def mine(txn: Txn, address: str) -> list[Record]:

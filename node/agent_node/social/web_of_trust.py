@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_node.social import pagerank, ratings, tips
-from agent_node.store.local import TAG_BYTES, tag
+from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 
 TIP_TRUST = 0.25
-_PAIR = 2 * TAG_BYTES
+_WALLETS = 2**31
 
 
 class Opinion(NamedTuple):
@@ -40,18 +40,26 @@ class WebOfTrust:
     def __init__(self, txn: Txn) -> None:
         self.me = tag(txn.owner)
         self.claims = list(tips.claims(txn))
-        latest = {entry[:_PAIR]: entry for entry in ratings.INDEX.entries(txn, b"")}
-        self._ratings = np.frombuffer(b"".join(latest.values()), np.dtype(ratings.ENTRY))
-
-        trust = dict(zip(latest, self._ratings["score"].tolist(), strict=True))
-        for claim in self.claims:
-            pair = claim.author + claim.address
-            if claim.verdict.status == "verified" and trust.get(pair, TIP_TRUST) > 0:
-                trust[pair] = max(trust.get(pair, 0), TIP_TRUST)
         self._numbers = _Numbers({self.me: 0})
-        wallets = np.frombuffer(b"".join(trust), f"V{TAG_BYTES}").tolist()
-        ends = np.fromiter(map(self._numbers.__getitem__, wallets), np.intp, len(wallets))
-        self._edges = (ends[::2], ends[1::2], np.fromiter(trust.values(), np.float64, len(trust)))
+        rows = np.frombuffer(ratings.INDEX.packed(txn), np.dtype(ratings.ENTRY))
+        rated = self._pairs(rows["author"].tolist(), rows["address"].tolist())
+        latest = np.diff(rated, append=-1) != 0
+        self._ratings, rated = rows[latest], rated[latest]
+
+        paid = [claim for claim in self.claims if claim.verdict.status == "verified"]
+        tipped = self._pairs([claim.author for claim in paid], [claim.address for claim in paid])
+        trust = self._ratings["score"].astype(np.float64)
+        trust[np.isin(rated, tipped) & (trust > 0) & (trust < TIP_TRUST)] = TIP_TRUST
+        unrated = np.unique(tipped[~np.isin(tipped, rated)])
+        truster, trusted = np.divmod(np.append(rated, unrated), _WALLETS)
+        self._edges = (truster, trusted, np.append(trust, np.full(len(unrated), TIP_TRUST)))
+
+    def _pairs(self, authors: list[bytes], addresses: list[bytes]) -> NDArray[np.intp]:
+        """One number for each author and the address that it speaks of."""
+        first, second = (
+            np.fromiter(map(self._numbers.__getitem__, wallets), np.intp) for wallets in (authors, addresses)
+        )
+        return first * _WALLETS + second
 
     def voices(self, subject: bytes) -> Voices:
         """What each wallet's word about `subject` weighs."""

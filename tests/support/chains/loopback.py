@@ -55,8 +55,11 @@ def running(command, is_ready):
                 time.sleep(0.05)
         yield
     finally:
-        process.kill()
-        process.wait()
+        process.terminate()
+        try:
+            process.wait(30)
+        finally:
+            process.kill()
 
 
 @contextmanager
