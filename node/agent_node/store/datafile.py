@@ -4,8 +4,10 @@ LMDB's own locks lose writes when a process reads its lock file, is killed at th
 mapped that compaction has replaced. So it is opened without them, and every transaction holds an `flock`.
 """
 
+import errno
 import fcntl
 import os
+import shutil
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -155,11 +157,20 @@ class DataFile:
             self.env().copyfd(descriptor, compact=True)
             os.fsync(descriptor)
         except BaseException:
+            full = self.disk_is_full()
             copy.unlink()
+            if full:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
             raise
         finally:
             os.close(descriptor)
         return copy
+
+    def disk_is_full(self) -> bool:
+        """LMDB reports a write that a full disk cut short as a plain I/O error."""
+        with suppress(OSError):
+            return shutil.disk_usage(self.path.parent).free < limits.MIB
+        return False
 
     def replace_with(self, copy: Path) -> None:
         copy.replace(self.path)

@@ -192,7 +192,7 @@ class Store:
     def _explain(self, error: Exception) -> StoreError:
         if isinstance(error, _DAMAGE):
             return self._file.damaged(f"is damaged ({error})")
-        if isinstance(error, lmdb.DiskError) or os.strerror(errno.ENOSPC) in str(error):
+        if os.strerror(errno.ENOSPC) in str(error) or self._file.disk_is_full():
             return StoreError(
                 f"The disk that holds {self.folder} is full. Nothing was lost: free some space and try again.",
                 code="disk_full",
