@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -177,3 +178,15 @@ def test_options_that_do_not_go_together_are_refused(node, tmp_path, options):
     with pytest.raises(InvalidInput, match="--"):
         node.export(tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_pipe_is_refused_and_a_link_is_written_through(node, tmp_path):
+    node.remember("Tea")
+    pipe, link, target = (tmp_path / name for name in ("pipe", "link", "target"))
+    os.mkfifo(pipe)
+    with pytest.raises(InvalidInput, match="pipe"):
+        node.export(pipe, format="jsonl")
+    link.symlink_to(target)
+    node.export(link, format="jsonl")
+    assert pipe.is_fifo() and link.is_symlink()
+    assert json.loads(target.read_text())["text"] == "Tea"

@@ -78,6 +78,11 @@ def test_a_bad_row_is_named(rows, bad, cause):
         rows("[\n" + ",\n".join(lines) + "]")
 
 
+def test_a_fault_inside_a_long_value_gets_its_own_line(rows):
+    with pytest.raises(InvalidInput, match="on line 3"):
+        rows('{"results": [\n{"memory": "a"},\n{"memory": b}\n]}')
+
+
 def test_an_array_that_was_cut_short_is_refused(rows):
     with pytest.raises(InvalidInput, match="end of the file"):
         rows('[{"text": "a"}, {"text": "b"}')

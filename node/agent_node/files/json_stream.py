@@ -136,6 +136,9 @@ class _Stream:
 
     def _malformed(self, cause: str, at: int) -> InvalidInput:
         spot = f"at {self._text[at : at + 20]!r}" if at < len(self._text) else "at the end of the file"
+        line = self.line + self._text.count("\n", self._at, at)
+        if line != self.line:
+            spot += f", on line {line}"
         return InvalidInput(f"The JSON is not valid ({cause} {spot}). Correct it and import again.")
 
 

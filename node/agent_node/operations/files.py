@@ -93,7 +93,7 @@ def export(
     """
     path = Path(file).expanduser().absolute()
     # The HTTP door's file lies in the agent's folder. Its reply is all the pages joined.
-    one_file = path.suffix == ".md" or path.is_relative_to(call.agent.folder.absolute())
+    one_file = path.suffix == ".md" or path.resolve().is_relative_to(call.agent.folder.resolve())
     to_folder = format == "markdown" and not one_file
     if id and (scope is not None or format != "bundle"):
         raise InvalidInput("--id writes proofs as a bundle. Give it no --scope or --format.")
@@ -101,6 +101,8 @@ def export(
         raise InvalidInput("--commit needs --format markdown and a folder, so it can't be used over HTTP.")
     if path.is_dir() and not to_folder:
         raise InvalidInput(f"{path} is a folder. Name a file, or give --format markdown.")
+    if path.is_file() and to_folder:
+        raise InvalidInput(f"{path} is a file. For Markdown, name a folder or a file that ends in .md.")
     scope = None if scope is None else scopes.parse_scope(scope)
     if format == "bundle":
         return _export_bundle(call, path, scope, as_list(id))
