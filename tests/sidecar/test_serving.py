@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -147,3 +148,14 @@ def test_erased_bytes_are_compacted_unasked(new_node, start):
     node.forget(node.remember("zq-7741-secret").id)
     eventually(lambda: not node.status().erasure_pending)
     assert b"zq-7741" not in (node.agent.folder / "data.mdb").read_bytes()
+
+
+async def test_look_ups_that_share_a_batch_each_get_their_own_answer(node, start):
+    for number in range(0, 40, 2):
+        node.remember(f"text {number}", key=str(number))
+    sidecar = start(node)
+    async with AsyncClient(sidecar.url, token=sidecar.token) as client:
+        calls = [client.get("0", scope="//"), *(client.get(str(number)) for number in range(40))]
+        wrong, *found = await asyncio.gather(*calls, return_exceptions=True)
+    assert isinstance(wrong, InvalidInput)
+    assert [each and each.text for each in found] == [None if n % 2 else f"text {n}" for n in range(40)]

@@ -11,6 +11,7 @@ from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.cli.logs import start_logging
 from agent_node.operations.calls import Call, Console
+from agent_node.operations.identity import adopt_mounted, choose_agent
 from agent_node.operations.presence import Ready
 
 log = logging.getLogger("agent_node")
@@ -32,8 +33,9 @@ def _on_ready(ready: Ready) -> None:
 
 
 def _every_agent(call: Call, stack: ExitStack, *, create: bool) -> list[Agent]:
-    if not call.home.addresses() or (create and call.settings.agent) or call.settings.credential:
-        _ = call.agent  # Makes or adopts it, or says that there is none.
+    adopt_mounted(call)
+    if not call.home.addresses():
+        choose_agent(call, None, create=create)  # Makes one, or says that there is none.
     return [
         stack.enter_context(closing(Agent(call.home, each, call.settings))) for each in call.home.agents()
     ]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,11 +21,14 @@ from agent_node.operations.verbs import OPERATIONS
 from agent_node.sidecar.confinement import admit, confine
 from agent_node.sidecar.gate import Gate, Permit, same_site_only
 from agent_node.sidecar.http import Underway, json_errors, json_response, read_body
+from agent_node.sidecar.lane import Lane
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.openapi import specification
 from agent_node.sidecar.web import attach
 from agent_node.store.spool import spooled
 from agent_node.values import parse_json
+
+_LOOK_UPS = ("get", "show")
 
 
 class LocalApi:
@@ -32,6 +36,7 @@ class LocalApi:
         self._gate = gate
         self._metrics = metrics
         self._underway = underway
+        self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[json_errors, same_site_only])
@@ -54,8 +59,11 @@ class LocalApi:
             with self._underway:
                 if operation.file is not None:
                     return await self._handle_file(permit, operation, request)
-                arguments = partial(_json_arguments, await read_body(request))
-                return json_response(await self._run(permit, operation, arguments))
+                body = await read_body(request)
+                # Tracing a run commits, and commits are shared only between threads.
+                is_brief = operation.name in _LOOK_UPS and len(body) < limits.KIB and b'"run"' not in body
+                lane = self._lanes[permit.agent.address] if is_brief else None
+                return json_response(await self._run(permit, operation, partial(_json_arguments, body), lane))
         except Exception as error:
             status = error.status if isinstance(error, NodeError) else 500
             raise
@@ -63,14 +71,20 @@ class LocalApi:
             self._metrics.requests.labels(operation.name, status).inc()
             self._metrics.seconds.labels(operation.name).observe(time.perf_counter() - started)
 
-    async def _run(self, permit: Permit, operation: Operation[..., Any], arguments: Callable[[], Any]) -> Any:
+    async def _run(
+        self,
+        permit: Permit,
+        operation: Operation[..., Any],
+        arguments: Callable[[], Any],
+        lane: Lane | None = None,
+    ) -> Any:
         """`arguments` is called off the event loop too, since a large body takes time to parse."""
 
         def run() -> Any:
             checked = confine(permit, operation, operation.check(arguments()))
             return operation.run(Call.on(permit.agent), checked)
 
-        result = await asyncio.get_running_loop().run_in_executor(None, run)
+        result = await (asyncio.to_thread(run) if lane is None else lane.run(run))
         if result is None:
             raise NotFound(operation.missing or "Not found.")
         return result

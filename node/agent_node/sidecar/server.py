@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import resource
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -40,6 +41,7 @@ log = logging.getLogger("agent_node")
 
 _THREADS = 48
 _LARGE_REQUESTS = 2
+_OPEN_FILES = 4_096  # macOS starts a process with 256, fewer than the peer port's connections.
 _STOP_SECONDS = 9  # Docker kills after 10.
 
 
@@ -174,6 +176,11 @@ def _give_up() -> None:
 
 def run(agents: Sequence[Agent], on_ready: Callable[[Ready], object], **options: Any) -> None:
     """In the main thread, until SIGTERM or SIGINT."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard)
+        )
     last_resort = threading.Timer(_STOP_SECONDS, _give_up)  # A thread can't be cancelled.
 
     async def main() -> None:
