@@ -31,6 +31,11 @@ def test_empty_when_nothing_is_relevant(either, load):
         assert (block.text, block.ids) == ("", [])
 
 
+def test_another_script_is_not_relevant_for_being_foreign(smart, load):
+    load(smart, ["我喜欢喝绿茶", "明天要开会", "Кошка спит на диване"])
+    assert [len(smart.context(query).ids) for query in ("绿茶", "погода", "кошку")] == [1, 0, 1]
+
+
 def test_standing_memories_on_request(node):
     preference = node.remember("Use metric units", type="preference")
     fact = node.remember("Lyon lies on the Rhône")

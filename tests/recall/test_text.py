@@ -21,6 +21,8 @@ from agent_node.recall.words import terms, words
         ("Zoë", "Zoe\u0308"),
         ("strasse lodz", "Straße in Łódź"),
         ("житель", "ЖИТЕЛЬ"),
+        ("кошку", "Кошка спит"),
+        ("ERR 4012", "failed with ERR_4012."),
         ("東京", "私は東京に住んでいます"),
         ("猫", "我的猫很可爱"),
         ("コーヒー", "朝はｺｰﾋｰを飲む"),
@@ -44,7 +46,14 @@ def test_a_query_finds_another_spelling(query, text):
 
 
 @pytest.mark.parametrize(
-    ("query", "text"), [("ERR_4012", "ERR_4013 4012"), ("1.23", "12.3 1 23"), ("C++", "C"), ("win", "won't")]
+    ("query", "text"),
+    [
+        ("ERR_4012", "ERR_4013 4012"),
+        ("1.23", "12.3 1 23"),
+        ("C++", "C"),
+        ("room 12", "room 3 has 12 seats"),
+        ("win", "won't"),
+    ],
 )
 def test_near_spellings_stay_apart(query, text):
     assert not set(terms(query)) <= set(terms(text))

@@ -38,6 +38,7 @@ _UNRELATED = (
     "He prefers short emails.",
     "Tomorrow will be cold and windy.",
 )
+_UNRELATED_FOREIGN = ("Поезд уходит в полдень", "Она испекла пирог")
 
 
 class Embedder:
@@ -48,13 +49,14 @@ class Embedder:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        probes = model.embed(_UNRELATED)
+        *probes, one, other = model.embed(_UNRELATED + _UNRELATED_FOREIGN)
         vectors = unit(np.stack([probe.vector for probe in probes]))
         self.dimensions: int = vectors.shape[1]
         self.name = f"{model.name}:{self.dimensions}"  # Vectors are comparable only under one name.
-        self.has_tokens = probes[0].tokens is not None
         crowded = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean() > _CROWDED
         self._centre = vectors.mean(axis=0) if crowded else None
+        # To an English model, any two texts in another script look alike.
+        self.multilingual = float(self._scaled(one).vector @ self._scaled(other).vector) < _CROWDED
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         embeddings = self._model.embed(texts)

@@ -26,9 +26,10 @@ from agent_node.store.transaction import Txn
 PREAMBLE_TYPES = kinds.STANDING | {"decision"}
 
 _FLOOR, _FLOOR_PER_DOUBLING, _HIGHEST_FLOOR = 0.28, 0.02, 0.5
-_STANDING_ALLOWANCE = 0.12
-_KEYWORD_ALLOWANCE = 0.05
-_COVERAGE = 0.6
+_STANDING_SHARE = 0.65
+_WORDS_PER_DOUBLING = 0.04
+_COVERAGE_ALONE = 0.8
+_SHARE_OF_BEST = 0.5
 _IRRELEVANT_IN_A_ROW = 25
 _STEP = 25
 _OUTSIDERS = {"tool": "a tool", "web": "a web page"}
@@ -54,20 +55,25 @@ def preamble(agent: Agent, selection: Selection, budget: int) -> Block:
     return lay_out(chain(*(_standing(agent, selection, types, own=own) for own in (True, False))), budget)
 
 
-def is_relevant(ranked: Ranked, type: str, among: int) -> bool:
-    """A ranking always has a best, so this is absolute. It rises with the number that could match by chance."""
-    floor = min(_FLOOR + _FLOOR_PER_DOUBLING * among.bit_length(), _HIGHEST_FLOOR)
-    floor -= _STANDING_ALLOWANCE * (type in kinds.STANDING)
-    if ranked.cosine is None:
-        return ranked.coverage >= floor - _KEYWORD_ALLOWANCE
-    return ranked.coverage >= _COVERAGE or ranked.cosine + ranked.coverage / 2 >= floor
+def relevance(ranked: Ranked, among: int, *, literal: bool) -> tuple[float, float]:
+    """How relevant a passage is by itself, and the floor: the more passages, the closer one comes by chance."""
+    doublings = among.bit_length()
+    if literal or ranked.cosine is None:
+        return ranked.coverage, min(_WORDS_PER_DOUBLING * doublings, _HIGHEST_FLOOR)
+    found = max(ranked.cosine + ranked.coverage / 2, ranked.coverage * _COVERAGE_ALONE)
+    return found, min(_FLOOR + _FLOOR_PER_DOUBLING * doublings, _HIGHEST_FLOOR)
 
 
 def _relevant(agent: Agent, search: Search, selection: Selection) -> Iterator[Note]:
-    misses = 0
+    best, misses = 0.0, 0
     for hit in search.hits(_STEP):
-        if is_relevant(hit.ranked, hit.entry.type, search.size) and _is_offered(hit.entry, selection):
-            misses = 0
+        found, floor = relevance(hit.ranked, search.size, literal=search.is_literal)
+        if hit.entry.type in kinds.STANDING:
+            needed = floor * _STANDING_SHARE
+        else:
+            needed = max(floor, min(best * _SHARE_OF_BEST, _HIGHEST_FLOOR))
+        if found >= needed and _is_offered(hit.entry, selection):
+            best, misses = max(best, found), 0
             yield agent.read(partial(_note_of_hit, hit=hit))
         elif (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
             return

@@ -23,7 +23,7 @@ from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 
-VERSION = 2  # An index of another version is built again.
+VERSION = 3  # An index of another version is built again.
 
 _BATCH = 1_000  # Records and passages in one commit.
 _STEP = 8
@@ -149,7 +149,7 @@ class _Batch:
             start, at = at + 4, at + 4 + HASH_BYTES * int.from_bytes(member[at : at + 4])
             self._postings.remove(row, (member[i : i + HASH_BYTES] for i in range(start, at, HASH_BYTES)))
             self._rows[row] = columns.BLANK_ROW
-            self._txn.table(_VECTORS).delete(_vector_key(row))
+            self._txn.table(_VECTORS).delete(row.to_bytes(4))
         self._txn.table(_MEMBERS).delete(key)
         self._txn.table(_PENDING).delete(key)
         self.size += count - 1
@@ -239,15 +239,11 @@ def put_vectors(txn: Txn, build: bytes, model: str, made: Sequence[tuple[Unembed
             pending.delete(key)
         if vector:
             kept[passage.row] = vector
-    _put_sorted(txn, _VECTORS, {_vector_key(row): vector for row, vector in kept.items()})
+    _put_sorted(txn, _VECTORS, {row.to_bytes(4): vector for row, vector in kept.items()})
     signs = vectors.pack_bits(vectors.decode_vectors(list(kept.values()), now.dimensions) > 0)
     columns.put_signs(txn, {row: each.tobytes() for row, each in zip(kept, signs, strict=True)})
 
 
 def stored_vectors(txn: Txn, rows: Iterable[int]) -> list[bytes]:
     get = txn.table(_VECTORS).get
-    return [get(_vector_key(row)) or b"" for row in rows]
-
-
-def _vector_key(row: int) -> bytes:
-    return row.to_bytes(4)
+    return [get(row.to_bytes(4)) or b"" for row in rows]

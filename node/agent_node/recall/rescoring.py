@@ -122,5 +122,7 @@ def _surround(shortlist: Places, threads: Numbers) -> tuple[Places, Places]:
     near = shortlist[:, None] + signals.OFFSETS
     inside = near.clip(0, len(threads) - 1)
     joined = (near == inside) & (threads[inside] == threads[shortlist, None])
-    pool = np.unique(near[joined])
+    pooled = np.zeros(len(threads), np.bool_)
+    pooled[near[joined]] = True
+    pool = np.flatnonzero(pooled)
     return pool, np.where(joined, np.searchsorted(pool, inside), len(pool))

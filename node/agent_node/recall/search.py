@@ -45,6 +45,7 @@ class Search:
         self, agent: Agent, text: str, selection: Selection, options: Options, moment: Moment | None = None
     ) -> None:
         self.notice: str | None = None
+        self._multilingual = False
         self.moment = moment or Moment(agent.read(feed.position), times.now())
         self._agent, self._selection, self._options = agent, selection, options
         self._seen: set[int] = set()
@@ -58,6 +59,12 @@ class Search:
     def size(self) -> int:
         """How many passages it chooses among."""
         return 0 if self._candidates is None else len(self._candidates.rows)
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether the query has only identifiers or a script that the model can't read, so cosines say little."""
+        words = [] if self._candidates is None else self._candidates.query.words
+        return bool(words) and not self._multilingual and not any(word.plain for word in words)
 
     def hits(self, step: int) -> Iterator[Hit]:
         """Each memory once, best first, read `step` at a time. Points never rise."""
@@ -88,6 +95,7 @@ class Search:
         elif "vectors" not in self._options.without and agent.read(index.count_members):
             try:
                 embedder = source.load()
+                self._multilingual = embedder.multilingual
                 model, (embedding,) = embedder.name, source.embed(embedder, [text])
                 backlog.embed_before_search(agent, source, embedder)
             except ModelUnavailable as error:

@@ -39,6 +39,8 @@ BEFORE, AFTER = 8, 4
 OFFSETS = np.arange(-BEFORE, AFTER + 1)
 
 _FADE = np.where(OFFSETS < 0, 1 + 0.04 * OFFSETS, 1 - 0.09 * OFFSETS).astype(np.float32)
+_BY_LENGTH = np.log1p(np.arange(26, dtype=np.float32)) - np.float32(2.5)
+_BY_NAMES = np.log1p(np.arange(4, dtype=np.float32))
 _K1, _B = 1.2, 0.4
 _UNRELATED_WORDS = 0.3  # The cosine that the closest of a few random words reaches.
 _MIDPOINT, _SPREAD = 6.0, 3.0
@@ -136,7 +138,7 @@ def date(at: Numbers, periods: Sequence[Period]) -> Numbers:
 
 def answer(traits: Numbers, names: Numbers, wants_time: Numbers, *, wants_name: bool) -> Numbers:
     """For a passage that holds the kind of thing that is asked for: a time, or a name."""
-    named = wants_name * 0.8 * np.log1p(np.minimum(names, 3)) * _in_talk(traits)
+    named = wants_name * 0.8 * _BY_NAMES.take(names, mode="clip") * _in_talk(traits)
     points: Numbers = wants_time * (traits & Trait.TELLS_TIME > 0) + named
     return points
 
@@ -147,8 +149,8 @@ def _in_talk(traits: Numbers) -> Numbers:
 
 
 def particulars(lengths: Numbers, names: Numbers) -> Numbers:
-    points: Numbers = np.log1p(np.minimum(lengths, 25), dtype=np.float32) - np.float32(2.5)
-    return points + np.log1p(np.minimum(names, 3), dtype=np.float32)
+    points: Numbers = _BY_LENGTH.take(lengths, mode="clip") + _BY_NAMES.take(names, mode="clip")
+    return points
 
 
 def substance(lengths: Numbers, traits: Numbers, names: Numbers) -> Numbers:
@@ -168,15 +170,22 @@ def newer(
 ) -> Numbers:
     """Lifts a passage just above an older one that is worded alike and as relevant: it may be outdated."""
     terms_held, sizes = holds @ (1 << np.arange(holds.shape[1])), np.bitwise_count(sketches)
-    rivals = (terms_held[:, None] == terms_held) & (recency[:, None] > recency)
-    rivals &= np.abs(points[:, None] - points) <= _RIVAL_POINTS
-    rivals &= 2 * np.bitwise_count(sketches[:, None] & sketches) >= np.maximum(sizes[:, None], sizes)
-    if passages is not None and rivals.any():
-        cosines = np.einsum("pd,qd->pq", passages, passages)
-        rivals &= (cosines >= _RIVAL_COSINE) | (cosines == 0)
+    worded_alike = 2 * np.bitwise_count(sketches[:, None] & sketches) >= np.maximum(sizes[:, None], sizes)
+    new, old = np.nonzero(worded_alike & (recency[:, None] > recency))
+    rivals = (terms_held[new] == terms_held[old]) & (np.abs(points[new] - points[old]) <= _RIVAL_POINTS)
+    new, old = new[rivals], old[rivals]
+    if passages is not None:
+        many = len(new) > 2 * len(passages)  # As among memories written from one template.
+        cosines = (
+            np.einsum("pd,qd->pq", passages, passages)[new, old]
+            if many
+            else np.einsum("pd,pd->p", passages[new], passages[old])
+        )
+        rivals = (cosines >= _RIVAL_COSINE) | (cosines == 0)
+        new, old = new[rivals], old[rivals]
     lifted = points.copy()
-    for each in sorted(np.flatnonzero(rivals.any(axis=1)), key=recency.__getitem__):
-        lifted[each] = max(lifted[each], lifted[rivals[each]].max() + 1e-3)
+    for each in sorted(set(new.tolist()), key=recency.__getitem__):
+        lifted[each] = max(lifted[each], lifted[old[new == each]].max() + 1e-3)
     gains: Numbers = lifted - points
     return gains
 

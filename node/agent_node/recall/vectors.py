@@ -66,7 +66,7 @@ def estimate_cosines(signs: Signs, query: Floats) -> Floats:
 def closest_words(stored: Sequence[bytes], dimensions: int, query: Signs) -> Floats:
     """For each passage and each word of the query, the cosine of the passage's word that is most like it."""
     width = lanes(dimensions)
-    counts = np.array([max(len(each) - dimensions, 0) for each in stored]) // (8 * width)
+    counts = (np.fromiter(map(len, stored), np.intp) - dimensions).clip(0) // (8 * width)
     cosines = np.zeros((len(stored), len(query)), np.float32)
     if counts.any() and len(query):
         joined = b"".join([each[dimensions:] for each in stored])

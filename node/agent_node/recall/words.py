@@ -32,6 +32,7 @@ _HUMP = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+")
 _CAMEL_OR_CODE = regex.compile(r"\p{L}*\p{Ll}\p{Lu}\p{L}*|\p{L}{2,}\p{N}{2,}")
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
+_SCRIPTS = regex.compile(r"(?P<russian>\p{Cyrillic}+)|(?P<greek>\p{Greek}+)|(?P<arabic>\p{Arabic}+)")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_STEMMED = 40
 
@@ -50,6 +51,9 @@ def words(text: str) -> list[Word]:
     found: list[Word] = []
     for token in _TOKEN.finditer(text):
         written, start = token[0], token.start()
+        if written.isdigit() and found and found[-1].plain and text[found[-1].end : start] in (" ", " #"):
+            # `room 12` is a name, which a text that holds both words apart does not have.
+            found.append(Word(found[-1].term + fold(written), found[-1].start, token.end(), False))
         for term, first, last, plain in (_read_short if len(written) <= _LONGEST_STEMMED else _read)(written):
             found.append(Word(term, start + first, start + last, plain))
     return found
@@ -86,7 +90,12 @@ def _single(word: str, start: int) -> Iterator[Word]:
     is_name = word == "Will" or (word in ("IT", "US", "WHO"))
     if folded and (is_name or folded not in STOP_WORDS):
         plain = folded.isascii() and folded.isalpha() and len(folded) <= _LONGEST_STEMMED
-        yield Word(_stem(folded) if plain else folded, start, start + len(word), plain)
+        yield Word(
+            _stem(BASE_FORMS.get(folded, folded), "english") if plain else _other_stem(word),
+            start,
+            start + len(word),
+            plain,
+        )
     if not word.islower() or not word.isalpha():
         humps = list(_HUMP.finditer(word)) if _CAMEL_OR_CODE.fullmatch(word) else []
         for hump in humps if len(humps) > 1 else ():
@@ -113,8 +122,15 @@ def _pairs(run: str) -> Iterator[Word]:
             yield Word(normal[at - 1 : at + 1], 0, len(run), False)
 
 
-def _stem(word: str) -> str:
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english")
-    stem: str = _thread.stemmer.stemWord(BASE_FORMS.get(word, word))
+def _other_stem(word: str) -> str:
+    """By the stemmer of its script's main language, if it has one."""
+    whole = unicodedata.normalize("NFKC", word).lower()
+    script = _SCRIPTS.fullmatch(whole) if len(word) <= _LONGEST_STEMMED else None
+    return fold(_stem(whole, script.lastgroup) or word if script and script.lastgroup else word)
+
+
+def _stem(word: str, language: str) -> str:
+    if not hasattr(_thread, language):
+        setattr(_thread, language, Stemmer.Stemmer(language))
+    stem: str = getattr(_thread, language).stemWord(word)
     return stem
