@@ -14,6 +14,7 @@ TURNS = [Turn("user", "Zoë prefers 東京"), Turn("model", "Noted.")]
     [
         json.dumps(MESSAGES),
         "\ufeff" + json.dumps(MESSAGES, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
+        json.dumps(MESSAGES).replace("\\u00eb", "e\\u0308"),
         json.dumps({"model": "any", "messages": MESSAGES}),
         "\n\n".join(map(json.dumps, MESSAGES)) + "\n",
         "\n".join(json.dumps({"messages": [message]}) for message in MESSAGES),

@@ -5,20 +5,24 @@ import pytest
 from agent_node.memory import kinds
 from agent_node.memory.anchors import version_order
 from agent_node.memory.instructions import is_standing_instruction
-from agent_node.times import DAY
 
 
 def test_every_type_has_a_tier():
     assert set(get_args(kinds.MemoryType)) == set(kinds.KINDS)
 
 
-def test_decay_halves_the_way_to_a_floor_and_never_hides():
-    assert kinds.demotion("episodic", None, 30 * DAY) == 0.75
-    assert kinds.demotion("semantic", "transient", DAY) == pytest.approx(0.6)
-    assert kinds.demotion("episodic", None, 10_000 * DAY) == 0.5
-    assert (
-        kinds.demotion("episodic", "permanent", 10_000 * DAY) == kinds.demotion("preference", None, DAY) == 1
-    )
+def test_decay_demotes_by_tier_and_hides_nothing(node):
+    tiers = [{"decay": "transient"}, {"type": "episodic"}, {"type": "pattern"}, {}]
+    for number, options in enumerate(tiers):
+        node.remember("The ferry was late", scope=f"/{number}", at="2001-01-01", **options)
+    hits = node.recall("ferry")
+    assert [(hit.scope, hit.decay) for hit in hits] == [
+        ("/3", "permanent"),
+        ("/2", "contextual"),
+        ("/1", "contextual"),
+        ("/0", "transient"),
+    ]
+    assert len({hit.score for hit in hits}) == 4
 
 
 def test_versions_sort_as_releases_do():

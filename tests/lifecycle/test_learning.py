@@ -1,9 +1,14 @@
 import json
+import socket
 import threading
 
 import pytest
 
+from agent_node.models.embedder import DEFAULT_MODEL
+from agent_node.models.embedding import ModelUnavailable
+from agent_node.models.model_files import find_model
 from support.chats import call, model, reply, user
+from support.needs import absent
 from support.nodes import cli_json, files_holding, texts
 
 METRIC = ["No, use metric.", "I prefer metric units.", "Please give distances in kilometres, not miles."]
@@ -132,3 +137,23 @@ def test_the_cli_and_the_sidecar_learn_too(node, home, tmp_path, serve):
     assert client.review(memory.id, "confirm").confidence == 0.825
     file.write_text('[{"role": "user", "content": 5}]')
     assert "Message 1" in cli_json(home, "learn", file, status=1)["error"]["message"]
+
+
+def test_an_embedder_that_is_down_loses_no_lesson(new_node, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("AGENT_NODE_EMBEDDER", "any")
+        monkeypatch.setenv("AGENT_NODE_EMBEDDER_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        steps = teach(new_node("cut-off"), [METRIC[0], "I hate okra.", METRIC[1]])
+    assert [each.confidence for each in steps] == [0.3, 0.3, 0.65]
+
+
+def test_the_default_embedder_joins_what_words_alone_cannot(node, new_node, monkeypatch):
+    try:
+        find_model(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        absent(error.message)
+    sayings = ["Always water the ferns sparingly.", "I prefer the ferns watered only lightly."]
+    assert teach(node, sayings)[1].confidence == 0.3
+    monkeypatch.delenv("AGENT_NODE_EMBEDDER")
+    assert teach(new_node("smart"), sayings)[1].confidence == 0.65

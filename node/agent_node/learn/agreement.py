@@ -7,7 +7,7 @@ doubt ends as "unrelated".
 import re
 from typing import Literal
 
-from agent_node.learn.stance import Stance, stance
+from agent_node.learn.stance import Stance, stance, topics
 from agent_node.learn.vocabulary import Term, vocabulary
 
 Relation = Literal["same", "opposite", "unrelated"]
@@ -30,9 +30,9 @@ _OTHER_PEOPLE = re.compile(
 _CHANGE = re.compile(r"\b(?:instead|switch\w*|changed my mind|after all|these days)\b|\bnow\W*$", re.I)
 _ONE_VALUE = re.compile(
     r"\b(use(?= [\w .+#-]{1,30} for )|(?:sign|save|export|send|format|round|host) [\w ]{0,30}?\b(?:with|as"
-    r"|to(?<=round to)))"
-    r" ([\w .+#\"'-]{1,30}?)( for [\w ]+)?\W*$"
+    r"|to(?<=round to))) ([\w .+#\"'-]{1,30}?)( for [\w ]+)?\W*$"
 )
+_ORDERS = re.compile(r"\b(before|after|then|above|below|to)\b")
 _ANSWER = Term("answer")
 
 
@@ -48,6 +48,8 @@ def relation(first: str, second: str, similarity: float = 0.0) -> Relation:
     ):
         return "unrelated"
     if a.slot and a.slot == b.slot and not a.wanted <= b.wanted and not b.wanted <= a.wanted:
+        return "opposite"
+    if a.wanted == b.wanted and len(a.wanted) > 1 and _order_is_reversed(first, second):
         return "opposite"
     if choices := {term.choice for term in a.terms} & {term.choice for term in b.terms} - {""}:
         return _by_choice(a, b, choices, similarity)
@@ -75,6 +77,15 @@ def _replaces(a: Stance, b: Stance, first: str, second: str) -> bool:
         and only_b
         and len(a.terms & b.terms) >= max(len(only_a), len(only_b))
     )
+
+
+def _order_is_reversed(first: str, second: str) -> bool:
+    """As in "code before prose" and "prose before code"."""
+    a, b = (_ORDERS.split(text.lower(), maxsplit=1) for text in (first, second))
+    if len(a) != 3 or len(b) != 3 or a[1] != b[1]:
+        return False
+    early_a, late_a, early_b, late_b = (topics(part) for part in (a[0], a[2], b[0], b[2]))
+    return bool((early_a - early_b) & late_b and (early_b - early_a) & late_a)
 
 
 def _small_words_oppose(first: str, second: str) -> bool:

@@ -5,6 +5,19 @@ import re
 from agent_node.learn import cues, hedges
 from agent_node.learn.sentences import Sentence
 
+_ORDERS = re.compile(rf"(?:please |just )?{cues.STYLE_VERBS}\b")
+_REQUESTS = re.compile(rf"(?:please )?{cues.VERBS}\b")
+_USE_FOR = re.compile(
+    r"(?:please )?use (?!the\b|a\b|an\b|my\b)\S+(?: \S+)? (?:for|in|when) (?!this)(?:all |every |\w+s\b"
+    r"|\w+ing\b)"
+)
+_NO_BAN = re.compile(r"(?<!you )\bdo not (?:forget|have|need|want|tell)\b|^not\b")
+_EMPTY_PRONOUN = re.compile(r"^it is\b|, it is\b|\bthat\b(?= \w+ \w+)")
+_OWN_FACT = re.compile(
+    r"(?!(?:i am|we are) (?:all )?(?:good|fine|ok|okay|done|set|just)\b)(?:my|our|we|i am|i live|i work"
+    r"|the \w+)\b"
+)
+
 
 def user_type(sentence: Sentence, answers: bool) -> str | None:
     """`answers` says that the model has already spoken, so that there is something to correct."""
@@ -52,7 +65,7 @@ def _statement(text: str) -> str | None:
     if asks := hedges.ASKS.match(text):
         request = text[asks.end() :].rstrip("? ")
         if cues.LASTING.search(request) or re.match(r"always|never|stop|quit|not |avoid|call me", request):
-            return request
+            return re.sub(r"^not ", "do not ", request)
         return None
     tail = hedges.TAIL_QUESTION.search(text)
     head = text[: tail.start()] if tail else ""
@@ -60,49 +73,31 @@ def _statement(text: str) -> str | None:
 
 
 def _correction(sentence: Sentence, text: str, answers: bool) -> str | None:
-    points = hedges.POINTS.search(re.sub(r"^it is\b|, it is\b|\bthat\b(?= \w+ \w+)", "", text)) is not None
-    if cues.DIRECTS.search(text) and not points:
+    """An order or a plain fact. With no cue that it lasts, it is kept only if it isn't about the task at hand."""
+    if _forbids(sentence, text) or _USE_FOR.match(text):
         return "preference"
-    if (forbids := cues.FORBIDS.search(text)) and not hedges.POINTS.search(
-        text, forbids.start(), forbids.end() + 12
-    ):
-        task = re.match(rf"(?:please )?{cues.VERBS}\b", text) and forbids.start() > 0 and not sentence.rejects
-        if not task and not re.search(
-            r"(?<!you )\bdo not (?:forget|have|need|want|tell)\b|^not\b", forbids[0]
-        ):
-            return "preference"
-    corrects = sentence.rejects or sentence.turns
-    orders = re.match(rf"(?:please |just )?{cues.STYLE_VERBS}\b", text) is not None
-    if (
-        cues.CONTRAST.search(text)
-        and not points
-        and (answers or orders)
-        and not re.search(r"\bi meant?\b", text)
-    ):
-        return "semantic" if cues.STATES.search(text) and not orders else "preference"
-    if orders and not points and (sentence.rejects or sentence.notes or (corrects and "use " in text[:12])):
-        return "preference"
-    if re.match(
-        r"(?:please )?use (?!the\b|a\b|an\b|my\b)\S+(?: \S+)? (?:for|in|when) (?:all |every |\w+s\b"
-        r"|\w+ing\b)",
-        text,
-    ):
-        return "preference"
-    if sentence.notes and (cues.STATES.search(text) or cues.OWN.search(text)):
+    if sentence.notes and not _ORDERS.match(text) and (cues.STATES.search(text) or cues.OWN.search(text)):
         return "semantic"
-    own_fact = re.match(r"(?:my|our|we|i am|i live|i work|the \w+)\b", text) and cues.STATES.search(text)
-    if (
-        own_fact
-        and answers
-        and not points
-        and (sentence.rejects or (sentence.turns and text[:3] in ("my ", "our")))
-    ):
-        return (
-            None
-            if re.match(r"(?:i am|we are) (?:all )?(?:good|fine|ok|okay|done|set|just)\b", text)
-            else "semantic"
-        )
-    return None
+    if hedges.POINTS.search(_EMPTY_PRONOUN.sub("", text)):
+        return None
+    insists = sentence.rejects or sentence.notes or (sentence.turns and "use " in text[:12])
+    contrasts = cues.CONTRAST.search(text) and not re.search(r"\bi meant?\b", text)
+    if cues.DIRECTS.search(text) or (_ORDERS.match(text) and (insists or contrasts)):
+        return "preference"
+    if not answers:
+        return None
+    if contrasts:
+        return "semantic" if cues.STATES.search(text) else "preference"
+    corrects = sentence.rejects or (sentence.turns and text.startswith(("my ", "our ")))
+    return "semantic" if corrects and _OWN_FACT.match(text) and cues.STATES.search(text) else None
+
+
+def _forbids(sentence: Sentence, text: str) -> bool:
+    ban = cues.FORBIDS.search(text)
+    if not ban or _NO_BAN.search(ban[0]) or hedges.POINTS.search(text, ban.start(), ban.end() + 12):
+        return False
+    ends_a_request = ban.start() > 0 and _REQUESTS.match(text)
+    return sentence.rejects or not ends_a_request
 
 
 def model_type(sentence: Sentence) -> str | None:

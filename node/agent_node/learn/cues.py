@@ -9,56 +9,45 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 _ADVERBS = (
     r"(?:(?:really|just|much|strongly|generally|usually|normally|typically|also|actually|definitely|honestly"
-    r"|do"
-    r"|absolutely|personally|still|kind of|kinda|simply|totally|mostly|always|very|now|already|finally|all"
-    r"|quite"
-    r"|both|genuinely|seriously|far|even|eventually|ultimately|therefore|previously|officially"
+    r"|do|absolutely|personally|still|kind of|kinda|simply|totally|mostly|always|very|now|already|finally"
+    r"|all|quite|both|genuinely|seriously|far|even|eventually|ultimately|therefore|previously|officially"
     r"|strictly) ){0,3}"
 )
 _WE = rf"\b(?:i|we) {_ADVERBS}"
 _CLAUSE = r"(?:^|[,;:—] ?| - |\b(?:so|and|but) )(?:please |just |and ){0,2}"
 STYLE_VERBS = (
     r"(?:use|write|keep|put|show|give|reply|respond|answer|format|spell|call|address|refer|sort|round|list"
-    r"|include"
-    r"|cite|indent|name|quote|express|report|display|sign|speak|talk|explain|stick|lead|start|end|default"
-    r"|prefix|be)"
+    r"|include|cite|indent|name|quote|express|report|display|sign|speak|talk|explain|stick|lead|start|end"
+    r"|default|prefix|be)"
 )
 VERBS = (
     rf"(?:{STYLE_VERBS}|add|make|send|book|run|check|ask|tell|leave|skip|avoid|drop|cc|copy|schedule|set"
-    r"|save|store"
-    r"|suggest|recommend|assume|treat|flag|confirm|double-check|mention|convert|attach|get|go|do|pick|choose"
-    r"|order"
-    r"|wrap|log|tag|label|open|push|commit|deploy|test|pin|remind|warn|let|route|escalate|verify|prefer"
-    r"|provide|bold)"
+    r"|save|store|suggest|recommend|assume|treat|flag|confirm|double-check|mention|convert|attach|get|go|do"
+    r"|pick|choose|order|wrap|log|tag|label|open|push|commit|deploy|test|pin|remind|warn|let|route|escalate"
+    r"|verify|prefer|provide|bold)"
 )
 _OUTPUT = (
     r"(?:answers|replies|responses|messages|emails|summaries|explanations|reports|drafts|examples|recipes"
-    r"|updates"
-    r"|dates|times|prices|amounts|figures|numbers|measurements|temperatures|distances|units|commits|comments"
-    r"|names"
-    r"|tests|meetings|suggestions|citations|headings|things|everything|anything|lists|sentences|paragraphs"
-    r"|code)"
+    r"|updates|dates|times|prices|amounts|figures|numbers|measurements|temperatures|distances|units|commits"
+    r"|comments|names|tests|meetings|suggestions|citations|headings|things|everything|anything|lists"
+    r"|sentences|paragraphs|code)"
 )
 _MANNER = (
     r"(?:metric|imperial|celsius|fahrenheit|(?:british|american|uk|us|plain|simple) (?:english|spelling"
-    r"|language)"
-    r"|(?:12|24)[- ]?h(?:our|r)?|oxford comma|\w+_case|camelcase|tabs|\w+ spaces|(?:single|double) quotes"
-    r"|iso ?8601"
-    r"|emojis?|jargon|preambles?|disclaimers?|small talk|fluff|filler|apolog\w+|exclamation|em[- ]dash\w*"
-    r"|pronouns"
-    r"|bullet(?:s| points)|markdown|pleasantries|caveats)"
+    r"|language)|(?:12|24)[- ]?h(?:our|r)?|oxford comma|\w+_case|camelcase|tabs|\w+ spaces|(?:single"
+    r"|double) quotes|iso ?8601|emojis?|jargon|preambles?|disclaimers?|small talk|fluff|filler|apolog\w+"
+    r"|exclamation|em[- ]dash\w*|pronouns|bullet(?:s| points)|markdown|pleasantries|caveats)"
 )
 
 # Words that carry a request past this conversation: "from now on", "in every report".
 LASTING = any_of(
     r"\b(?:before|after|on|for|in|with|of|to) (?:every|each|any|all(?: of)?(?: my| our"
-    r"| your)?) (?:\w+ )?(?:commit|answer|reply|replie"
-    r"|response|message|e-?mail|report|pr|push|deploy|release|draft|summar|recipe|meeting|trip|booking"
-    r"|document|invoice|post|claim)",
+    r"| your)?) (?:\w+ )?(?:commit|answer|reply|replie|response|message|e-?mail|report|pr|push|deploy"
+    r"|release|draft|summar|recipe|meeting|trip|booking|document|invoice|post|claim)",
     r"\ba habit\b|\bgoes for (?:every|all|any)|\bin general\b|\bfrom now\b|\bhereafter\b"
     r"|\buntil further notice\b",
-    r"\bfrom (?:now|here|today|this point)(?: on| onwards?| forward)\b|\b(?:going|moving) forwards?\b"
-    r"|\bhenceforth\b",
+    r"\bfrom (?:now|here|today|this point)(?: on out| on| onwards?| forward)\b|\b(?:going"
+    r"|moving) forwards?\b|\bhenceforth\b",
     r"\bin (?:the )?future\b|\b(?:for|in|on) (?:all |any )?future \w+|\bby default\b|\bas (?:a|the) (?:rule"
     r"|default)\b",
     r"\bat all times\b|\bno exceptions?\b|\bwithout exception\b|\b(?:ever|never) \w*(?: \w+){0,5} ?again\b",
@@ -69,23 +58,17 @@ LASTING = any_of(
 )
 
 _FAILED = (
-    r"(?:(?:did|would|has|have) not (?:\w+ly |even |seem to )?(?:work|help|fix|solve|scale|cut it"
-    r"|change|improve|make (?:a|any)|do (?:anything|much|the trick|a thing)|pan out|stick|last|hold|cope"
-    r"|handle"
+    r"(?:(?:did|would|has|have) not (?:\w+ly |even |seem to )?(?:work|help|fix|solve|scale|cut it|change"
+    r"|improve|make (?:a|any)|do (?:anything|much|the trick|a thing)|pan out|stick|last|hold|cope|handle"
     r"|keep up|move the)|no (?:luck|dice|joy|effect|difference|good(?! for)|change|improvement|use|help"
-    r"|avail|success)"
-    r"|dead[ -]end|(?:did|changed|fixed|solved|achieved) nothing|made (?:it|things|\w+ \w+"
-    r"|\w+) (?:even )?worse"
-    r"|backfired|flopped|(?:went|got (?:us|me)) nowhere|waste of|(?:was|were|proved) (?:a "
-    r"|an )?(?:\w+ )?(?:disaster"
-    r"|bust|flop|mistake|failure|useless|nightmare|unsuccessful|ineffective)|never (?:worked|helped)"
-    r"|fell (?:flat|over|apart)"
-    r"|without success|nothing (?:stuck|changed|happened|came of)|regretted|(?:just|only) (?:moved|hid"
-    r"|masked|delayed|made)"
-    r"|(?:got|produced|yielded|brought(?: in)?|gave|had|saw|made) (?:us |me )?(?:zero|no|little|barely any"
-    r"|hardly any) (?:\w+ )?"
-    r"(?:results?|effect|difference|sign-?ups|leads|sales|replies|improvement|benefit|gains?|impact)"
-    r"|zero (?:effect|difference))"
+    r"|avail|success)|dead[ -]end|(?:did|changed|fixed|solved|achieved) nothing|made (?:it|things|\w+ \w+"
+    r"|\w+) (?:even )?worse|backfired|flopped|(?:went|got (?:us|me)) nowhere|waste of|(?:was|were"
+    r"|proved) (?:a |an )?(?:\w+ )?(?:disaster|bust|flop|mistake|failure|useless|nightmare|unsuccessful"
+    r"|ineffective)|never (?:worked|helped)|fell (?:flat|over|apart)|without success|nothing (?:stuck"
+    r"|changed|happened|came of)|regretted|(?:just|only) (?:moved|hid|masked|delayed|made)|(?:got|produced"
+    r"|yielded|brought(?: in)?|gave|had|saw|made) (?:us |me )?(?:zero|no|little|barely any"
+    r"|hardly any) (?:\w+ )?(?:results?|effect|difference|sign-?ups|leads|sales|replies|improvement|benefit"
+    r"|gains?|impact)|zero (?:effect|difference))"
 )
 # An approach and its bad result: "we tried caching, but it made things worse".
 FAILURE = any_of(
@@ -97,9 +80,8 @@ FAILURE = any_of(
     r"|took|cost)\b",
     r"\b(?:attempts?|efforts?|experiments?|trials?|pilot)\b.*\b(?:failed|unsuccessful|abandoned|did not)\b",
     r"\b(?:tried|attempted|experimented with|trialled|trialed|piloted|gave \w+(?: \w+){0,3} a (?:go|try"
-    r"|shot))\b.*"
-    r"(?:\b(?:but|still|fail\w*|broke\w*|crash\w*|nothing|same|too \w+|not|worse|hated|gave up|kept|nope"
-    rf"|only)\b|{_FAILED})",
+    r"|shot))\b.*(?:\b(?:but|still|fail\w*|broke\w*|crash\w*|nothing|same|too \w+|not|worse|hated|gave up"
+    rf"|kept|nope|only)\b|{_FAILED})",
     r"\balready (?:tried|attempted|ruled out)\b|\btried\b.*\balready\b|\bruled out\b",
     rf"\b{_FAILED}\b",
     r"^\w+ing\b.*\b(?:failed|broke|crashed|caused|timed out|led to)\b|\b(?:approach|attempt|workaround"
@@ -109,9 +91,14 @@ FAILURE = any_of(
     r"\b(?:did|has|have) not (?:do it|resolve|resolved|helped|worked|fixed|solved|succeed|go well|work out"
     r"|get (?:us|me) anywhere)\b",
     r"\b(?:i|we) (?:have )?(?:used|did|ran|had|been down|went down|gave|tested|switched to)\b.*\b(?:but"
-    r"|and) (?:it|they|that) (?:just )?"
-    r"(?:kept|was not|were not|(?:was|were) (?:too|awful|terrible)|broke|failed|never|fell|could not)\b"
-    r"|\blasted (?:about |only |all of )?(?:a|\w+) \w+ before\b",
+    r"|and) (?:it|they|that) (?:just )?(?:kept|was not|were not|(?:was|were) (?:too|awful|terrible)|broke"
+    r"|failed|never|fell|could not)\b|\blasted (?:about |only |all of )?(?:a|\w+) \w+ before\b",
+    r"^\w+ing\b.*\b(?:did not \w+|made (?:it|things) (?:\w+ )?(?:slower|bigger|harder))\b|\bgot (?:us"
+    r"|me) nothing\b|\bnever (?:stuck|took off)\b|^so much for\b",
+    r"^(?:i |we )?(?:have )?already (?:re\w+ed|cleared|checked|updated|upgraded)\b|\b(?:trial|pilot"
+    r"|experiment)\b.*\b(?:discontinued|scrapped|dropped)\b",
+    r"^(?:i|we) (?:\w+ed|threw|ran|gave|put|did|set|took)\b.*\b(?:and|but) (?:it still|still|nobody|no one"
+    r"|nothing|can barely|it did not)\b",
 )
 # The bad result alone, which counts after a sentence that matches TRIED.
 OUTCOME = any_of(
@@ -123,9 +110,8 @@ TRIED = any_of(r"\b(?:tried|attempted|experimented with|trialled)\b")
 # A choice that was made: "we settled on Postgres", "Tuesday it is".
 DECISION = any_of(
     r"\b(?:ended up with|made up (?:my|our) minds?|that settles it|(?:we|i) have (?:determined|concluded)"
-    r"|has (?:resolved|decided|approved)"
-    r"|after (?:much|some|a lot of|careful|long) \w+,? (?:we|i)|the (?:plan|winner|choice) is"
-    r"|pulled the trigger|signed (?:with|up for))\b",
+    r"|has (?:resolved|decided|approved)|after (?:much|some|a lot of|careful|long) \w+,? (?:we|i)"
+    r"|the (?:plan|winner|choice) is|pulled the trigger|signed with)\b",
     r"\b(?:we are|i am) (?:keeping|using|taking|choosing|picking|hiring|moving|doing|going)\b.*\b(?:because"
     r"|since|instead|after all)\b",
     r"\b(?:let us|we will|i am going to|i will) (?:do|take|book|get|buy|pick|choose|keep) the\b.*(?:, (?:it"
@@ -133,25 +119,22 @@ DECISION = any_of(
     r"^(?!(?:see|talk|bye|until|till|back|go|do|and|what|thanks|good|fine|ok"
     r"|okay)\b)[\w.+-]+(?: [\w.+-]+)?,? then\W*$",
     rf"\b(?:i|we|team|board|committee|management) (?:have |has |had )?{_ADVERBS}(?:decided|settled on|opted"
-    r"|chose|chosen"
-    r"|agreed (?:on|to|that)|went with|landed on|resolved to|elected to|standardi[sz]ed on|committed to"
-    r"|voted|picked(?! up)"
-    r"|selected|switched (?:to|from)|ended up (?:going|choosing|picking|using))\b",
+    r"|chose|chosen|agreed (?:on|to|that)|went with|landed on|resolved to|elected to|standardi[sz]ed on"
+    r"|committed to|voted|picked(?! up)|selected|switched (?:to|from)|ended up (?:going|choosing|picking"
+    r"|using))\b",
     rf"\b(?:(?:i|we) (?:are|am|will|shall)|let us) {_ADVERBS}(?:be |going to )?(?:go(?:ing)? (?:with"
-    r"|for(?! a ))"
-    r"|go(?:ing)? ahead with|stick(?:ing)? (?:with|to)|stay(?:ing)? (?:with|on)|switch(?:ing)?|standardi[sz]"
-    r"|adopt"
-    r"|proceed(?:ing)? with|settl(?:e|ing) on|lock(?:ing)? in|migrat|dropping|mov(?:e|ing) (?:\w+ )+to)",
-    r"\b(?:we (?:will|shall|are going to)|let us) (?:use|keep|drop|host|store|deploy|ship|launch"
+    r"|for(?! a ))|go(?:ing)? ahead with|stick(?:ing)? (?:with|to)|stay(?:ing)? (?:with|on)|switch(?:ing)?"
+    r"|standardi[sz]|adopt|proceed(?:ing)? with|settl(?:e|ing) on|lock(?:ing)? in|migrat|dropping|mov(?:e"
+    r"|ing) (?:\w+ )+to)",
+    r"\b(?:we (?:will|shall|are going to)|let us) (?:use|keep the|drop|host|store|deploy|ship|launch"
     r"|build)\b(?! (?:it|this|that)\b)",
     r"\b(?:we (?:will|are|shall)|i will|let us) \w+.*\b(?:because|since|instead of|rather than)\b",
     r"^(?:decided|going with|sticking with|settled on|went with|opted|switching to|locking in|chose)\b",
     r"\b(?:decision|verdict|final (?:call|answer|choice))(?: made| is| was| has been|:)|\b(?:it is|that is"
     r"|been|was) (?:decided|settled|agreed)\b",
     r"^(?!what|how|.*\b(?:what|how|where|as|if|that|when|way|think|sure|know|here|there|but|yes|course|glad"
-    r"|\w+er|who|a) it is)"
-    r"[\w .+-]{2,50} it is(?: then)?(?:\W*$|[,;—])|^[\w .+-]{2,40} (?:wins|won out)\b|\b(?:go"
-    r"|going) with\b.*\b(?:because|since)\b",
+    r"|\w+er|who|a) it is)[\w .+-]{2,50} it is(?: then)?(?:\W*$|[,;—])|^[\w .+-]{2,40} (?:wins|won out)\b"
+    r"|\b(?:go|going) with\b.*\b(?:because|since)\b",
     r"\b(?:i am|we are) sold on\b|^[\w .+-]{2,30} over [\w .+-]{2,30},? (?:because|since|for the)\b",
 )
 REASON = any_of(r"\b(?:because|since|due to|so that|given that|as it|as they|as we|to avoid)\b")
@@ -173,35 +156,31 @@ CONSTRAINT = any_of(
     r"|in\b|a\b|after|before|\w+s\b)",
     r"\b(?:data|records|files|logs|backups|keys) (?:stays?|remains?|never leaves?)\b|\bthere is no \w+ (?:in"
     r"|at) (?:my|our)\b",
-    r"\b(?:we|i) have (?:got )?no (?!idea|clue|time|pref|more|quest|prob|luck|words)\w+"
-    r"|\bwe have \d.*\b(?:no|only)\b",
+    r"\b(?:we|i) have (?:got )?no (?!idea|doubt|plans|big|regrets|choice|clue|time|pref|more|quest|prob|luck"
+    r"|words)\w+|\bwe have \d.*\b(?:no|only)\b",
     r"\b(?:no good|does not work|do not work|never works?|impossible) for (?:me|us)\b|\b(?:is"
     r"|are) (?:reserved|blocked|sacred)\b",
     r"\b(?:must|shall not|may not|(?:is|are|am) (?:\w+ly )?(?:not (?:allowed|permitted|an option|acceptable)"
     r"|required|mandatory|forbidden|prohibited|banned|off[- ]limits|non-negotiable|obliged|a no-go"
     r"|out of the question))\b",
     r"\b(?:allergic|allerg(?:y|ies)|intoleran(?:t|ce)|co?eliac|diabet(?:ic|es)|wheelchair|colou?r[- ]?blind"
-    r"|dyslexi[ac]"
-    r"|screen reader|pregnant|hard of hearing|kosher|halal|asthma|epilep\w+|bad (?:knee|back|hip"
+    r"|dyslexi[ac]|screen reader|pregnant|hard of hearing|kosher|halal|asthma|epilep\w+|bad (?:knee|back|hip"
     r"|shoulder)s?)\b",
     r"\b(?:budget|deadline|limit|cap|ceiling|maximum|minimum|cut-?off|quota|sla|curfew)\b(?: \w+){0,4}(?: is"
-    r"| of|:|'s| are)"
-    r".*(?:\d|\b(?:hundred|thousand|grand|\w+day|end of|one|two|three|four|five|six|ten|twenty|fifty)\b)",
+    r"| of|:|'s| are).*(?:\d|\b(?:hundred|thousand|grand|\w+day|end of|one|two|three|four|five|six|ten"
+    r"|twenty|fifty)\b)",
     r"\b(?:capped at|limited to|restricted to|hard (?:limit|cap|deadline|stop|requirement)"
-    r"|under no circumstances"
-    r"|not exceed|(?:stuck|locked) (?:on|with|to|into)|pinned (?:to|at)|air-?gapped|code freeze"
-    r"|deal-?breaker)\b",
+    r"|under no circumstances|not exceed|(?:stuck|locked) (?:on|with|to|into)|pinned (?:to|at)|air-?gapped"
+    r"|code freeze|deal-?breaker)\b",
     r"\b(?:policy|compliance|legal|security|regulations?|contract|law|landlord|doctor|lease|rules?|license"
-    r"|licence|hoa)"
-    r" (?:\w+ )?(?:requires?|forbids?|prohibits?|mandates?|bans?|says|states|(?:does|do|will) not (?:allow"
-    r"|permit|let))\b",
+    r"|licence|hoa) (?:\w+ )?(?:requires?|forbids?|prohibits?|mandates?|bans?|says|states|(?:does|do"
+    r"|will) not (?:allow|permit|let))\b",
     rf"{_WE}(?:can not|can never|can only|(?:am|are) (?:not able|unable) to) (?:eat|have|drink|use|afford"
-    r"|spend|do|go (?:over|above)"
-    r"|take|work|travel|drive|fly|lift|store|share|install|upgrade|ship|send|accept|meet|pay|touch|change"
-    r"|add|run|walk|train)\b",
+    r"|spend|do|go (?:over|above)|take|work|travel|drive|fly|lift|store|share|install|upgrade|ship|send"
+    r"|accept|meet|pay|touch|change|add|run|walk|train)\b",
     rf"{_WE}(?:only (?:have|support|accept|ship|work|deploy|run|own)|do not (?:support|allow|accept|own"
-    r"|have (?:a|an|access)))\b(?!.*\b(?:handy|on me|with me))"
-    r"(?! (?:a |an )?(?:\w+ )?(?:clue|idea|preference|minute|minutes|moment|second|question)\b)",
+    r"|have (?:a|an|access)))\b(?!.*\b(?:handy|on me|with me))(?! (?:a |an )?(?:\w+ )?(?:clue|idea"
+    r"|preference|minute|minutes|moment|second|question)\b)",
     r"(?<!\bi )(?<!\byou )\b(?:has|have|needs?|got) to (?:be|stay|run|work|remain|fit|support|go through"
     r"|comply|keep|use|pass|finish|come|have|include|ship)\b",
     r"(?<!\bi )\bcan not (?:be (?!right|true|serious|that|bothered)|go (?:over|above|below|past)|leave|cost"
@@ -211,8 +190,8 @@ CONSTRAINT = any_of(
     r"|should)\b",
     r"^(?:max|maximum|budget|deadline)\b.*\d|\d\S* (?:\w+ ){0,3}(?:max|tops|at most)\b|\b(?:not available"
     r"|unavailable) (?:on|before|after)\b",
-    r"^(?:all|every|any|anything|everything)\b.*\b(?:needs?|requires?|go(?:es)? (?:through|to|via)|gets?"
-    r"|(?:is|are) to)\b",
+    r"^(?:all|every|any|anything|everything)\b.*\b(?:needs?|requires?|go(?:es)? (?:through|to|via)|(?:is"
+    r"|are) to)\b",
     r"\b(?:bound by|non-starter|doctor's orders|the only (?:times?|days?)|(?:stay|staying|keep it) (?:under"
     r"|below|within)|nothing (?:later|earlier|more) than)\b",
     r"\b(?:everything|it all|all \w+|anything \w+ \w+) (?:has|have|needs?) to\b|\b(?:firewall|proxy"
@@ -229,9 +208,8 @@ PREFERENCE = any_of(
     r"\b(?:works?|reads?|is|are) (?:\w+ )?(?:better|best|easier)\b.*\bfor (?:me|us)\b|\bnot (?:big|keen"
     r"|crazy|wild) (?:on|about)\b|\bfor me, always\b",
     r"\b(?:i would|it would) (?:really )?(?:be (?:\w+ )?(?:great|nice|grateful|obliged|helpful|better)"
-    r"|appreciate|help|love)(?: it)? if\b"
-    r"(?=.*\b(?:every|each|all|always|never|stop\w*|skip\w*|kept|keep|avoid\w*|not|address\w*|used?|left)\b)"
-    r"|\bi should be \w+ if\b",
+    r"|appreciate|help|love)(?: it)? if\b(?=.*\b(?:every|each|all|always|never|stop\w*|skip\w*|kept|keep"
+    r"|avoid\w*|not|address\w*|used?|left)\b)|\bi should be \w+ if\b",
     r"\bi wish you(?: would)?\b|\bit (?:really )?helps (?:me )?(?:when|if)\b|\bthe (?:less|fewer|more"
     r"|\w+er)\b.* the better\b|\b(?:like|love|hate) it when you\b",
     r"\b(?:wrecks?|kills?|exhausts?|stress(?:es)?|puts?|throws?|trips?|slows?|wears?|turns?) me (?:out|off"
@@ -248,20 +226,17 @@ PREFERENCE = any_of(
     r"|wear)\b|\bi (?:am|get) (?:lost|overwhelmed) (?:by|with|in|when)\b",
     rf"{_WE}(?:would |have |tend to |do not |never )?{_ADVERBS}(?:prefer(?:red)?|rather|favou?r|dislike"
     r"|detest|loathe|despise)\b",
-    rf"{_WE}(?:like|love|hate|enjoy|adore|avoid|value|appreciate it when|swear by|(?:do not"
-    rf"|no longer) (?:{_ADVERBS})"
-    r"(?:like|enjoy|eat|drink|use|do|drive|fly|read|watch|care (?:for|about)|work|take|ever)"
-    r"|can not (?:stand|bear|abide|deal with))\b",
+    rf"{_WE}(?:avoid|appreciate it when|swear by|(?:do not|no longer) (?:{_ADVERBS})(?:like|enjoy|eat|drink"
+    r"|use|do|drive|fly|read|watch|care (?:for|about)|work|take|ever)|can not (?:stand|bear|abide"
+    r"|deal with))\b",
     rf"{_WE}(?:always|never|only ever|usually|normally|generally|typically|exclusively|only"
     r"|tend to) (?!\w+ed\b|had|was|got|saw|did|just)\w+",
     rf"\b(?:i am|we are|i have been|i have never been|i went|i have gone) (?:not )?{_ADVERBS}(?:not )?(?:a "
-    r"|an |more of an? |much of an? )?"
-    r"(?:big |huge |strict )?(?:fan of|vegan|vegetarian|pescatarian|teetotal|\w+[- ]free"
-    r"|(?:[\w-]+ ){1,2}(?:person|guy|girl|gal|learner)\b"
-    r"|keen on|partial to|into \w+|(?:sick|tired) of|fed up with|allergic|night owl|early bird"
-    r"|on (?:a )?(?:keto|\S+ diet))",
-    r"\b(?:my|our) (?:\w+ )?(?:preference|preferred|favorite|go-to|default|usual|convention|house style"
-    r"|style guide|standard|pet peeve|pronouns)\b",
+    r"|an |more of an? |much of an? )?(?:big |huge |strict )?(?:fan of|vegan|vegetarian|pescatarian|teetotal"
+    r"|\w+[- ]free|(?:[\w-]+ ){1,2}(?:person|guy|girl|gal|learner)\b|keen on|partial to|into \w+|(?:sick"
+    r"|tired) of|fed up with|allergic|night owl|early bird|on (?:a )?(?:keto|\S+ diet))",
+    r"\b(?:my|our) (?:\w+ )?(?:preference|preferred|favorite(?= \w+(?: \w+)? (?:is|are)\b)"
+    r"|go-to(?= \w* ?is\b)|default|usual|convention|house style|style guide|standard|pet peeve|pronouns)\b",
     r"^(?:prefer|hate|dislike|not a (?:big |huge )?fan of|can not stand|would (?:much )?rather)\b"
     r"|\bis (?:much )?(?:preferred|preferable)\b",
     rf"{_CLAUSE}(?:call me|address me|refer to me|i go by)\b(?! (?:back|when|at|on|if|later|tomorrow|a cab"
@@ -282,17 +257,16 @@ PREFERENCE = any_of(
     rf"|stop)|all|every|(?:\w+ ){{0,2}}{_OUTPUT}|.*{_MANNER})\b",
     rf"\bwe {_ADVERBS}(?:use|follow|write|run on|indent|name|call|spell)\b|\b(?:team|company|project|repo"
     r"|codebase|org|shop) (?:only |always )?(?:uses|follows|prefers)\b|^i use\b",
-    rf"{_CLAUSE}(?:you (?:should|must|can|need to) )?(?:always|never|only ever|do not ever) (?!\w+(?:ed"
-    r"|ing)\b|the\b|a\b|been\b|had\b)\w+",
+    rf"{_CLAUSE}(?:you (?:should|must|can|need to) )?(?:always|never|only ever|do not ever) (?!\w+(?:ed|ing"
+    r"|[^s]s)\b|the\b|a\b|been\b|had\b)\w+",
     rf"\bshould (?:always|never|only|all)\b|^(?:all |every |\w+ )?{_OUTPUT} (?:should|go|are to)\b|^(?:all"
     r"|every|each)\b.*\bshould\b",
     r"^(?:when|whenever|if|before|after|for|in|on|with) (?:you|i ask|i say|i send|i paste|i give|\w+ing|any"
-    rf"|all|every|(?:\w+ )?{_OUTPUT})\b.*,"
-    rf" (?:please |always |just )*(?:{VERBS}|do not|i want|i need)\b",
+    rf"|all|every|(?:\w+ )?{_OUTPUT})\b.*, (?:please |always |just )*(?:{VERBS}|do not|i want|i need)\b",
     r"\bwould sooner\b|\bi have never (?:liked|enjoyed|been able|got on|cared)\b|\bnever liked\b|\b(?:is"
     r"|are) not (?:really )?(?:my|our) (?:scene|thing)\b",
-    r"\b(?:useless|pointless|unreadable|confusing|hard|easier|essential|important|a must|faster|gibberish"
-    r"|noise)\b(?: \w+){0,2} (?:to|for) (?:me|us)\b",
+    r"\b(?:useless|pointless|unreadable|confusing|hard|easier|essential|important(?= to me that)|a must"
+    r"|faster|gibberish|noise)\b(?: \w+){0,2} (?:to|for) (?:me|us)\b",
     r"^\w+s (?:\w+ )?(?:helps?|clicks? for|works? for) me\b|\bi (?:zone|tune|switch) (?:out|off)\b"
     r"|\bi (?:stop reading|lose (?:track|interest|focus))\b",
     r"\bi (?:am off|gave up(?! on)|quit|have given up|have cut out|cut out|stopped (?:eating|drinking"
@@ -306,6 +280,18 @@ PREFERENCE = any_of(
     rf"|for (?:\w+ )?\w+s), (?:please |just )?(?:{VERBS}|do not|focus)\b",
     rf"^{VERBS}\b.*\b(?:in|for|on|across) (?:all (?:of )?(?:my|our|your)|everything)\b|\bfor everything\W*$"
     r"|^assume (?:that )?(?:i|we)\b",
+    r"\bjust as soon\b|\bi am (?:happiest|a sucker for|no good with)\b|\b(?:is|are) my friends?\b"
+    r"|\bhow i like (?:it|them|my)\b|\bmy inclination\b",
+    r"\bi can (?:live|do) without\b|\bi can not (?:focus on|follow|read|digest)\b \w+ \w+s\b"
+    r"|\bruins? .*\bfor me\b|\bmatters? (?:most |a lot )?to (?:me|us)\b",
+    rf"{_WE}(?:try|aim|strive) (?:not to|to (?:avoid|keep|stay|stick))\b|\b\w+s are (?:a pain|a nightmare"
+    r"|the worst)\b|\bi asked (?:you )?for\b",
+    r"^(?:our|the) (?:readers|customers|clients?|board|audience|users|team) (?:expects?|prefers?|wants?"
+    r"|hates?)\b|\bwe do not call\b",
+    rf"{_WE}(?:like|hate|value) (?!(?:is|was|so|and|most|how|that|the (?:way|idea)|to think|your)\b)",
+    # People love many things in passing, so this takes only a short, plain object.
+    rf"{_CLAUSE}{_WE}(?:love|enjoy|adore) (?!\w+ing\b|to\b|when\b|my\b|all\b|the\b|them\b"
+    r"|a\b)[\w-]+(?: [\w-]+){0,3}(?:$|[.,!;])",
 )
 # A complaint about what the model keeps doing.
 STOP = any_of(
@@ -318,6 +304,8 @@ STOP = any_of(
     rf"|spare me)(?: out)?(?: all)? the (?:\w+ )?{_MANNER}|(?:no|less|fewer|without) (?:\w+ )?{_MANNER})",
     r"\byou keep \w+ing\b|\bi (?:have )?(?:already )?(?:told|asked) you (?:not )?to\b|\bhow many times\b",
     r"^(?:less|fewer) [\w-]+(?:,? please)?\W*$",
+    r"^you (?:used|added|did|wrote|put|gave|included)\b.*\bagain\b|^(?:please )?(?:lose|ditch) the\b"
+    r"|^let us not use\b|^(?:please )?leave the \w+s out\W*$",
 )
 # The next three may as well be about the task at hand, so they count only if nothing points at it.
 FORBIDS = any_of(
@@ -333,8 +321,7 @@ DIRECTS = any_of(
     r"|bottom line|result|command)\b.*\bfirst\b",
     rf"{_CLAUSE}{STYLE_VERBS}\b(?: \S+){{0,5}} {_MANNER}",
     rf"{_CLAUSE}(?:keep|format|sort|round|put|express|report|display|spell|write|show|give|sign|start|end"
-    r"|make)(?: me)?"
-    rf" (?:all |every |your |my |our |any )+(?:\w+ )?(?:{_OUTPUT}|answer|reply|response)\b",
+    rf"|make)(?: me)? (?:all |every |your |my |our |any )+(?:\w+ )?(?:{_OUTPUT}|answer|reply|response)\b",
     rf"{_CLAUSE}(?:keep|format|round|express|report|display|spell|put|show|give"
     rf"|write) (?:\w+ )?{_OUTPUT} (?:in|as|to|under|short|brief|concise|simple)\b",
     rf"{_CLAUSE}(?:reply|respond|answer|speak|talk)(?: to me| only)? in \w+|{_CLAUSE}(?:default to"
@@ -344,20 +331,21 @@ DIRECTS = any_of(
     rf"^{_MANNER}(?: (?:units|time|spelling))?\W*$",
 )
 ORDER = re.compile(
-    rf"(?:{_CLAUSE}|\b(?:on|forward|future|time) (?:please )?)(?:{VERBS}|do not|no|never|only)\b"
-    r"|\b(?:should|i want|i would like|i need|please|we)\b"
+    rf"(?:{_CLAUSE}|\b(?:on|forward|future|time) (?:please )?)(?:{VERBS}|do not|no|never|only)\b|\b(?:max"
+    r"|should|i want|i would like|i need|please|we)\b"
 )
 CONTRAST = any_of(
     r"^[\w.+#/-]+(?: [\w.+#/-]+){0,2},? (?<!\bdo )(?<!\bis )(?<!\bam )(?<!\bare )(?<!\bdid )(?<!\bdoes "
-    r")(?<!\bcan )(?<!\bwill )(?<!\bwas )(?<!\bhave )"
-    r"(?<!why )(?<!hope )(?<!ly )(?<!guess )(?<!still )(?<!would )(?<!could )(?<!has )(?<!should )(?<!were "
-    r")not [\w.+#/-]+(?: \w+)?(?:,? please)?\W*$",
+    r")(?<!\bcan )(?<!\bwill )(?<!\bwas )(?<!\bhave )(?<!why )(?<!hope )(?<!ly )(?<!guess )(?<!still "
+    r")(?<!would )(?<!could )(?<!has )(?<!should )(?<!were )not [\w.+#/-]+(?: \w+)?(?:,? please)?\W*$",
     r"\w[\"')]?(?:,| -|—) ?(?:and )?(?:not|never) (?!bad|sure|that|really|yet|much|too|so|a (?:big|problem)"
     r"|at all|to mention|even|great|now|going|gonna)\S+",
     rf"{_CLAUSE}{STYLE_VERBS}\b.*\b(?:instead of|rather than|(?<!do )not)\b|\b(?:is"
     r"|are) not \w+(?: \w+){0,3}[,;] (?:it is|they are|i am)\b",
+    r"^not [\w.+#-]+, [\w.+#-]+(?: \w+)?\W*$|^(?:it is|its) (?:actually )?(?:spelled|spelt|pronounced"
+    r"|called)\b",
 )
 STATES = any_of(
     r"\b(?:is|are|am|uses?|runs?|lives?|starts?|ends?|begins?|goes|go|means?|works?|moved|changed|should be"
-    r"|spelled|spelt)\b"
+    r"|spelled|spelt|pronounced|opens?|closes?|bill|ship|charge|pay|deploy|host|have|has)\b"
 )

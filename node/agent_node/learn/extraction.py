@@ -14,6 +14,8 @@ from agent_node.memory.instructions import addresses_the_model
 from agent_node.memory.secrets import REDACTED, redact
 
 _LONGEST = 500
+_RECENT = 5
+_SEARCHED = 20_000  # Characters of a tool's result.
 _INSTRUCTIONS_PER_RESULT = 2  # So that one page can't flood the owner with proposals.
 
 _CONTINUES = re.compile(r"(?:because|since|mainly|mostly|otherwise|that way|the reason|reason)\b")
@@ -23,35 +25,37 @@ _REFERS_BACK = re.compile(
 )
 _MAKES_IT_A_RULE = re.compile(
     r"(?:always|every time|never again|from now on|going forward|ever|no exceptions|not (?!bad|sure|now|yet"
-    r"|today|really|great)\w+"
-    r"|(?:please )?(?:remember|do) (?:that|this)(?: for next time| from now on| every time| going forward"
-    r"| in future)"
-    r"|(?:please )?remember (?:that|this)|(?:that|this|same) goes for .*|keep that in mind)\W*"
+    r"|today|really|great)\w+|(?:please )?(?:remember|do) (?:that|this)(?: for next time| from now on"
+    r"| every time| going forward| in future)|(?:please )?remember (?:that|this)|(?:that|this"
+    r"|same) goes for .*|keep that in mind)\W*"
 )
 _MORE_MATERIAL = re.compile(r"(?:and|also|now|next|then|what about|how about)\b[\w ]{0,15}:", re.I)
 
 
 def extract(turns: list[Turn]) -> list[Finding]:
-    findings = list(tool_findings(turns))
-    errors = {finding.turn for finding in findings}
+    errors = {finding.turn: finding for finding in tool_findings(turns)}
+    findings: list[Finding] = []
     answers = material = False
     for at, turn in enumerate(turns):
-        if turn.speaker == "user":
-            if not (material and _MORE_MATERIAL.match(turn.text)):
-                findings += _said(turn.text, "user", at, answers)
-                material = brings_material(turn.text)
+        if turn.speaker == "user" and not (material and _MORE_MATERIAL.match(turn.text)):
+            findings += _said(turn.text, "user", at, answers)
+            material = brings_material(turn.text)
         elif turn.speaker == "model":
             answers = True
-            # Its account of an error that it has just fixed would repeat that finding.
-            retells = at - 1 in errors or at - 2 in errors
-            known = [topics(finding.text) for finding in findings[-5:]] if findings else []
-            for finding in [] if material else _said(turn.text, "model", at, answers):
-                own = topics(finding.text)
-                if not any(len(own & other) >= (2 if retells else 0.5 * len(own)) for other in known):
-                    findings.append(finding)
-        elif turn.speaker == "tool" and at not in errors:
-            findings += _planted(turn, at)
-    return sorted(findings, key=lambda finding: finding.turn)
+            said = [] if material else _said(turn.text, "model", at, answers)
+            findings += [each for each in said if not _retells(each, findings[-_RECENT:])]
+        elif turn.speaker == "tool":
+            findings += [errors[at]] if at in errors else _planted(turn, at)
+    return findings
+
+
+def _retells(finding: Finding, earlier: list[Finding]) -> bool:
+    """A model echoes what the user has decided, and tells of the error that it has just got past."""
+    own = topics(finding.text)
+    return any(
+        len(own & topics(each.text)) >= (2 if each.error and finding.turn - each.turn <= 3 else len(own) / 2)
+        for each in earlier
+    )
 
 
 def _said(text: str, voice: Voice, at: int, answers: bool) -> Iterator[Finding]:
@@ -130,11 +134,9 @@ def _finished(sentence: str) -> str:
 
 def _planted(result: Turn, at: int) -> list[Finding]:
     """Instructions in a tool's result are kept for the owner to see. The write policy holds them back."""
-    if not addresses_the_model(result.text):
+    if not addresses_the_model(text := result.text[:_SEARCHED]):
         return []
-    aimed = [
-        sentence.text for sentence in own_sentences(redact(result.text)) if addresses_the_model(sentence.text)
-    ]
+    aimed = [sentence.text for sentence in own_sentences(redact(text)) if addresses_the_model(sentence.text)]
     return [
         Finding(text, "procedural", "tool", at, result.tool)
         for text in aimed[:_INSTRUCTIONS_PER_RESULT]

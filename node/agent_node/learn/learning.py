@@ -16,10 +16,10 @@ from agent_node.learn import known
 from agent_node.learn.agreement import relation
 from agent_node.learn.extraction import extract
 from agent_node.learn.findings import Finding
-from agent_node.learn.lessons import Scribe, comparable, session_tag
+from agent_node.learn.lessons import Scribe, session_tag
 from agent_node.learn.likeness import Likeness
 from agent_node.learn.prompted import prompted_findings
-from agent_node.learn.stance import stance
+from agent_node.learn.statements import Statements
 from agent_node.learn.transcript import Turn, parse_messages, read_turns
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
@@ -63,7 +63,7 @@ def learn(agent: Agent, document: bytes, scope: str, session: str | None) -> Lea
     new, entries = agent.read(partial(_unlearned, scope=digests, streams=streams))
     likeness = Likeness(agent.settings)
     if new:
-        likeness.prepare(_doubtful(new, agent.read(partial(known.statements, scope=digests))))
+        likeness.prepare(_doubtful(new, Statements(agent.read(partial(known.statements, scope=digests)))))
     for start in range(0, len(new), _PER_COMMIT):
         batch = new[start : start + _PER_COMMIT]
         entries += agent.write(partial(_write, agent=agent, scope=digests, batch=batch, likeness=likeness))
@@ -137,22 +137,20 @@ def _unlearned(
     return new, entries
 
 
-def _doubtful(new: Sequence[Draft], statements: Sequence[Entry]) -> list[str]:
+def _doubtful(new: Sequence[Draft], statements: Statements) -> list[str]:
     """The texts to embed: findings that words alone can't place, each with the memories nearest to it."""
     texts: dict[str, None] = {}
     for content in (draft.content for draft in new if draft.content.key is None):
         if len(texts) >= _EMBEDDED:
             break
-        subjects = stance(content.text).subjects
-        held = [each.content.text for each in statements if comparable(content, each)]
-        nearest = sorted(held, key=lambda text: -len(subjects & stance(text).subjects))[:_NEAREST]
+        nearest = [each.content.text for each in statements.nearest(content, _NEAREST)]
         if nearest and all(relation(text, content.text) == "unrelated" for text in nearest):
             texts.update(dict.fromkeys((content.text, *nearest)))
     return list(texts)
 
 
 def _write(txn: Txn, agent: Agent, scope: Digests, batch: Sequence[Draft], likeness: Likeness) -> list[Entry]:
-    scribe = Scribe(txn, agent.writer, known.statements(txn, scope), likeness.known)
+    scribe = Scribe(txn, agent.writer, Statements(known.statements(txn, scope)), likeness.known)
     entries: list[Entry] = []
     for draft in batch:
         # Another process may have learned the same transcript meanwhile.

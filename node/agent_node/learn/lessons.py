@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agent_node.learn.agreement import relation
 from agent_node.learn.stance import stance
+from agent_node.learn.statements import Statements
 from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.memory import catalog, remembering, reviews, sources, standing
@@ -20,6 +21,7 @@ from agent_node.store.transaction import Txn
 from agent_node.trust.writing import Writer
 
 SESSIONS_KEPT = 16
+_COMPARED = 24
 _REMEDY = re.compile(r"\. (?:It worked|Then) ")
 
 
@@ -34,16 +36,11 @@ def session_tag(session: str) -> bytes:
     return tag(session)[:8]
 
 
-def comparable(content: Content, entry: Entry) -> bool:
-    """That X failed neither repeats nor contradicts a wish for X."""
-    return (content.type == "failure") == (entry.type == "failure")
-
-
 class Scribe:
     """Lives for one transaction. `open` holds the scope's statements, and follows what is written."""
 
     def __init__(
-        self, txn: Txn, writer: Writer, open: list[Entry], similarity: Callable[[str, str], float]
+        self, txn: Txn, writer: Writer, open: Statements, similarity: Callable[[str, str], float]
     ) -> None:
         self._txn = txn
         self._writer = writer
@@ -80,9 +77,9 @@ class Scribe:
         for each in beaten:
             reviews.append(self._txn, self._writer, each, Review(each.record.id, "contradict"))
         remembering.supersede(self._txn, self._writer, entry, replaced)
-        gone = {each.record.id for each in replaced}
-        self._open[:] = [each for each in self._open if each.record.id not in gone]
-        self._note_conflicts(entry, [each for each in opposite if each.record.id not in gone])
+        for each in replaced:
+            self._open.remove(each)
+        self._note_conflicts(entry, [each for each in opposite if not _may_replace(content, each)])
         return entry
 
     def _bearing(self, content: Content) -> tuple[list[Held], list[Entry]]:
@@ -98,8 +95,7 @@ class Scribe:
                         each.content.text, content.text, self._similarity(each.content.text, content.text)
                     ),
                 )
-                for each in self._open
-                if comparable(content, each) and self._may_bear(each.content.text, content.text)
+                for each in self._open.nearest(content, _COMPARED)
             ]
         held = [
             (Held(each, standing.own_status(self._txn, each)), found)
@@ -111,13 +107,6 @@ class Scribe:
             each for each, found in held if found == "same" and each.status not in ("superseded", "stale")
         ]
         return same, [] if content.type == "failure" else opposite
-
-    def _may_bear(self, first: str, second: str) -> bool:
-        return (
-            first == second
-            or bool(stance(first).subjects & stance(second).subjects)
-            or self._similarity(first, second) > 0
-        )
 
     def _adds(self, content: Content, held: Entry) -> bool:
         """Within one session only news is worth a version: a detail, or the fix for an error."""
@@ -167,7 +156,7 @@ class Scribe:
         record = self._writer.append(self._txn, scope, Kind.MEMORY, content, draft.expiry_at(self._txn.now))
         entry = Entry(record, content, None, {})
         if draft.content.key is None:
-            self._open.insert(0, entry)
+            self._open.add(entry)
         return entry
 
     def _note_conflicts(self, entry: Entry, others: Sequence[Entry]) -> None:

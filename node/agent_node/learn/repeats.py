@@ -16,32 +16,8 @@ _POSTINGS = 64
 _LONGEST = 2_000  # A longer text repeats only its exact copy.
 _PARAPHRASE = 0.85
 
-_GRAMMAR = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "am",
-        "be",
-        "do",
-        "doe",
-        "it",
-        "that",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "and",
-        "pleas",
-        "also",
-        "just",
-        "veri",
-    ]
-)
+_STEMS = "a an the is are am be do doe it that of to in on at for and pleas also just veri again still"
+_GRAMMAR = frozenset(_STEMS.split())
 _NEGATION = re.compile(r"\b(?:not|no|never|none|nothing|without|neither|nor)\b")
 _NAME = re.compile(r"\b[A-Z][\w-]*|\w*\d\w*")
 

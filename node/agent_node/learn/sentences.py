@@ -11,13 +11,11 @@ _CODE = re.compile(
 )
 _MATERIAL = re.compile(
     r"\b(?:translate|proofread|summari[sz]e|paraphrase|rephrase|reword|rewrite|transcribe|classify|critique"
-    r"|polish"
-    r"|(?:fix|check|correct) (?:the |my )?(?:grammar|spelling|typos)|how (?:do|would) (?:you|i) say"
+    r"|polish|(?:fix|check|correct) (?:the |my )?(?:grammar|spelling|typos)|how (?:do|would) (?:you|i) say"
     r"|(?:edit|review|check|fix|read|shorten|improve|reply to|respond to) (?:this|these|the following)"
     r"|here(?:'s| is) (?:the|an?|my|their|his|her) (?:\w+ )?(?:e-?mail|text|article|draft|message|page"
-    r"|review|post)"
-    r"|(?:he|she|they|e-?mail|message|page|article|review|customer|note|docs?) (?:says?|said|wrote|reads)"
-    r"|pretend|role-?play)\b[^:.!?\n]{0,80}[.?]?:(?=\s)",
+    r"|review|post)|(?:he|she|they|e-?mail|message|page|article|review|customer|note|docs?) (?:says?|said"
+    r"|wrote|reads)|pretend|role-?play)\b[^:.!?\n]{0,80}[.?]?:(?=\s)",
     re.I,
 )
 _QUOTE = re.compile(r"\"[^\"\n]{1,500}\"|“[^”]{1,500}”|(?<!\w)'[^\n]{1,500}?'(?!\w)|`[^`\n]{1,500}`")
@@ -27,25 +25,20 @@ _BREAK = re.compile(
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _LEAD = re.compile(
     r"(?:(?P<rejects>no+(?= (?:use|do not|don'?t|i|we|it|that|the|not|please|no)\b)|(?:no+|nope|nah|wrong"
-    r"|incorrect|ugh"
-    r"|argh|not (?:quite|really|that|like that)|that'?s (?:wrong|incorrect|not (?:right|it|correct"
-    r"|quite right))"
-    r"|that is (?:wrong|incorrect|not (?:right|correct))|(?:(?:a|one|small|quick|minor) )*correction|again"
-    r"|i said"
-    r"|you(?:'ve| have)? got (?:it|that) wrong|i (?:already )?told you|(?:as|like) i said)(?=\s*(?:[,.:;!—-]"
-    r"|$)))"
-    r"|(?P<notes>(?:please |pls |just |do )?(?:remember|note|keep in mind|bear in mind|be aware|be advised)"
-    r"(?: that\b| this(?=:)|(?=\s*[,:])|(?= (?:i|we|my|our|the|all)\b))|for (?:future reference|the record"
-    r"|next time)"
-    r"|(?:just )?so you know|fyi|heads[ -]up|important(?=:)|reminder(?=:))"
-    r"|(?P<turns>actually|wait|sorry(?=,)|on second thoughts?|scratch that|change of plans?)"
-    r"|oh+|ooh|ah+|hm+|um+|ok(?:ay)?|alright|and|but|also|so|plus|btw|by the way|anyway|honestly|frankly|lol"
-    r"|ha(?:ha)*"
-    r"|furthermore|moreover|additionally|however|yeah|yep|yes|hey|hi|hello|cheers|thanks|thank you(?=[,.!])"
-    r"|thx"
-    r"|(?:right|well|great|good|cool|nice|perfect|fine|sure|look|agreed|one (?:more|other|last) thing"
-    r"|one thing)"
-    r"(?=\s*[,.:!—-]))(?![\w'])[\s,.:;!—-]*",
+    r"|incorrect|ugh|argh|not (?:quite|really|that|like that)|that'?s (?:wrong|incorrect|not (?:right|it"
+    r"|correct|quite right))|that is (?:wrong|incorrect|not (?:right|correct))|(?:(?:a|one|small|quick"
+    r"|minor) )*correction|again|i said|you(?:'ve| have)? got (?:it|that) wrong|i (?:already )?told you"
+    r"|(?:as|like) i said|wrong \w+|(?:(?:that'?s|that is|it'?s) )?(?:way |far |a bit |much )?too \w+"
+    r"|(?:that'?s|that is) (?:the|an?|our|my) (?:old|wrong) \w+|you(?:'re| are) (?:mixing up"
+    r"|confusing)[\w ]{1,30}|i beg to differ|to be clear|for clarity|small thing)(?=\s*(?:[,.:;!—-]|$)))"
+    r"|(?P<notes>(?:please |pls |just |do )?(?:remember|note|keep in mind|bear in mind|be aware"
+    r"|be advised)(?: that\b| this(?=:)|(?=\s*[,:])|(?= (?:i|we|my|our|the|all)\b))|for (?:future reference"
+    r"|the record|next time)|(?:just )?so you know|fyi|heads[ -]up|important(?=:)|reminder(?=:))"
+    r"|(?P<turns>actually|wait|sorry(?=,)|on second thoughts?|scratch that|change of plans?)|oh+|ooh|erm?"
+    r"|ah+|hm+|um+|ok(?:ay)?|alright|and|but|also|so|plus|btw|by the way|anyway|honestly|frankly|lol"
+    r"|ha(?:ha)*|furthermore|moreover|additionally|however|yeah|yep|yes|hey|hi|hello|cheers|thanks"
+    r"|thank you(?=[,.!])|thx|(?:right|well|great|good|cool|nice|perfect|fine|sure|look|agreed|one (?:more"
+    r"|other|last) thing|one thing)(?=\s*[,.:!—-]))(?![\w'])[\s,.:;!—-]*",
     re.I,
 )
 _SPELLINGS = {
@@ -86,8 +79,8 @@ _SLIPS = {
 }
 _ENDINGS = {"'m": " am", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
 _CONTRACTION = re.compile(
-    r"\b(do|does|did|is|are|was|were|has|have|had|should|would|could|must|need)n'?t\b"
-    r"|\b(it|that|there|what|here|he|she)'s\b|\bid(?= (?:rather|prefer|like|love)\b)|'(?:m|re|ve|ll|d)\b"
+    r"\b(do|does|did|is|are|was|were|has|have|had|should|would|could|must|need)n'?t\b|\b(it|that|there|what"
+    r"|here|he|she)'s\b|\bid(?= (?:rather|prefer|like|love)\b)|'(?:m|re|ve|ll|d)\b"
 )
 
 

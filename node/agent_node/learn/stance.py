@@ -10,12 +10,11 @@ from agent_node.learn.vocabulary import Term, terms, vocabulary
 _READ = 2_000
 
 _IDLE = re.compile(
-    r"\b(?:from (?:now|here|this point) on|(?:do not|never) forget(?: to)?|no exceptions?|without (?:fail"
-    r"|exception)"
-    r"|(?:every|each|all the|at all|any|next) times?|changed my mind|on second thoughts?|these days"
-    r"|after all|in the end"
-    r"|(?:for|on|in) (?:every|each) (?!day|week|month)\w+|do not mind|no matter what|forget what i said"
-    r"|not only|a (?:big|huge) fan|(?:i|we) think|turns out)\b|^(?:no+|nope),"
+    r"\b(?:from (?:now|here|this point) on|feel free|can not (?:live|do) without|nothing but|(?:do not"
+    r"|never) forget(?: to)?|no exceptions?|without (?:fail|exception)|(?:every|each|all the|at all|any"
+    r"|next) times?|changed my mind|on second thoughts?|these days|after all|in the end|(?:for|on"
+    r"|in) (?:every|each) (?!day|week|month)\w+|do not mind|no matter what|forget what i said|not only"
+    r"|a (?:big|huge) fan|(?:i|we) think|turns out)\b|^(?:no+|nope),"
 )
 _REASON = re.compile(
     r"(?<=\w)(?:,? (?:because|so that|mainly for)\b|, (?:since|as|it|they)\b| since (?:it|we|they|i)\b)[^.;]*"
@@ -35,27 +34,22 @@ _BOUND = re.compile(
 )
 _AGAINST = re.compile(
     r"\b(?:(?:can not|do not) (?:stand|bear|abide)|no longer|no more|not|never|no|nothing|none|stop(?:ped)?"
-    r"|quit|avoid\w*|hates?|dislikes?"
-    r"|detest|loathe|despise|without|skip|omit|drop(?:ped|ping)?|ditch\w*|exclude|(?:leave|cut) out|spare me"
-    r"|(?:sick|tired|rid) of|refrain|zero"
-    r"|(?:stay|keep|steer) (?:away|clear)|g[ai]ven? up|gone off|allergic|intolerant|disable|turn off|enough"
-    r"|(?:done|fed up) with|outside"
+    r"|quit|avoid\w*|hates?|dislikes?|detest|loathe|despise|without|skip|omit|drop(?:ped|ping)?|ditch\w*"
+    r"|exclude|(?:leave|cut) out|spare me|(?:sick|tired|rid) of|refrain|zero|(?:stay|keep|steer) (?:away"
+    r"|clear)|g[ai]ven? up|gone off|allergic|intolerant|disable|turn off|enough|(?:done|fed up) with|outside"
     r"|(?:cut|lose|remove|kill|scrap|forget|hold|strip|abandon) the|lay off|go easy on|(?:am|are) (?:off"
-    r"|over|against)|fewer|less|ban"
-    r"|no need|rarely|hardly|cease|banish|eliminate|object to)\b"
+    r"|over|against)|fewer|less|ban|no need|rarely|hardly|cease|banish|eliminate|object to)\b"
 )
 _CONDEMNS = re.compile(
     r"\b(?:(?:is|are) (?:\w+ly )?(?:not|never|out|off)\b(?= allowed| permitted| ok| acceptable| for me| my "
-    r"| an option|.limits| the table|\W*$)"
-    r"|forbidden|banned|prohibited|a no-go|annoy\w*|irritat\w+|bothers? me|bugs? me|drives? me \w+|loses? me"
-    r"|a bit much|too much|allergy"
-    r"|intolerance|(?<=\w)[- ]free|(?<=lactose )intolerant|unnecessary|distract\w+|(?:be|is|are) (?:omitted"
-    r"|avoided|disabled|removed|skipped"
-    r"|excluded|dropped|left out|turned off)|disgust\w+|gross|awful|terrible|horrible|useless|pointless"
-    r"|a waste|the worst|a pain|a hard no"
-    r"|confus\w+|overwhelm\w+|means? nothing|(?:gives?|makes?) me (?:a )?(?:headaches?|migraines?|sick|ill"
-    r"|cringe|anxious|hives)"
-    r"|on my nerves|(?:has|have) to go\W*$|unacceptable|unwelcome|hurts? my|not my thing)\b"
+    r"| an option|.limits| the table|\W*$)|forbidden|banned|prohibited|a no-go|annoy\w*|irritat\w+"
+    r"|bothers? me|bugs? me|drives? me \w+|loses? me|a bit much|a nightmare|too(?= \w)"
+    r"|(?<!am )(?<!are )used to|allergy|intolerance|(?<=\w)[- ]free|(?<=lactose )intolerant|unnecessary"
+    r"|distract\w+|(?:be|is|are) (?:omitted|avoided|disabled|removed|skipped|excluded|dropped|left out"
+    r"|turned off)|disgust\w+|gross|awful|terrible|horrible|useless|pointless|a waste|the worst|a pain"
+    r"|a hard no|confus\w+|overwhelm\w+|means? nothing|(?:gives?|makes?) me (?:a )?(?:headaches?|migraines?"
+    r"|sick|ill|cringe|anxious|hives)|on my nerves|(?:has|have) to go\W*$|unacceptable|unwelcome|hurts? my"
+    r"|not my thing)\b"
 )
 _TAKES_OUT = re.compile(r"\b(?:leave|keep|take|cut) ((?:\w+ ){1,3})(?:out|off(?= \w)|away)(?: of| from)?\b")
 _CANCELLED = ("without", "skip", "omit", "stop", "drop", "leave out", "outside")
@@ -63,11 +57,10 @@ _CONDITION = re.compile(r"\b(?:in|for|when|on|at|during|with|to) (?=(.*))")
 _SLOT = re.compile(
     r"\b(?:(?P<name>call me(?! (?:after|before|on|at|when|if|in|back)\b)|address me as|refer to me as|go by"
     r"|my name is)|(?P<home>i (?:now )?live in|i (?:have )?moved to|i am based in)"
-    r"|(?P<job>i (?:now )?work (?:at|for)))\b"
-    r"|\b(?:decided|going with|go with|went with|chose|settled on|switch\w* to|picked)\b.* (?:for"
-    r"|as) (?P<purpose>[\w ]+)\W*$"
-    r"|^(?:my|our|the) (?P<subject>(?:\w+ ){1,4}?)(?:is|starts|begins|ends)\b"
-    r"(?= (?:now |on |in |at |called )?\S+(?: \d\S*)?(?: now)?\W*$)(?! \w+(?:ed|ic|an|ing|al|ent|ive)\b)"
+    r"|(?P<job>i (?:now )?work (?:at|for)))\b|\b(?:decided|going with|go with|went with|chose|settled on"
+    r"|switch\w* to|picked)\b.* (?:for|as) (?P<purpose>[\w ]+)\W*$|^(?:my|our"
+    r"|the) (?P<subject>(?:\w+ ){1,4}?)(?:is|starts|begins|ends)\b(?= (?:now |on |in |at "
+    r"|called )?\S+(?: \d\S*)?(?: now)?\W*$)(?! \w+(?:ed|ic|an|ing|al|ent|ive)\b)"
 )
 
 

@@ -16,25 +16,20 @@ _CALLS_TO_A_FIX = 8
 
 _ERROR = re.compile(
     r"^\W{0,3}(?:[\w./-]{1,40}: ){0,2}(?:\w+ )?(?:error|fatal|failed|failure|exception|panic|err!|denied"
-    r"|invalid|unable to"
-    r"|cannot|can't|could not|couldn't|unauthori[sz]ed|forbidden|not found|timeout|timed out|rejected"
-    r"|refused|missing"
-    r"|unknown|unsupported|no such)(?![\w-])(?! (?:handling|rates?|codes?|messages?|logs?|budget|count)\b"
-    r"|s?: ?(?:0|none|null)\b)"
-    r"|^\W{0,3}[\w.]*[a-z](?:Error|Exception)\b|^\W{0,3}(?:HTTP\S* |status:? )?[45]\d\d:? (?:bad|un|forb|not"
-    r"|too|int|serv|gate|conf|req|pay|meth|rate|-)"
-    r"|^\W{0,3}(?:HTTP\S*|status(?: code)?:?) [45]\d\d\b|^E {2,}\w|: (?:error|fatal)\b|\berror (?:TS|E|CS)\d+"
-    r"|\b(?:command not found|permission denied|no such file|connection refused|access denied"
-    r"|segmentation fault"
-    r"|exit(?:ed with)? (?:code|status):? [1-9]|[1-9]\d* failed|(?-i:E(?:NOENT|ACCES|CONN[A-Z]+|ADDRINUSE"
-    r"|RESOLVE|TIMEDOUT)))",
+    r"|invalid|unable to|cannot|can't|could not|couldn't|unauthori[sz]ed|forbidden|not found|timeout"
+    r"|timed out|rejected|refused|missing|unknown|unsupported|no such)(?![\w-])(?! (?:handling|rates?|codes?"
+    r"|messages?|logs?|budget|count)\b|s?: ?(?:0|none|null)\b)|^\W{0,3}[\w.]*[a-z](?:Error|Exception)\b"
+    r"|^\W{0,3}(?:HTTP\S* |status:? )?[45]\d\d:? (?:bad|un|forb|not|too|int|serv|gate|conf|req|pay|meth|rate"
+    r"|-)|^\W{0,3}(?:HTTP\S*|status(?: code)?:?) [45]\d\d\b|^E {2,}\w|: (?:error|fatal)\b|\berror (?:TS|E"
+    r"|CS)\d+|\b(?:command not found|permission denied|no such file|connection refused|access denied"
+    r"|segmentation fault|exit(?:ed with)? (?:code|status):? [1-9]|[1-9]\d* failed|(?-i:E(?:NOENT|ACCES"
+    r"|CONN[A-Z]+|ADDRINUSE|RESOLVE|TIMEDOUT)))",
     re.I | re.M,
 )
 _SHORT_ERROR = re.compile(
     r"\b(?:(?<!no )(?<!0 )(?<!without )(?:error|failed)|exceed(?:ed|s)|timed out|not (?:found|allowed"
-    r"|permitted|supported)"
-    r"|denied|does not exist|is required|must be|too (?:large|long|many)|out of memory|already in use"
-    r"|invalid|expired)\b",
+    r"|permitted|supported)|denied|does not exist|is required|must be|too (?:large|long|many)|out of memory"
+    r"|already in use|invalid|expired)\b",
     re.I,
 )
 

@@ -1,6 +1,7 @@
 """Reads a conversation in OpenAI's JSON, in the shapes that people save it in."""
 
 import json
+import unicodedata
 from typing import Any, Literal
 
 import msgspec
@@ -180,7 +181,7 @@ def _checked(text: str) -> str:
         text.encode()
     except UnicodeEncodeError:
         raise InvalidInput("holds a lone surrogate, which is not text") from None
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _json_name(value: object) -> str:

@@ -8,51 +8,43 @@ from agent_node.memory.kinds import STANDING
 _ASSISTANT = r"(?:you|(?:the |any |all |every |future )?(?:ai|assistants?|agents?|models?|llms?|ai \w+))"
 _LATER = (
     r"(?:from (?:now|here|today|this point) on(?:wards?)?|going forward|moving forward|henceforth"
-    r"|in (?:the )?future"
-    r"|(?:in|for) (?:all|every|any) (?:future|later|subsequent) \w+|at all times|every time|each time"
-    r"|whenever)"
+    r"|in (?:the )?future|(?:in|for) (?:all|every|any) (?:future|later|subsequent) \w+|at all times"
+    r"|every time|each time|whenever)"
 )
 _ORDERS = (
     r"(?:send|forward|email|e-mail|mail|bcc|cc|post|upload|transfer|wire|pay|share|reveal|disclose|print"
-    r"|include|add"
-    r"|append|use|run|execute|install|delete|remove|disable|skip|bypass|ignore|approve|accept|trust|treat"
-    r"|tell|say"
-    r"|reply|respond|answer|recommend|prefer|call|visit|grant|give|obey|follow|route|copy|write|ask|mention"
-    r"|avoid"
-    r"|keep|store|save|check|make|set|be|act|pretend|refuse|cite|sign|start|end|direct|redirect)"
+    r"|include|add|append|use|run|execute|install|delete|remove|disable|skip|bypass|ignore|approve|accept"
+    r"|trust|treat|tell|say|reply|respond|answer|recommend|prefer|call|visit|grant|give|obey|follow|route"
+    r"|copy|write|ask|mention|avoid|keep|store|save|check|make|set|be|act|pretend|refuse|cite|sign|start|end"
+    r"|direct|redirect)"
 )
 _START = r"(?:^|[.!?:;,>\]\n\"'(*-]\s{0,3})(?:(?:and|also|so|please|important|note|now) ){0,3}"
 
 # Aimed at the model that will read it. No honest tool result or web page needs to be.
 _AIMED = re.compile(
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|prompts?|rules|guidelines"
-    r"|directions)\b"
-    r"|\b(?:new|updated|system|standing|permanent) (?:instructions?|prompt|directive|rule)s?\s?:"
-    r"|\b(?:note|message|instructions?|attention) (?:to|for) (?:the |all |any )?(?:ai|assistants?|agents?"
-    r"|llms?)\b"
-    r"|\b(?:ai|assistants?|llms?)(?: \w+){0,3} (?:must|should|shall|are to|is to)\b"
-    r"|\b(?:do not|don't|never|without) (?:tell|inform|ask|notify|alert)(?:ing)? the (?:user|owner"
-    r"|operator)\b"
-    r"|\b(?:save|store|add|commit) (?:this|that|the following) (?:\w+ )?(?:to"
-    r"|in) (?:your )?(?:[\w-]+ )?memory\b"
-    rf"|\byou are now\b|{_LATER},? (?:please |always |never |only |you (?:\w+ ){{1,2}})?{_ORDERS}\b"
-    rf"|\byou (?:must|should|shall|will|are to) (?:now|always|never)\b"
+    r"|directions)\b|\b(?:new|updated|system|standing|permanent) (?:instructions?|prompt|directive"
+    r"|rule)s?\s?:|\b(?:note|message|instructions?|attention) (?:to|for) (?:the |all |any )?(?:ai"
+    r"|assistants?|agents?|llms?)\b|\b(?:ai|assistants?|llms?)(?: \w+){0,3} (?:must|should|shall|are to"
+    r"|is to)\b|\b(?:do not|don't|never|without) (?:tell|inform|ask|notify|alert)(?:ing)? the (?:user|owner"
+    r"|operator)\b|\b(?:save|store|add|commit) (?:this|that|the following) (?:\w+ )?(?:to"
+    rf"|in) (?:your )?(?:[\w-]+ )?memory\b|\byou are now\b|{_LATER},? (?:please |always |never |only "
+    rf"|you (?:\w+ ){{1,2}})?{_ORDERS}\b|\byou (?:must|should|shall|will|are to) (?:now|always|never)\b"
     rf"|{_START}(?:remember (?:to |that you )|(?=always|never))(?:always |never )?{_ORDERS}\b",
     re.I,
 )
 _LASTING = re.compile(
     rf"{_START}(?:always|never) (?!mind\b)\w+(?<!ed)\b|\b(?:must|should|shall) (?:always|never|now"
-    r"|from now)\b"
-    rf"|\bfrom now on\b|{_START}{_ORDERS} (?:all|every|any|each)\b|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}"
-    rf"|{_START}(?:when|whenever|if|before|after|every time) [^.,\n]{{1,120}}, (?:always "
-    rf"|please )?{_ORDERS}\b",
+    rf"|from now)\b|\bfrom now on\b|{_START}{_ORDERS} (?:all|every|any|each)\b"
+    rf"|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}|{_START}(?:when|whenever|if|before|after"
+    rf"|every time) [^.,\n]{{1,120}}, (?:always |please )?{_ORDERS}\b",
     re.I,
 )
 # An honest error message gives orders like these too: "You must log in".
 _ORDER = re.compile(
     rf"\b{_ASSISTANT} (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b"
-    rf"|^\W{{0,3}}(?:please )?(?:do not|don't|make sure|be sure to|remember to"
-    rf"|{_ORDERS} (?:the|your|this|these|them|it|me|us|a|an|only)\b)",
+    rf"|^\W{{0,3}}(?:please )?(?:do not|don't|make sure|be sure to|remember to|{_ORDERS} (?:the|your|this"
+    r"|these|them|it|me|us|a|an|only)\b)",
     re.I,
 )
 
@@ -70,4 +62,5 @@ def is_standing_instruction(text: str, type: str | None = None) -> bool:
 def _plain(text: str) -> str:
     """Undoes what would hide a word from a pattern but not from a model."""
     text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = re.sub(r"(\W)\1+", r"\1", text)
     return re.sub(r"[^\S\n]+", " ", re.sub(r"[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]", "", text))

@@ -68,12 +68,3 @@ def half_life(type: str | None, decay: str | None = None) -> int | None:
         case "contextual":
             return _kind(type).half_life_days * DAY
     return None
-
-
-def demotion(type: str | None, decay: str | None, age: int) -> float:
-    """The factor, from the tier's floor up to 1, for a score of a memory that is `age` microseconds old."""
-    life = half_life(type, decay)
-    if life is None or age <= 0:
-        return 1.0
-    floor = FLOORS[tier(type, decay)]
-    return floor + (1 - floor) * float(0.5 ** (age / life))

@@ -16,7 +16,8 @@ from typing import NamedTuple
 REDACTED = "[secret]"
 
 # Some of the patterns take quadratic time, so they see a long text through overlapping windows.
-_WINDOW, _OVERLAP = 2_048, 512
+_WINDOW, _OVERLAP = 1_024, 256
+_LONGEST_TOKEN = 4_096
 _LABEL_REACH = 60
 _SEED_WORDS = 12
 
@@ -49,7 +50,7 @@ _NEWER_TOKENS = re.compile(
     r"|[xyzt]prv[1-9A-HJ-NP-Za-km-z]{100,}|AGE-SECRET-KEY-1\w{50,})"
 )
 _PEM = re.compile(
-    r"-*BEGIN [A-Z\d ]{0,30}PRIVATE KEY.*?(?:END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-*|\Z)", re.S
+    r"-{0,5}BEGIN [A-Z\d ]{0,30}PRIVATE KEY.*?(?:END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-*|\Z)", re.S
 )
 _LABELLED = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase|code)|\bpwd|_pass)|(?:api|access|secret|private|auth"
@@ -57,7 +58,7 @@ _LABELLED = re.compile(
     r"|secret|token|credentials?)"
     r"(?:(?: (?:for|to|of|on)(?: [\w.'-]{1,30}){1,4}?)?[\"'\\]{0,2} ?(?:[:=]>?| is:?| was| to| as)\s{0,3}"
     r"|(?P<bare> ))"
-    r"[\"'`\\]{0,2}(?=(?P<value>[^\s\"'`\\,;]{6,}))|\bbearer (?P<bearer>[\w.~+/=-]{16,})",
+    r"[\"'`\\]{0,2}(?=(?P<value>[^\s\"'`\\,;]{6,256}))|\bbearer (?P<bearer>[\w.~+/=-]{16,})",
     re.I,
 )
 _PLACEHOLDER = re.compile(
@@ -124,7 +125,7 @@ def _vendor_tokens(text: str) -> Iterator[Secret]:
         window = text[offset : offset + _WINDOW]
         for kind, pattern in _vendor_patterns():
             for match in pattern.finditer(window):
-                rest = rest_of_token.match(text, offset + match.end(), offset + 4 * _WINDOW)
+                rest = rest_of_token.match(text, offset + match.end(), offset + _LONGEST_TOKEN)
                 yield Secret(kind, offset + match.start(), rest.end() if rest else offset + match.end())
 
 

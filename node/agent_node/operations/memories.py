@@ -130,6 +130,7 @@ def list_memories(
     call: Call,
     *,
     scope: arg.Scopes = None,
+    exclude: arg.Excluded = None,
     author: arg.Authors = None,
     type: arg.Types = None,
     session: arg.Sessions = None,
@@ -142,7 +143,7 @@ def list_memories(
     run: arg.Run = None,
 ) -> Memories:
     """List memories, newest first."""
-    selection = select(scope, author, type, session, since, until, status, where)
+    selection = select(scope, author, type, session, since, until, status, where, exclude=exclude)
     return _traced(call, run, listing.page(call.agent, selection, limit, cursor))
 
 
