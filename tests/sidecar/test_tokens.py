@@ -7,6 +7,7 @@ from agent_node import Client
 from agent_node.errors import InvalidInput, NotFound, Refused, Unauthorized
 from agent_node.operations.verbs import OPERATIONS
 from support.nodes import cli_json, files_holding, run_cli, texts
+from support.wire import share
 
 SERVED = [each for each in OPERATIONS.values() if each.access != "local"]
 
@@ -134,11 +135,22 @@ def test_what_cannot_be_confined_is_refused(node, ops, http):
     refused = {
         each.name for each in SERVED if http.post(f"/v1/{each.name}", headers=headers).status_code == 403
     }
-    assert refused >= {"import", "export", "trace", "sync", "interactions", "resolve"}
+    assert refused >= {"import", "export", "trace", "sync", "interactions"}
     assert refused >= {each.name for each in SERVED if each.access == "admin"}
     assert http.get("/metrics", headers=headers).status_code == 403
     with pytest.raises(Refused, match="anchor"):
         ops.remember("x", anchor="git:README.md")
+
+
+def test_resolve_gives_a_scoped_token_only_what_was_shared_there(node, new_node, ops):
+    peer = new_node("peer")
+    peer.remember("inside the scope", scope="/ops")
+    peer.remember("shared elsewhere", scope="/sales")
+    peer.send(node.address, "said in private")
+    share(peer, node)
+    assert "said in private" in node.resolve(peer.address).text
+    text = ops.resolve(peer.address).text
+    assert "inside the scope" in text and "elsewhere" not in text and "in private" not in text
 
 
 def test_no_reply_to_a_scoped_token_holds_another_scope(node, ops, http):

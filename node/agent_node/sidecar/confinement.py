@@ -14,7 +14,7 @@ from agent_node.values import as_list
 _SELECTORS = ("id", "key", "session")
 # Arguments that are checked below, or that lead nowhere outside the scope. A new one is refused until it is here.
 _CONFINED = frozenset().union(
-    ("scope", "id", "derived_from"),
+    ("scope", "id", "derived_from", "address"),
     ("text", "value", "key", "type", "session", "at", "ttl", "metadata", "source", "confidence", "decay"),
     ("query", "author", "since", "until", "status", "where", "exclude", "half_life", "without", "standing"),
     ("limit", "cursor", "budget", "depth", "explain", "run", "file", "propose", "dry_run"),
@@ -40,7 +40,8 @@ def _is_confinable(operation: Operation[..., Any]) -> bool:
     return (
         operation.access in ("read", "write")
         and ("scope" in parameters or ("id" in parameters and parameters["id"].required))
-        and "address" not in parameters  # Dealings with a wallet lie in dot scopes.
+        # Dealings with a wallet lie in dot scopes. `resolve` leaves out those that its scope doesn't reach.
+        and ("address" not in parameters or operation.name == "resolve")
         and (operation.file is None or operation.file.file == DOCUMENT)  # A row can name its own scope.
     )
 
