@@ -3,11 +3,17 @@
 import asyncio
 import json
 import runpy
+import sys
 
 import pytest
 
 from support.needs import ROOT
 from support.nodes import texts
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::DeprecationWarning"),
+    pytest.mark.skipif(sys.version_info >= (3, 14), reason="CrewAI needs Python 3.13 or earlier"),
+]
 
 FINDING = "Acme renews on 14 March"
 QUESTION = "When does Acme renew?"
@@ -29,6 +35,9 @@ class Crews:
 
             def supports_function_calling(self):
                 return self.native
+
+            def get_context_window_size(self):
+                return 100_000
 
             def call(self, messages, *args, **kwargs):
                 prompts.setdefault(self.model, []).append(
@@ -278,8 +287,9 @@ def test_tools_are_not_cached_and_answer_wrong_calls(node, crews, native):
     crews.crew(False, agent, cache=True).kickoff()
 
     assert crews.saw("Analyst", f'"text": "{FINDING}", "scope": "/sales"')
-    assert crews.saw("Analyst", "out of reach")
+    assert texts(node.list_memories(scope="/sales")) == [FINDING]
     assert crews.saw("Analyst", "valid integer")
+    assert "`text`: Field required" in tools[0].run()
 
 
 def test_a_sidecar_that_is_down_doesnt_crash_the_crew(node, serve, crews, caplog):

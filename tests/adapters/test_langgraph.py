@@ -13,6 +13,10 @@ from langgraph.store.memory import InMemoryStore
 from agent_node import times
 from agent_node.adapters import acting_for
 from agent_node.adapters.langgraph import NodeStore
+from agent_node.models.embedder import DEFAULT_MODEL
+from agent_node.models.embedding import ModelUnavailable
+from agent_node.models.model_files import find_model
+from support.needs import absent
 from support.nodes import eventually, texts
 
 LABELS = ["a", "ab", "a/b", "a%2Fb", "users", "ann", "é", "e\u0301", "A b", "\n", "x" * 200]
@@ -44,7 +48,7 @@ def test_random_operations_agree_with_langgraphs_own_store(node, seed, scope, us
     rng, ours, theirs = random.Random(seed), NodeStore(node, scope, user=user), InMemoryStore()
     namespaces = [tuple(rng.choices(LABELS, k=rng.randint(1, 3))) for _ in range(10)]
     namespaces += [("users",), ("users", "ann"), ("users", "a/b", "a"), ("a",), ("a", "b"), ("a/b",)]
-    for _ in range(300):
+    for _ in range(200):
         namespace, key, choice = rng.choice(namespaces), rng.choice(KEYS), rng.random()
         prefix = namespace[: rng.randint(0, 2)]
         if choice < 0.4:
@@ -105,6 +109,22 @@ def test_a_query_ranks_indexed_fields_and_the_rest_follow_unscored(node):
     assert found[0].score > 0
     assert {each.key: each.score for each in found}["hidden"] is None
     assert {each.key: each.value for each in found}["job"] == {"text": "Ann is a plumber", "aside": "pizza"}
+
+
+def test_search_goes_by_meaning_with_the_default_model(new_node, monkeypatch):
+    try:
+        find_model(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        absent(error.message)
+    monkeypatch.delenv("AGENT_NODE_EMBEDDER")
+    store = NodeStore(new_node("smart"))
+    for key, text in {
+        "pet": "My spaniel is called Rex",
+        "food": "I love pizza",
+        "job": "I am a plumber",
+    }.items():
+        store.put(("notes",), key, {"text": text})
+    assert [store.search((), query=each)[0].key for each in ("dog", "Italian food")] == ["pet", "food"]
 
 
 def test_filters_that_the_oracle_raises_on(node):

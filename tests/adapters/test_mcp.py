@@ -66,8 +66,8 @@ async def test_the_printed_configuration_starts_a_server_confined_to_its_scope(n
         ]
         assert list(tools["forget"]["inputSchema"]["properties"]) == ["id"]
 
-        saved = json.loads(await call(session, "remember", text="The vault is in Basel"))
-        assert saved["scope"] == "/ops"
+        saved = json.loads(await call(session, "remember", text="The vault is in Basel", scope="banks"))
+        assert saved["scope"] == "/ops/banks"
         assert "safe" not in await call(session, "recall", query="vault code")
         assert "Basel" in await call(session, "context", query="vault Basel", meta={"run": "r1"})
         assert node.trace(run="r1").ids == [saved["id"]]
@@ -101,6 +101,8 @@ async def test_it_syncs_while_it_runs_and_keeps_users_apart(node, new_node, serv
         saved = json.loads(await call(session, "remember", text="Ann drinks tea", meta={"user": "ann"}))
         assert saved["scope"] == "/users/ann"
         assert "Ann" not in await call(session, "recall", query="Ann tea")
+        for scope in ("users/ann", "/users", "/.public", "../users"):
+            await call(session, "remember", text="Planted", scope=scope, fails=True)
         await call(session, "forget", id=saved["id"], fails=True)
         await call(session, "forget", id=saved["id"], meta={"user": "bob"}, fails=True)
 

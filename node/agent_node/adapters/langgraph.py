@@ -54,6 +54,8 @@ __all__ = ["NodeStore"]
 Namespace = tuple[str, ...]
 
 _PAGE = 500
+_FEW = 100
+_COMPARED_CHARACTERS = 64
 _LEAST_REFRESH = 0.01  # Of the TTL. A refresh is a write, so a hot item must not get one for every read.
 
 
@@ -132,6 +134,7 @@ class _Items:
             "key": op.key,
             "indexed": bool(text.strip()),
             "ttl": op.ttl,
+            "fields": _comparable(op.value),
             "created_at": earlier and _created_at(earlier),
             **(
                 {} if is_whole else {"value": op.value}
@@ -169,11 +172,11 @@ class _Items:
         memory = self.node.get(_stored_key(key), scope=self._scope_of(namespace))
         return memory if memory and memory.author in self.authors and self._is_item(memory) else None
 
-    def _under(self, prefix: Namespace, query: str | None, page: int) -> Iterator[Memory]:
+    def _under(self, prefix: Namespace, query: str | None, page: int, **about: Any) -> Iterator[Memory]:
         scopes = [self._scope_of(prefix)]
         if prefix in ((), ("users",)) and not is_within(self.base, USERS):
             scopes.append(USERS)
-        about = {"store": self.store.scope, **({"indexed": True} if query else {})}
+        about["store"] = self.store.scope
         search = partial(self.node.recall, query) if query else self.node.list_memories
         found = every(
             partial(search, scope=scopes, author=self.authors, where={"langgraph": about}, limit=page)
@@ -187,13 +190,22 @@ class _Items:
 
     def _search(self, op: SearchOp) -> Iterator[Memory]:
         """With a query: what it finds, best first, and then the rest with no score."""
-        check_where(op.filter or {})
-        page = _PAGE if op.filter else min(max(op.offset + op.limit, 1), _PAGE)
-        query = (op.query or "").strip()
-        ranked = self._under(op.namespace_prefix, query, page) if query else ()
+        wanted, query = op.filter or {}, (op.query or "").strip()
+        check_where(wanted)
+        page = _PAGE if wanted else min(max(op.offset + op.limit, 1), _PAGE)
+
+        def passing(query: str | None, **about: Any) -> Iterator[Memory]:
+            found = self._under(op.namespace_prefix, query, page, fields=_comparable(wanted), **about)
+            return (each for each in found if _passes(_value(each), wanted))
+
+        listed, narrowed = passing(None), {}
+        if query and wanted:  # Ranking costs more than listing, so where few pass, only they are ranked.
+            first = [*islice(listed, _FEW)]
+            listed = chain(first, listed)
+            narrowed = {"key": {"$in": [_address(each)[1] for each in first]}} if len(first) < _FEW else {}
         seen: set[str] = set()
-        for memory in chain(ranked, self._under(op.namespace_prefix, None, page)):
-            if memory.id not in seen and _passes(_value(memory), op.filter or {}):
+        for memory in chain(passing(query, indexed=True, **narrowed) if query else (), listed):
+            if memory.id not in seen:
                 seen.add(memory.id)
                 yield memory
 
@@ -261,6 +273,17 @@ def _searchable(value: Mapping[str, Any], fields: Sequence[str] | None) -> str:
     if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
         return only
     return "\n".join(f"{name}: {each}" for name, each in value.items())
+
+
+def _comparable(fields: Mapping[str, Any]) -> dict[str, str]:
+    """Short stand-ins, equal wherever the values are, so that the node can pass over most of what a filter would."""
+    return {
+        f"={name}": each[:_COMPARED_CHARACTERS]
+        if isinstance(each, str)
+        else str(int(each) if each % 1 == 0 else each)
+        for name, each in fields.items()
+        if isinstance(each, str | int | float)
+    }
 
 
 def _passes(value: dict[str, Any], wanted: dict[str, Any]) -> bool:

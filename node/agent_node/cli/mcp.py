@@ -13,7 +13,7 @@ from agent_node.adapters.mcp import clients
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.errors import NodeError
-from agent_node.settings import home_path
+from agent_node.settings import home_path, load_settings
 
 if TYPE_CHECKING:
     from agent_node import Node
@@ -58,6 +58,7 @@ def command(
         raise click.UsageError("Give --wrap and a server's command together: --wrap -- COMMAND ARGUMENTS.")
     Confinement(scope, user)
     if client:
+        agent = agent or load_settings(home_path()).agent
         flags = {"--agent": agent, "--scope": None if scope == "/" else scope, "--user": user}
         arguments = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
         _print_configuration(client, [*arguments, *(("--wrap", "--", *server) if wrap else ())], as_json)

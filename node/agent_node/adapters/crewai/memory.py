@@ -157,7 +157,7 @@ class NodeMemory(Memory):
         return matches
 
     def extract_memories(self, content: str) -> list[str]:
-        answer = redact(records.final_answer(content)[:_ANSWER_CHARACTERS])
+        answer = redact(records.final_answer(content))[:_ANSWER_CHARACTERS]
         return [answer] if answer else []
 
     def remember(
@@ -285,6 +285,10 @@ class NodeMemory(Memory):
         return records.record_of(new)
 
     def on_kickoff(self, stage: Stage) -> None:
+        if stage.kickoff.crew.checkpoint:
+            log.warning(
+                "CrewAI can't checkpoint a crew that has a NodeMemory. Use memory_tools in its place."
+            )
         with _logged("The crew's memory could not be prepared."):
             self._run, places = staging.caller(self._user, self._run).run, self.places()
             if self._wallets.by_role:

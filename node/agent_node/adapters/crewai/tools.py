@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crewai.tools import BaseTool
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from agent_node.adapters.caller import User, new_run
 from agent_node.adapters.confinement import AnyNode
@@ -15,6 +15,14 @@ from agent_node.errors import NodeError
 
 class MemoryTool(BaseTool):
     perform: Callable[[dict[str, Any]], str] = Field(exclude=True)
+
+    def run(self, *arguments: Any, **named: Any) -> Any:
+        try:
+            return super().run(*arguments, **named)
+        except ValueError as error:
+            if isinstance(error.__cause__, ValidationError) and issubclass(self.args_schema, Tool):
+                return failure(self.args_schema.explain(error.__cause__))
+            raise
 
     def _run(self, **arguments: Any) -> str:
         return self.perform(arguments)

@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from agent_node.adapters.caller import User, identify, new_run
 from agent_node.adapters.confinement import AnyNode
-from agent_node.adapters.tools import Context, Forget, Recall, Remember, Resolve, Tool, failure
+from agent_node.adapters.tools import Context, Forget, Recall, Remember, Resolve, Tool, failure, with_scope
 from agent_node.errors import NodeError, NotFound
 
 _INSTRUCTIONS = (
@@ -26,9 +26,9 @@ _INSTRUCTIONS = (
 _LOCAL_READ = {"readOnlyHint": True, "openWorldHint": False}
 _LOCAL_WRITE = {"readOnlyHint": False, "idempotentHint": True, "openWorldHint": False}
 _ANNOTATIONS: dict[type[Tool], dict[str, Any]] = {
-    Remember: {"title": "Save a memory", **_LOCAL_WRITE, "destructiveHint": False},
-    Recall: {"title": "Search memory", **_LOCAL_READ},
-    Context: {"title": "Get a briefing from memory", **_LOCAL_READ},
+    with_scope(Remember): {"title": "Save a memory", **_LOCAL_WRITE, "destructiveHint": False},
+    with_scope(Recall): {"title": "Search memory", **_LOCAL_READ},
+    with_scope(Context): {"title": "Get a briefing from memory", **_LOCAL_READ},
     Forget: {"title": "Erase a memory", **_LOCAL_WRITE, "destructiveHint": True},
     Resolve: {"title": "Look up another agent", "readOnlyHint": True, "openWorldHint": True},
 }
@@ -81,12 +81,10 @@ def _on_version_1(server: "Server[Any]", listed: types.ListToolsResult, call: An
 
 
 def _described(tool: type[Tool], scope: str) -> dict[str, Any]:
-    schema = tool.model_json_schema()
-    del schema["description"]
     return {
         "name": tool.NAME,
         "description": tool.description_in(scope),
-        "inputSchema": schema,
+        "inputSchema": tool.model_json_schema(),
         "annotations": _ANNOTATIONS[tool],
     }
 

@@ -1,5 +1,6 @@
 """Stands between an MCP client and another server on stdio, and passes every byte on unchanged."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from typing import IO
 from agent_node import limits
 from agent_node.adapters.mcp.outcomes import Outcomes
 from agent_node.errors import InvalidInput
+
+log = logging.getLogger(__name__)
 
 _BACKLOG = 2_000  # Messages. Past it they pass unseen, because memory must never hold up a call.
 
@@ -55,4 +58,7 @@ def _relay(
 
 def _note(seen: "Queue[_Seen | None]") -> None:
     for note, line in iter(seen.get, None):
-        note(line)
+        try:
+            note(line)
+        except Exception:  # Were this thread to end, the queue would fill and the exit would wait on it.
+            log.exception("A message was not remembered.")
