@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agent_node import Node, limits, times
-from agent_node.errors import InvalidInput, NotFound, Refused
+from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.peers.announcing import announce
 from agent_node.peers.messages import PAGES, Pages, Want, Wants
 from support.nodes import eventually, files_holding, texts
@@ -285,6 +285,17 @@ def test_public_logs_travel_one_hop_along_a_public_follow(alice, bob, new_node):
     bob.follow(carol.address)
     dial(alice, bob)
     assert carol.address not in {log.author for log in alice.audit().logs}
+
+
+def test_a_url_must_answer_as_its_wallet_or_hold_that_wallets_logs(alice, bob, new_node, tmp_path):
+    alice.remember("mine")
+    share(alice, bob)
+    with pytest.raises(Unverified, match="Check the URL"):
+        dial(new_node("carol"), bob, expected=alice.address)
+    (wallet,) = (alice.agent.home.path / "wallets").iterdir()
+    Node.at(tmp_path / "new disk").register(key_file=wallet)
+    with Node.open(home=tmp_path / "new disk") as recovered:
+        assert dial(recovered, bob, expected=alice.address) == 1
 
 
 def test_agents_of_one_home_need_no_url(new_node, home):

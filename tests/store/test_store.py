@@ -143,7 +143,7 @@ def test_a_sound_store_whose_last_pages_were_never_written_still_opens(node):
 
     node.remember("kept")
     file = node.agent.store._file
-    file.pad = lambda: None  # As if the process were killed right after each commit.
+    file.pad = lambda used: None  # As if the process were killed right after each commit.
     for _ in range(50):
         node.agent.write(churn)
         if file.path.stat().st_size < file._used_bytes(file.env()):
@@ -153,6 +153,28 @@ def test_a_sound_store_whose_last_pages_were_never_written_still_opens(node):
     node.close()
     with Node.open() as again:
         assert texts(again.list_memories()) == ["kept"]
+
+
+def test_compaction_keeps_every_table_and_no_byte_of_a_deleted_row(node):
+    keys = [b"%05d" % number for number in range(20_000)]
+    other = python(
+        "from agent_node import Node; Node.open().agent.write(lambda t: t.table('theirs').put(b'k', b'v'))"
+    )
+
+    def fill(txn):
+        for number, key in enumerate(keys):
+            gone = number % 3 == 0
+            txn.table("rows").put(key + b"~" * 9 * gone, (b"~" if gone else b"k") * (number % 211))
+
+    node.agent.write(fill)
+    node.agent.write(lambda txn: [txn.table("rows").delete(key + b"~" * 9) for key in keys[::3]])
+    assert other.wait() == 0
+    node.compact()
+    assert b"~~~~" not in (node.agent.folder / "data.mdb").read_bytes()
+    assert node.agent.read(lambda txn: (txn.table("rows").count(), txn.table("theirs").get(b"k"))) == (
+        13_333,
+        b"v",
+    )
 
 
 def test_a_newer_store_is_refused_by_name(node):

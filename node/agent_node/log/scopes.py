@@ -88,5 +88,6 @@ PUBLIC = scope_digests("/.public")
 WITH = scope_digests("/.with")
 
 
+@lru_cache(maxsize=1024)
 def with_digests(address: str) -> Digests:
     return scope_digests(with_scope(address))

@@ -100,6 +100,10 @@ class Operation(Generic[P, R]):
         }
 
     @cached_property
+    def _positional(self) -> list[str]:
+        return [each.name for each in self.parameters.values() if each.positional]
+
+    @cached_property
     def file(self) -> Parameter | None:
         return next((each for each in self.parameters.values() if each.file), None)
 
@@ -111,10 +115,7 @@ class Operation(Generic[P, R]):
 
     @cached_property
     def arguments_type(self) -> type[msgspec.Struct]:
-        return self.struct_of(self.parameters)
-
-    def struct_of(self, names: Any) -> type[msgspec.Struct]:
-        chosen = (self.parameters[name] for name in names)
+        chosen = self.parameters.values()
         fields = [
             (each.name, each.type, msgspec.NODEFAULT if each.required else each.default) for each in chosen
         ]
@@ -148,11 +149,13 @@ class Operation(Generic[P, R]):
 
     def run(self, call: Call, checked: Mapping[str, Any]) -> R:
         function: Callable[..., R] = self.function
-        with translated_errors():
+        try:
             return function(call, **checked)
+        except (IdentityError, OSError) as error:
+            raise _translate(error) from None
 
     def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
-        names = [each.name for each in self.parameters.values() if each.positional]
+        names = self._positional
         if len(args) > len(names) or not kwargs.keys().isdisjoint(names[: len(args)]):
             raise TypeError(f"{self.function.__name__}() takes only these by position, once each: {names}")
         return self.check(dict(zip(names, args, strict=False), **kwargs))
@@ -194,14 +197,17 @@ def translated_errors() -> Iterator[None]:
     """Leaves a door with only `NodeError` to report."""
     try:
         yield
-    except IdentityError as error:
-        raise InvalidInput(str(error), code=error.code) from None
-    except OSError as error:
-        message = (
-            f"Can't use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk."
-        )
-        kind = NotFound if isinstance(error, FileNotFoundError) else InvalidInput
-        raise kind(message, code="file_failed") from None
+    except (IdentityError, OSError) as error:
+        raise _translate(error) from None
+
+
+def _translate(error: IdentityError | OSError) -> NodeError:
+    if isinstance(error, IdentityError):
+        return InvalidInput(str(error), code=error.code)
+    message = (
+        f"Can't use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk."
+    )
+    return (NotFound if isinstance(error, FileNotFoundError) else InvalidInput)(message, code="file_failed")
 
 
 def _document(given: Any) -> bytes:

@@ -17,7 +17,7 @@ def passes_on(txn: Txn, peer: str, author: str) -> bool:
 
 
 def note(txn: Txn, peer: str, author: str) -> None:
-    if author != txn.owner and not passes_on(txn, peer, author) and not access.is_stranger(txn, author):
+    if not passes_on(txn, peer, author) and not access.is_stranger(txn, author):
         _PASSED_ON.put(txn, True, tag(peer) + tag(author))
 
 

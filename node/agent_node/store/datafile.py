@@ -8,7 +8,7 @@ import errno
 import fcntl
 import os
 import shutil
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ import lmdb
 
 from agent_node import limits
 from agent_node.errors import StoreError, newer_format
+from agent_node.store.transaction import Known
 
 FORMAT = 1
 _FIRST_MAP_BYTES = 64 * limits.MIB
 _MAX_TABLES = 128
+_ROW_OVERHEAD = 200
 RECOVERY = "Move the agent's folder aside, then run `agent-node restore` on a bundle, or sync from a peer."
 
 
@@ -32,10 +34,32 @@ def sync_path(path: Path) -> None:
         os.close(descriptor)
 
 
-def _open_lmdb(path: Path, size: int) -> lmdb.Environment:
+def _open_lmdb(path: Path, size: int, *, sync: bool = True) -> lmdb.Environment:
     return lmdb.open(
-        str(path), subdir=False, lock=False, lib_version=0, max_dbs=_MAX_TABLES, map_size=size, mode=0o600
+        str(path),
+        subdir=False,
+        lock=False,
+        lib_version=0,
+        max_dbs=_MAX_TABLES,
+        map_size=size,
+        sync=sync,
+        mode=0o600,
     )
+
+
+def _copy_rows(rows: Iterator[tuple[bytes, bytes]], target: lmdb.Environment, handle: Any) -> None:
+    """In many commits, because a transaction holds what it writes in memory."""
+    while True:
+        batch, size = [], 0
+        for row in rows:
+            batch.append(row)
+            if (size := size + len(row[1]) + _ROW_OVERHEAD) > limits.PAGE_BYTES:
+                break
+        if not batch:
+            return
+        with target.begin(write=True, db=handle) as raw:
+            if raw.cursor().putmulti(batch, append=True)[1] != len(batch):
+                raise lmdb.CorruptedError("its rows are out of order")
 
 
 def create_datafile(folder: Path, owner: str) -> None:
@@ -52,6 +76,7 @@ class DataFile:
         self.path = folder / "data.mdb"
         self.handles: dict[str, Any] = {}
         self.cache: dict[Hashable, Any] = {}
+        self.known = Known()
         self.owner = ""
         self._name = str(self.path)
         self._env: lmdb.Environment | None = None
@@ -90,12 +115,17 @@ class DataFile:
     def _used_bytes(self, env: lmdb.Environment) -> int:
         return (env.info()["last_pgno"] + 1) * self._page_bytes
 
-    def pad(self) -> None:
+    def committed(self, env: lmdb.Environment) -> None:
+        info = env.info()
+        self.known.commit = info["last_txnid"]
+        if (used := (info["last_pgno"] + 1) * self._page_bytes) > self._size:
+            self.pad(used)
+
+    def pad(self, used: int) -> None:
         """LMDB doesn't write last pages that a commit took and freed again, so a sound file can look cut."""
-        if self._env is not None and (used := self._used_bytes(self._env)) > self._size:
-            with suppress(OSError):  # The commit is durable by now, and opening pads too.
-                if used > self.path.stat().st_size:
-                    os.truncate(self._name, used)
+        with suppress(OSError):  # The commit is durable by now, and opening pads too.
+            if used > self.path.stat().st_size:
+                os.truncate(self._name, used)
 
     def _open(self, size: int) -> lmdb.Environment:
         if size < 2 * os.sysconf("SC_PAGESIZE"):
@@ -150,20 +180,22 @@ class DataFile:
         self.env().set_mapsize(size)
 
     def compacted_copy(self) -> Path:
-        copy = self.path.with_name("compacting.mdb")
+        """Row by row. LMDB's own compacting copy brings along a few deleted bytes of each page, and deleted keys."""
+        self.unmap()  # Opening again finds the tables that other processes have added.
+        source, copy = self.env(), self.path.with_name("compacting.mdb")
         copy.unlink(missing_ok=True)
-        descriptor = os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
-            self.env().copyfd(descriptor, compact=True)
-            os.fsync(descriptor)
+            with _open_lmdb(copy, 2 * self._used_bytes(source) + _FIRST_MAP_BYTES, sync=False) as target:
+                for name, handle in self.handles.items():
+                    with source.begin(db=handle) as raw:
+                        _copy_rows(raw.cursor().iternext(), target, target.open_db(name.encode()))
+            sync_path(copy)
         except BaseException:
             full = self.disk_is_full()
-            copy.unlink()
+            copy.unlink(missing_ok=True)
             if full:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
             raise
-        finally:
-            os.close(descriptor)
         return copy
 
     def disk_is_full(self) -> bool:
@@ -176,10 +208,14 @@ class DataFile:
         copy.replace(self.path)
         sync_path(self.path.parent)
 
+    def forget_state(self) -> None:
+        self.cache.clear()
+        self.known = Known()
+
     def unmap(self) -> None:
         env, self._env = self._env, None
         self.handles.clear()
-        self.cache.clear()
+        self.forget_state()
         if env is not None:
             env.close()
 

@@ -26,6 +26,7 @@ _PASSED_OVER_PER_RECORD = 25
 _NOTE_HEAD = 9
 _SEQS_PER_NOTE = 250
 _CACHED_LOGS = 4_096
+_LATEST = "latest record"
 
 ERASURE_PENDING = Slot("erasure-pending", bool)
 _GAPS = Slot("feed-gaps", int)  # Positions that hold no record.
@@ -64,9 +65,10 @@ def seq_key(seq: int) -> bytes:
 
 def position(txn: Txn) -> int:
     """The last row is never deleted, because a deletion appends a note."""
-    if txn.position is None:
-        txn.position = int.from_bytes(txn.table("feed").last_key() or b"")
-    return txn.position
+    known = txn.known
+    if known.position is None:
+        known.position = int.from_bytes(txn.table("feed").last_key() or b"")
+    return known.position
 
 
 def commit_tag(txn: Txn, seq: int) -> bytes:
@@ -98,10 +100,20 @@ def append(txn: Txn, branch: int, arrivals: Sequence[Arrival]) -> range:
     )
 
 
+def append_one(txn: Txn, branch: int, arrival: Arrival) -> Record:
+    """The indexes ask for it next, so it is kept at hand."""
+    (seq,) = append(txn, branch, [arrival])
+    index, record_id, raw, body = arrival
+    record = Record(seq, record_id, log_of(txn, branch), branch, index, raw, parse_header(raw), body, True)
+    txn.known.notes[_LATEST] = record
+    return record
+
+
 def _append_rows(txn: Txn, rows: Sequence[bytes]) -> range:
-    seqs = range(position(txn) + 1, position(txn) + 1 + len(rows))
+    first = position(txn) + 1
+    seqs = range(first, first + len(rows))
     txn.table("feed").put_many(zip(map(seq_key, seqs), rows, strict=True), append=True)
-    txn.position = seqs.stop - 1
+    txn.known.position = seqs.stop - 1
     return seqs
 
 
@@ -126,6 +138,9 @@ def changes(
 ) -> tuple[dict[int, Record | None], int]:
     """About `limit` records that arrived or changed after a position (None: dropped), and the new position."""
     changed: dict[int, Record | None] = {}
+    latest: Record | None = txn.known.notes.get(_LATEST)
+    if latest is not None and since + 1 == latest.seq == position(txn):
+        return ({latest.seq: latest} if kinds is None or latest.header.kind in kinds else changed), latest.seq
     last = since + limit * _PASSED_OVER_PER_RECORD
     for key, row in txn.table("feed").scan(start=seq_key(since + 1)):
         if len(changed) >= limit or since >= last:

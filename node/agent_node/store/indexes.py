@@ -8,7 +8,7 @@ from typing import Protocol
 from agent_node.log.packing import pack, unpack
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
-from agent_node.store.transaction import Behind, Txn, after
+from agent_node.store.transaction import NOTHING, Behind, Txn, after
 
 Keys = Callable[[Txn, Record], Sequence[bytes]]
 
@@ -41,7 +41,7 @@ class KeyTable:
         self._back = f"{name}.back"
 
     def entries(self, txn: Txn, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
-        return (entry for entry, _ in txn.table(self._forward).scan(prefix, start))
+        return txn.table(self._forward).keys(prefix, start)
 
     def entries_back(self, txn: Txn, prefix: bytes, before: bytes | None = None) -> Iterator[bytes]:
         return (entry for entry, _ in txn.table(self._forward).scan_back(prefix, before))
@@ -50,7 +50,8 @@ class KeyTable:
         return next(self.entries(txn, prefix), None) is not None
 
     def records(self, txn: Txn, prefix: bytes) -> Iterator[Record]:
-        return feed.get_many(txn, map(seq_of, self.entries(txn, prefix)))
+        entries = self.entries(txn, prefix)
+        return NOTHING if entries is NOTHING else feed.get_many(txn, map(seq_of, entries))
 
     def assign(self, txn: Txn, keys: Mapping[int, Sequence[bytes]]) -> list[bytes]:
         """Give records their keys, and return the keys that came or went."""
@@ -82,8 +83,9 @@ class KeyTable:
 class _Tail:
     """The keys of the last few arrivals, which are worked out in memory so that neither they nor reads commit."""
 
-    def __init__(self, stored: int) -> None:
+    def __init__(self, stored: int, *, any_stored: bool) -> None:
         self.stored = stored
+        self.any_stored = any_stored
         self.position = stored
         self.keys: dict[int, Sequence[bytes]] = {}
         self.entries: list[bytes] = []
@@ -113,8 +115,9 @@ class FeedIndex(KeyTable):
 
     def entries(self, txn: Txn, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
         tail = self._tail(txn)
-        recent = tail.between(max(prefix, start), after(prefix))
-        return _merge(super().entries(txn, prefix, start), tail, recent, reverse=False)
+        recent = tail.between(max(prefix, start), after(prefix)) if tail.entries else ()
+        stored = super().entries(txn, prefix, start) if tail.any_stored else NOTHING
+        return _merge(stored, tail, recent, reverse=False)
 
     def entries_back(self, txn: Txn, prefix: bytes, before: bytes | None = None) -> Iterator[bytes]:
         tail = self._tail(txn)
@@ -133,7 +136,7 @@ class FeedIndex(KeyTable):
 
     def clear(self, txn: Txn) -> None:
         super().clear(txn)
-        txn.cache.pop(self, None)
+        self._drop_tail(txn)
 
     def _keys_of(self, txn: Txn, record: Record | None) -> Sequence[bytes]:
         return () if record is None else self._keys(txn, record)
@@ -146,15 +149,25 @@ class FeedIndex(KeyTable):
     def _store(self, txn: Txn, keys: Mapping[int, Sequence[bytes]], position: int) -> None:
         self.assign(txn, keys)
         txn.table(self._back).put(_POSITION, self._version + seq_key(position))
+        self._drop_tail(txn)
+
+    def _drop_tail(self, txn: Txn) -> None:
         txn.cache.pop(self, None)
+        txn.known.notes.pop(self, None)
 
     def _tail(self, txn: Txn) -> _Tail:
         end = feed.position(txn)
+        tail: _Tail | None = txn.known.notes.get(self)
+        if tail is None or not (tail.position == end or self._extend(txn, tail, end)):
+            tail = txn.known.notes[self] = self._find_tail(txn, end)
+        return tail
+
+    def _find_tail(self, txn: Txn, end: int) -> _Tail:
         while True:
             stored = self._stored(txn)
             tail: _Tail | None = txn.cache.get(self)
             if stored is not None and (tail is None or tail.stored != stored or tail.position > end):
-                tail = txn.cache[self] = _Tail(stored)
+                tail = txn.cache[self] = _Tail(stored, any_stored=txn.table(self._forward).count() > 0)
             if tail is None or stored is None or not self._extend(txn, tail, end):
                 if not txn.writable:
                     raise Behind(self.advance)
@@ -182,6 +195,8 @@ class FeedIndex(KeyTable):
 def _merge(
     stored: Iterator[bytes], tail: _Tail, recent: Iterable[bytes], *, reverse: bool
 ) -> Iterator[bytes]:
+    if stored is NOTHING:
+        return iter(recent) if recent else NOTHING
     if not tail.keys:
         return stored
     current = (entry for entry in stored if seq_of(entry) not in tail.keys)

@@ -4,8 +4,8 @@ import errno
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ import lmdb
 
 from agent_node.errors import StoreError
 from agent_node.store.datafile import DataFile
-from agent_node.store.transaction import Behind, TableMissing, Txn
+from agent_node.store.transaction import Behind, Known, TableMissing, Txn
 
 T = TypeVar("T")
 Work = Callable[[Txn], T]
@@ -101,14 +101,18 @@ class Store:
 
     def compact(self, before: Work[object], after: Work[object]) -> None:
         """Replace the file by a copy without free pages. No one else runs between `before` and `after`."""
-        with self._mutex, self._locked(exclusive=True):
+
+        def replace_file() -> None:
             self._attempt([before], write=True)
             self._file.replace_with(self._file.compacted_copy())
             self._attempt([after], write=True)
 
+        with self._mutex:
+            self._locked(replace_file, exclusive=True)
+
     def faults(self) -> list[str]:
-        with self._mutex, self._locked(exclusive=False):
-            return self._file.faults()
+        with self._mutex:
+            return self._locked(self._file.faults, exclusive=False)
 
     def stat(self) -> os.stat_result:
         return self._file.path.stat()
@@ -132,20 +136,17 @@ class Store:
 
     def _run(self, works: Sequence[Work[Any]], *, write: bool) -> list[Any]:
         try:
-            with self._locked(exclusive=write):
-                return self._attempt(works, write=write)
+            return self._locked(partial(self._attempt, works, write=write), exclusive=write)
         except TableMissing:
-            with self._locked(exclusive=True):
-                return self._attempt(works, write=write, exclusive=True)
+            return self._locked(partial(self._attempt, works, write=write, exclusive=True), exclusive=True)
 
-    @contextmanager
-    def _locked(self, *, exclusive: bool) -> Iterator[None]:
+    def _locked(self, step: Callable[[], T], *, exclusive: bool) -> T:
         if not self._users:
             raise StoreError("This node is closed. Open it again with Node.open.", code="closed")
         try:
             self._holder = threading.get_ident()
             self._file.lock(exclusive=exclusive)
-            yield
+            return step()
         except (lmdb.Error, OSError) as error:
             self._file.unmap()  # After a failed commit, LMDB refuses all until it is opened again.
             raise self._explain(error) from None
@@ -173,21 +174,25 @@ class Store:
     def _transact(self, works: Sequence[Work[Any]], *, write: bool) -> list[Any]:
         file = self._file
         try:
-            with file.env().begin(write=write) as raw:
-                txn = Txn(raw, file.handles, file.cache, file.owner, writable=write)
+            env = file.env()
+            with env.begin(write=write) as raw:
+                if file.known.commit != (last_commit := raw.id() - write):
+                    file.known = Known(last_commit)
+                txn = Txn(raw, file.handles, file.cache, file.known, file.owner, writable=write)
                 results = []
                 for work in works:
                     results.append(work(txn))
                     txn.finish()
-            if write:
-                file.pad()
-                for listener in self.listeners[:] if txn.position is not None else ():
-                    listener(txn.position or 0)
-            return results
         except BaseException:
             if write:
-                file.cache.clear()
+                file.forget_state()
             raise
+        if write:
+            file.committed(env)
+            if (position := txn.known.position) is not None:
+                for listener in self.listeners[:]:
+                    listener(position)
+        return results
 
     def _explain(self, error: Exception) -> StoreError:
         if isinstance(error, _DAMAGE):

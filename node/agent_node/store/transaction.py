@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import takewhile
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import lmdb
@@ -9,6 +11,8 @@ import lmdb
 from agent_node import times
 
 T = TypeVar("T")
+
+NOTHING: Iterator[Any] = iter(())
 
 
 class Retry(BaseException):
@@ -33,7 +37,7 @@ def after(prefix: bytes) -> bytes:
 
 
 class Table:
-    """Keys hold at most 511 bytes, and only hashes and numbers: a deleted key can outlive a compaction."""
+    """Keys hold at most 511 bytes, and only hashes and numbers, never readable text."""
 
     __slots__ = ("_db", "_raw")
 
@@ -69,6 +73,13 @@ class Table:
         found = cursor.set_range(max(prefix, start)) and cursor.key().startswith(prefix)
         return cursor.item() if found else None
 
+    def keys(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
+        """As `scan`, without the values. It costs least when there is none, which is the common case."""
+        cursor = self._raw.cursor(self._db)
+        if not (cursor.set_range(start if start > prefix else prefix) and cursor.key().startswith(prefix)):
+            return NOTHING
+        return takewhile(methodcaller("startswith", prefix), cursor.iternext(values=False))
+
     def scan(self, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """Rows under a prefix, upwards from `start`. Don't change the table while iterating."""
         cursor = self._raw.cursor(self._db)
@@ -88,14 +99,24 @@ class Table:
                 yield row
 
 
+class Known:
+    """What this process knows of the store, for as long as no other commits and no transaction fails."""
+
+    def __init__(self, commit: int = -1) -> None:
+        self.commit = commit
+        self.position: int | None = None  # The feed's.
+        self.notes: dict[Hashable, Any] = {}
+
+
 class Txn:
-    """`cache` outlives the transaction, until one fails or the file is reopened. `memo` does not."""
+    """`cache` lasts until a transaction fails or the file is reopened, and `memo` for one piece of work."""
 
     def __init__(
         self,
         raw: "lmdb.Transaction[bytes]",
         handles: Mapping[str, Any],
         cache: dict[Hashable, Any],
+        known: Known,
         owner: str,
         *,
         writable: bool,
@@ -105,12 +126,12 @@ class Txn:
         self._tables: dict[str, Table] = {}
         self._finishers: deque[Callable[[], object]] = deque()
         self.cache = cache
+        self.known = known
         self.memo: dict[Hashable, Any] = {}
         self.open_logs: dict[Hashable, Any] = {}  # Appended to, and not yet signed.
         self.owner = owner
         self.writable = writable
         self.now = times.now()
-        self.position: int | None = None  # The feed's, once it is known.
 
     def table(self, name: str) -> Table:
         if (table := self._tables.get(name)) is None:

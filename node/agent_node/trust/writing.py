@@ -7,9 +7,10 @@ from itertools import islice
 from agent_node import limits
 from agent_node.log import merkle, scopes
 from agent_node.log.checkpoints import Log, sign_checkpoint
-from agent_node.log.records import Kind, make_record, parse_header, record_id
+from agent_node.log.records import Kind, make_record, record_id
 from agent_node.log.scopes import Digests
 from agent_node.store import branches, feed
+from agent_node.store.branches import Branch
 from agent_node.store.feed import Arrival, Record
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
@@ -18,39 +19,41 @@ from agent_node.trust.bodies import Tombstone
 from agent_node_identity import Binding, NodeKey
 
 _EPOCH = Slot("epoch", bytes)
+_LAST_SEALED = "last sealed log"
 
 
 def renew_epoch_if_shared(txn: Txn, log: Log) -> None:
     """Call on news from outside about a log. If it is one that this node writes, so does another copy."""
     if log.address == txn.owner and log.epoch == _EPOCH.get(txn):
         _EPOCH.delete(txn)
+        txn.known.notes.pop(_LAST_SEALED, None)
 
 
 class _OpenLog:
-    def __init__(self, txn: Txn, key: NodeKey, log: Log) -> None:
+    def __init__(self, key: NodeKey, branch: Branch) -> None:
         self.key = key
-        self.branch = next(iter(branches.of_log(txn, log.id)), None) or branches.create(txn, log)
-        self.frontier = self.branch.frontier(self.branch.size)
+        self.branch = branch
+        self.frontier = branch.frontier(branch.size)
         self.seqs: list[int] = []
         self.completed: list[list[bytes]] = []
         self.body_bytes = 0
 
     def add(self, txn: Txn, header: bytes, body: bytes) -> Record:
         if len(self.seqs) == limits.PAGE_RECORDS or self.body_bytes + len(body) > limits.PAGE_BYTES:
-            self.seal()
-        branch = self.branch
-        arrival = Arrival(self.frontier.size, record_id(branch.log.id, header), header, body)
-        (seq,) = feed.append(txn, branch.number, [arrival])
-        self.seqs.append(seq)
+            self.seal(txn)
+        arrival = Arrival(self.frontier.size, record_id(self.branch.log.id, header), header, body)
+        record = feed.append_one(txn, self.branch.number, arrival)
+        self.seqs.append(record.seq)
         self.completed.append(self.frontier.append(merkle.leaf_hash(header)))
         self.body_bytes += len(body)
-        place = (branch.log, branch.number, arrival.position)
-        return Record(seq, arrival.id, *place, header, parse_header(header), body, counts=True)
+        return record
 
-    def seal(self) -> None:
-        checkpoint = sign_checkpoint(self.key, self.branch.log, self.frontier.size, self.frontier.root())
-        self.branch.extend(self.seqs, self.completed, self.frontier, checkpoint, self.body_bytes)
+    def seal(self, txn: Txn) -> None:
+        branch = self.branch
+        checkpoint = sign_checkpoint(self.key, branch.log, self.frontier.size, self.frontier.root())
+        branch.extend(self.seqs, self.completed, self.frontier, checkpoint, self.body_bytes)
         self.seqs, self.completed, self.body_bytes = [], [], 0
+        txn.known.notes[_LAST_SEALED] = branch.number, branch.head, branch.log
 
 
 class Writer:
@@ -81,11 +84,19 @@ class Writer:
 
     def _open(self, txn: Txn, scope: Digests) -> _OpenLog:
         if (found := txn.open_logs.get(scope)) is None:
-            log = Log(txn.owner, self.key.public, self._epoch(txn), scope)
-            found = txn.open_logs[scope] = _OpenLog(txn, self.key, log)
-            txn.on_finish(lambda: txn.open_logs.pop(scope).seal())
+            found = txn.open_logs[scope] = _OpenLog(self.key, self._branch(txn, scope))
+            txn.on_finish(lambda: txn.open_logs.pop(scope).seal(txn))
         opened: _OpenLog = found
         return opened
+
+    def _branch(self, txn: Txn, scope: Digests) -> Branch:
+        """If the feed has not moved since this log was sealed, no revocation or other copy's record has come."""
+        if sealed := txn.known.notes.get(_LAST_SEALED):
+            number, head, log = sealed
+            if head.changed == feed.position(txn) and (log.scope, log.node_key) == (scope, self.key.public):
+                return Branch(txn, number, head)
+        log = Log(txn.owner, self.key.public, self._epoch(txn), scope)
+        return next(iter(branches.of_log(txn, log.id)), None) or branches.create(txn, log)
 
     def _epoch(self, txn: Txn) -> bytes:
         revocations.refuse_revoked(txn, self.binding, "This node")
