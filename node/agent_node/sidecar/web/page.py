@@ -27,14 +27,16 @@ _HEADERS = {
 
 
 @cache
-def _files() -> dict[str, Path]:
-    """A request picks from this list, and so never names a path."""
+def _files() -> dict[str, tuple[bytes, str]]:
+    """A request picks from these, and so never names a path. They are small, and so are read once."""
     return {
-        path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*") if path.suffix in _TYPES
+        path.relative_to(_STATIC).as_posix(): (path.read_bytes(), _TYPES[path.suffix])
+        for path in _STATIC.rglob("*")
+        if path.suffix in _TYPES and path.is_file()
     }
 
 
-async def serve_file(request: web.Request) -> web.FileResponse:
-    if (path := _files().get(request.match_info.get("name", "index.html"))) is None or not path.is_file():
+async def serve_file(request: web.Request) -> web.Response:
+    if (file := _files().get(request.match_info.get("name", "index.html"))) is None:
         raise web.HTTPNotFound
-    return web.FileResponse(path, headers={**_HEADERS, "Content-Type": _TYPES[path.suffix]})
+    return web.Response(body=file[0], headers={**_HEADERS, "Content-Type": file[1]})

@@ -2,7 +2,9 @@
 
 import { dropToken, token } from "./session.js";
 
-export class ApiError extends Error {
+const AUDIT_EVENTS = 500;
+
+class ApiError extends Error {
   constructor({ code, message }) {
     super(message);
     this.code = code;
@@ -25,9 +27,16 @@ export async function request(path, options) {
 
 const post = (name, body) => request(`/v1/${name}`, { method: "POST", body });
 
-export const call = async (name, given = {}) => (await post(name, JSON.stringify(given))).json();
+/** Keeps the digits of a whole number that is too large for JavaScript, such as an id in metadata. */
+export const parseJson = (text) =>
+  JSON.parse(text, (key, value, context) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value,
+  );
 
-export const upload = async (name, file, given) => (await post(`${name}?${new URLSearchParams(given)}`, file)).json();
+export const call = async (name, given = {}) => parseJson(await (await post(name, JSON.stringify(given))).text());
+
+/** With no file, it audits the store. */
+export const audit = async (file) => (await post(`audit?limit=${AUDIT_EVENTS}`, file)).json();
 
 export async function download(fileName, given = {}) {
   const bundle = await (await post("export", JSON.stringify(given))).blob();

@@ -26,7 +26,7 @@ const PAGES = [
   { path: "peers", title: "Peers", icon: "users", list: PeersPage, one: PeerPage },
   { path: "audit", title: "Audit", icon: "shield-check", list: AuditPage },
 ];
-const STATES = { connecting: ["", "Connecting"], live: ["good", "Live"], stopped: ["bad", "Stopped"] };
+const STATES = { live: ["good", "Live"], stopped: ["bad", "Stopped"] };
 const LOCKED = {
   absent: ["Log in from your terminal", "The dashboard opens with a link that only this machine's owner can make."],
   used: ["This login link has been used or has expired", "A link works once, within 10 minutes."],
@@ -54,17 +54,22 @@ function Side({ current, status, pending, state }) {
         <img src="/ui/static/logo.svg" alt="" width="32" height="32" />
         <div>
           <strong>${status?.name ?? "agent-node"}</strong>
-          ${status && html`
+          ${
+            status &&
+            html`
             <code class="muted" title=${status.address}>${short(status.address)}</code>
-            <${Copy} text=${status.address} label="Copy this agent's address" />`}
+            <${Copy} text=${status.address} label="Copy this agent's address" />`
+          }
         </div>
       </div>
       <nav class="pages" aria-label="Pages">
-        ${PAGES.map((page) => html`
+        ${PAGES.map(
+          (page) => html`
           <a href=${link(page.path)} aria-current=${page === current ? "page" : undefined}>
             <${Icon} name=${page.icon} />${page.title}
             ${page.path === "review" && queue && queue !== "0" && html`<${Badge} tone="warn">${queue}<//>`}
-          </a>`)}
+          </a>`,
+        )}
       </nav>
       <footer>
         <span class="state ${tone}">${word}</span>
@@ -96,10 +101,13 @@ function Shell({ state }) {
       <div class="shell">
         <${Side} current=${current} status=${known.status.data} pending=${known.pending.data} state=${state} />
         <main ref=${main} tabindex="-1">
-          ${state === "stopped" && html`
+          ${
+            state === "stopped" &&
+            html`
             <${Notice} tone="bad">
               <strong>The sidecar has stopped.</strong> What you see may be out of date. Run <code>agent-node ui</code> to start it again.
-            <//>`}
+            <//>`
+          }
           <${Loaded} query=${known.status}>
             ${() => html`<${(item && current.one) || current.list} key=${item} item=${item} params=${params} />`}
           <//>

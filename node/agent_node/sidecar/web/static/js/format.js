@@ -5,7 +5,7 @@ export const count = (value, one, many = `${one}s`) => `${number(value)} ${value
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const short = (address) => `${address.slice(0, 6)}…${address.slice(-4)}`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function bytes(size) {
   const power = Math.min(Math.floor(Math.log2(size || 1) / 10), 4);
@@ -14,7 +14,11 @@ export function bytes(size) {
 }
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
-const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+];
 
 export function ago(time) {
   const seconds = (new Date(time) - Date.now()) / 1000;

@@ -14,7 +14,7 @@ export const useKnown = () => useContext(Known);
 export function useKnownState() {
   const status = useQuery("status");
   const peers = useQuery("peers", {}, { every: PEER_HEALTH_MS });
-  const pending = useQuery("pending", { limit: 50 });
+  const pending = useQuery("pending", { limit: 50 }, { aside: true });
   const me = status.data?.address;
   const addresses = (peers.data?.peers ?? []).map((peer) => peer.address).filter((address) => address !== me);
   const profiles = useLive(async () => {
@@ -25,4 +25,5 @@ export function useKnownState() {
   return { status, peers, pending, me, addresses, nameOf: (address) => profiles.data?.get(address)?.name };
 }
 
-export const waiting = ({ proposed, conflicts, more }) => number(proposed.length + conflicts.length) + (more ? "+" : "");
+export const waiting = ({ proposed, conflicts, more }) =>
+  number(proposed.length + conflicts.length) + (more ? "+" : "");

@@ -22,7 +22,7 @@ async function read(signal) {
   connection.set("live");
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const lines = (unread + chunk.value).split("\n");
     unread = lines.pop();
     for (const data of lines.filter((line) => line.startsWith("data:"))) {

@@ -10,5 +10,9 @@ await logIn();
 readRoute();
 // A login link that is pasted into an open tab changes only the fragment.
 addEventListener("hashchange", () => (location.hash.startsWith("#login=") ? location.reload() : readRoute()));
+if (connection.get() === "connecting") {
+  // Nothing is asked before the stream is open, so that no change falls between the two.
+  stayLive();
+  await new Promise((resume) => connection.listen(resume));
+}
 render(html`<${App} />`, document.body);
-if (connection.get() === "connecting") stayLive();

@@ -8,19 +8,46 @@ import { useLayoutEffect, useState } from "./view.js";
 const REST = 4;
 const LONGEST_REST_MS = 5000;
 
-/** Gives `{ data, error }`, and keeps the last answer while it waits for the next. */
-export function useLive(load, inputs, { every } = {}) {
+const TURN_MS = 30;
+
+let awaited = 0; // First answers that the page's main content still lacks.
+
+async function mainContentShown() {
+  do await pause(TURN_MS);
+  while (awaited);
+}
+
+/**
+ * Gives `{ data, error }`, and keeps the last answer while it waits for the next. A query that reads the whole
+ * store for the page's margin is an `aside`: it lets the others go first.
+ */
+export function useLive(load, inputs, { every, aside } = {}) {
   const [state, setState] = useState({});
   useLayoutEffect(() => {
-    let wanted = true, running = false, stale = false;
+    let wanted = true,
+      running = false,
+      stale = false,
+      first = true;
+    async function ask() {
+      const holds = first && !aside;
+      first = false;
+      awaited += holds;
+      const answer = await load().then(
+        (data) => ({ data }),
+        (error) => ({ error }),
+      );
+      awaited -= holds;
+      return answer;
+    }
     async function update() {
       stale = true;
       if (running) return;
       running = true;
+      if (aside && first) await mainContentShown();
       while (stale && wanted) {
         stale = false;
         const started = performance.now();
-        const answer = await load().then((data) => ({ data }), (error) => ({ error }));
+        const answer = await ask();
         if (wanted) setState((last) => (answer.error?.code === "stopped" && last.data ? last : answer));
         await pause(Math.min(REST * (performance.now() - started), LONGEST_REST_MS));
       }

@@ -21,4 +21,14 @@ system.addEventListener("change", apply);
 apply();
 
 /** For series and wallets. Each can be told from the others on either background. */
-export const PALETTE = ["#17a394", "#6d72e8", "#e9a23b", "#e0648f", "#4aa8e8", "#8fb339", "#a876d8", "#e5764a", "#8b989a"];
+export const PALETTE = [
+  "#17a394",
+  "#6d72e8",
+  "#e9a23b",
+  "#e0648f",
+  "#4aa8e8",
+  "#8fb339",
+  "#a876d8",
+  "#e5764a",
+  "#8b989a",
+];

@@ -1,12 +1,11 @@
 // The latest audit of the store, which the pages share because an audit reads every record.
 
-import { call } from "./api.js";
+import { audit } from "./api.js";
 import { cell, useCell } from "./cell.js";
 import { useKnown } from "./known.js";
 import { revision } from "./live.js";
 import { useEffect } from "./view.js";
 
-const EVENTS = 500;
 const RECORDS_KEPT_LIVE = 5000;
 const RECORDS_CHECKED_UNASKED = 25_000;
 const SETTLE_MS = 1000;
@@ -17,7 +16,10 @@ export async function verify() {
   if (latest.get().running) return;
   latest.set({ ...latest.get(), running: true });
   const started = { at: new Date().toISOString(), revision: revision.get() };
-  const answer = await call("audit", { limit: EVENTS }).then((data) => ({ data }), (error) => ({ error }));
+  const answer = await audit().then(
+    (data) => ({ data }),
+    (error) => ({ error }),
+  );
   latest.set({ ...answer, ...started });
 }
 

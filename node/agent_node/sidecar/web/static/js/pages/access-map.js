@@ -13,7 +13,9 @@ const covers = (outer, inner) => outer === "/" || `${inner}/`.startsWith(`${oute
 export function scopesRead(peer) {
   const narrower = (granted, followed) =>
     covers(followed, granted) ? [granted] : covers(granted, followed) ? [followed] : [];
-  return [...new Set(peer.granted_to_me.flatMap((grant) => peer.scopes.flatMap((each) => narrower(grant.scope, each))))];
+  return [
+    ...new Set(peer.granted_to_me.flatMap((grant) => peer.scopes.flatMap((each) => narrower(grant.scope, each)))),
+  ];
 }
 
 const Wires = ({ count, inward }) => html`
@@ -30,7 +32,8 @@ const Wires = ({ count, inward }) => html`
 const Column = ({ label, flows, none, class: side }) => html`
   <h3 class="muted small ${side}">${label}</h3>
   <ul class=${side} aria-label=${label}>
-    ${flows.map(({ address, scopes }) => html`
+    ${flows.map(
+      ({ address, scopes }) => html`
       <li key=${address}>
         <a href=${link(`peers/${address}`)}>
           <${Wallet} address=${address} plain />
@@ -39,16 +42,20 @@ const Column = ({ label, flows, none, class: side }) => html`
             ${!scopes.length && html`<span class="muted small">Grants you nothing yet</span>`}
           </span>
         </a>
-      </li>`)}
+      </li>`,
+    )}
     ${!flows.length && html`<li class="muted">${none}</li>`}
   </ul>`;
 
 export function AccessMap({ peers, grants }) {
   const { status, me } = useKnown();
-  const sources = peers.filter((peer) => peer.followed).map((peer) => ({ address: peer.address, scopes: scopesRead(peer) }));
-  const readers = [...Map.groupBy(grants, (grant) => grant.address)].map(([address, held]) => (
-    { address, scopes: held.map((grant) => grant.scope) }
-  ));
+  const sources = peers
+    .filter((peer) => peer.followed)
+    .map((peer) => ({ address: peer.address, scopes: scopesRead(peer) }));
+  const readers = [...Map.groupBy(grants, (grant) => grant.address)].map(([address, held]) => ({
+    address,
+    scopes: held.map((grant) => grant.scope),
+  }));
   return html`
     <div class="map">
       <${Column} class="sources" label="This agent reads from" flows=${sources} none="No one" />

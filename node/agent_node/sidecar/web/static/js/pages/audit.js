@@ -1,6 +1,6 @@
 // The Audit page: verifies this store or a dropped bundle, and shows who signed what.
 
-import { call, download, upload } from "../api.js";
+import { audit, call, download } from "../api.js";
 import { bytes, count, moment, number } from "../format.js";
 import { useKnown } from "../known.js";
 import { Action } from "../parts/actions.js";
@@ -21,8 +21,12 @@ const Verdict = ({ report, subject, children }) => html`
         <p class="muted">${children}</p>
       </div>
       <dl>
-        ${[["Records", report.records], ["Erased", report.forgotten], ["Excluded", report.excluded], ["Withheld", report.withheld]].map(
-          ([label, amount]) => html`<div><dt class="muted small">${label}</dt><dd>${number(amount)}</dd></div>`)}
+        ${[
+          ["Records", report.records],
+          ["Erased", report.forgotten],
+          ["Excluded", report.excluded],
+          ["Withheld", report.withheld],
+        ].map(([label, amount]) => html`<div><dt class="muted small">${label}</dt><dd>${number(amount)}</dd></div>`)}
       </dl>
     </div>
     ${report.problems.slice(0, PROBLEMS).map(({ message }) => html`<${Notice} tone="bad"><p class="words">${message}</p><//>`)}
@@ -31,7 +35,8 @@ const Verdict = ({ report, subject, children }) => html`
 const Signers = ({ signers }) => html`
   <${Card} title="Signers">
     <ul class="lines">
-      ${signers.map((signer) => html`
+      ${signers.map(
+        (signer) => html`
         <li>
           <div class="row apart">
             <${Wallet} address=${signer.address} />
@@ -41,7 +46,8 @@ const Signers = ({ signers }) => html`
             <span>Key <code title=${signer.node_key}>${signer.node_key.slice(0, 12)}</code></span>
             <span>${count(signer.records, "record")}</span>
           </div>
-        </li>`)}
+        </li>`,
+      )}
     </ul>
   <//>`;
 
@@ -50,11 +56,16 @@ function Drop({ onFile }) {
   const [over, setOver] = useState(false);
   useLayoutEffect(() => {
     const listening = new AbortController();
-    const on = (name, act) => addEventListener(name, (event) => {
-      event.preventDefault();
-      setOver(name === "dragover");
-      act?.(event);
-    }, { signal: listening.signal });
+    const on = (name, act) =>
+      addEventListener(
+        name,
+        (event) => {
+          event.preventDefault();
+          setOver(name === "dragover");
+          act?.(event);
+        },
+        { signal: listening.signal },
+      );
     on("dragover");
     on("dragleave");
     on("drop", ({ dataTransfer: { files } }) => files.length && onFile(files[0]));
@@ -72,10 +83,10 @@ function Drop({ onFile }) {
     </label>`;
 }
 
-async function audit(file) {
+async function auditFile(file) {
   // The API takes an empty body, or {}, as a request to audit the store.
   if (file.size <= 4) throw new Error(`${file.name} is too short to be a bundle. Export it again.`);
-  return upload("audit", file, { limit: 500 });
+  return audit(file);
 }
 
 async function compact() {
@@ -84,13 +95,18 @@ async function compact() {
 }
 
 export function AuditPage() {
-  const { status: { data: status } } = useKnown();
+  const {
+    status: { data: status },
+  } = useKnown();
   const store = useVerification({ always: true });
   const [bundle, setBundle] = useState(null);
   async function check(file) {
     const checking = { name: file.name };
     setBundle(checking);
-    const answer = await audit(file).then((data) => ({ data }), (error) => ({ error }));
+    const answer = await auditFile(file).then(
+      (data) => ({ data }),
+      (error) => ({ error }),
+    );
     setBundle((now) => (now === checking ? { ...checking, ...answer } : now));
   }
   const query = bundle ?? store;
@@ -98,29 +114,39 @@ export function AuditPage() {
   const fileName = `${status.name ?? status.address}-${new Date().toISOString().slice(0, 10)}.bundle`;
   return html`
     <${Heading} title="Audit" about="Every record, checked back to a wallet's signature.">
-      ${bundle
-        ? html`<button type="button" onClick=${() => setBundle(null)}><${Icon} name="arrow-left" />Back to this store</button>`
-        : html`<${Action} icon="refresh-cw" work=${verify}>Verify again<//>`}
+      ${
+        bundle
+          ? html`<button type="button" onClick=${() => setBundle(null)}><${Icon} name="arrow-left" />Back to this store</button>`
+          : html`<${Action} icon="refresh-cw" work=${verify}>Verify again<//>`
+      }
       <${Action} class="primary" icon="download" work=${() => download(fileName)}>Download bundle<//>
     <//>
     <${Loaded} query=${query}>${() => html`
       <${Verdict} report=${report} subject=${bundle?.name ?? "This store"}>
-        ${!bundle ? html`Checked <${Time} at=${store.at} />.`
-          : report.exporter ? html`Exported by <${Wallet} address=${report.exporter} /> on ${moment(report.exported)}.`
-          : "A bundle that fails any check is refused whole."}
+        ${
+          !bundle
+            ? html`Checked <${Time} at=${store.at} />.`
+            : report.exporter
+              ? html`Exported by <${Wallet} address=${report.exporter} /> on ${moment(report.exported)}.`
+              : "A bundle that fails any check is refused whole."
+        }
       <//>`}
     <//>
     <div class="columns wide-first reversed">
       <div>${report && (report.ok || report.records > 0) && html`<${Timeline} report=${report} stored=${!bundle} />`}</div>
       <div class="stack">
         <${Drop} onFile=${check} />
-        ${!bundle && status.erasure_pending && html`
+        ${
+          !bundle &&
+          status.erasure_pending &&
+          html`
           <${Card} title="Erasure pending">
             <div class="stack tight">
               <p class="muted">Forgotten bytes may lie in the store's file until it is compacted. Other work waits meanwhile.</p>
               <div><${Action} icon="eraser" work=${compact}>Compact now<//></div>
             </div>
-          <//>`}
+          <//>`
+        }
         ${report?.signers.length > 0 && html`<${Signers} signers=${report.signers} />`}
       </div>
     </div>`;

@@ -10,7 +10,7 @@ import { html } from "../view.js";
 import { EndAccess, scopeName } from "./sharing-forms.js";
 
 export const GrantItem = ({ grant, named }) => html`
-  <li class="row apart">
+  <li class="row grant">
     <div>
       ${named && html`<${Wallet} address=${grant.address} />`}
       <div class="about">

@@ -41,14 +41,24 @@ function starts({ period, timeline }) {
 
 function seriesOf(stats, by, known) {
   const names = Object.keys(stats[by]);
-  const series = names.slice(0, PALETTE.length).map((name) => by === "types"
-    ? { names: [name], label: name.slice(0, 24), colour: PALETTE.at(TYPES.indexOf(name)), filter: TYPES.includes(name) && { type: name } }
-    : { names: [name], label: labelOf(known, name), colour: colourOf(known, name), filter: { author: name } });
+  const series = names
+    .slice(0, PALETTE.length)
+    .map((name) =>
+      by === "types"
+        ? {
+            names: [name],
+            label: name.slice(0, 24),
+            colour: PALETTE.at(TYPES.indexOf(name)),
+            filter: TYPES.includes(name) && { type: name },
+          }
+        : { names: [name], label: labelOf(known, name), colour: colourOf(known, name), filter: { author: name } },
+    );
   const others = names.slice(PALETTE.length);
   return others.length ? [...series, { names: others, label: "Others", colour: PALETTE.at(-1) }] : series;
 }
 
-const sum = (counts = {}, names) => names.reduce((total, name) => total + (Object.hasOwn(counts, name) ? counts[name] : 0), 0);
+const sum = (counts = {}, names) =>
+  names.reduce((total, name) => total + (Object.hasOwn(counts, name) ? counts[name] : 0), 0);
 
 export function Growth({ stats }) {
   const [by, setBy] = useState("types");
@@ -70,11 +80,13 @@ export function Growth({ stats }) {
     <${Card} title="Memories each ${stats.period}" aside=${choice}>
       <${Chart} type="bar" data=${data} options=${OPTIONS} label="Memories each ${stats.period}. The totals follow." />
       <ul class="legend">
-        ${series.map(({ label, colour, names, filter }) => html`
+        ${series.map(
+          ({ label, colour, names, filter }) => html`
           <li><a href=${link("memories", filter || {})}>
             <span class="swatch" style=${{ background: colour }} /><bdi>${label}</bdi>
             <span class="muted">${number(sum(stats[by], names))}</span>
-          </a></li>`)}
+          </a></li>`,
+        )}
       </ul>
     <//>`;
 }

@@ -9,7 +9,7 @@ import { MemoryItem, STATUS_TONES, TYPES } from "../parts/memory.js";
 import { Paged } from "../parts/paged.js";
 import { labelOf } from "../parts/wallet.js";
 import { adjust, link } from "../route.js";
-import { html, useEffect, useRef, useState } from "../view.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../view.js";
 import { Forget, Remember } from "./memory-forms.js";
 import { Ranking } from "./ranking.js";
 import { ScopeTree } from "./scope-tree.js";
@@ -19,7 +19,7 @@ const TYPING_MS = 250;
 function Search({ query }) {
   const [typed, setTyped] = useState(query);
   const input = useRef();
-  useEffect(() => setTyped(query), [query]);
+  useLayoutEffect(() => setTyped(query), [query]);
   useEffect(() => {
     const timer = typed !== query && setTimeout(() => adjust({ q: typed }), TYPING_MS);
     return () => clearTimeout(timer);
@@ -53,14 +53,17 @@ function Filters({ params }) {
   return html`
     <div class="row filters">
       <${Select} name="type" params=${params} any="Any type" options=${TYPES.map(named)} />
-      <${Select} name="author" params=${params} any="Any author" options=${authors} />
+      <${Select} name="author" params=${params} any="Anyone" options=${authors} />
       <${Select} name="status" params=${params} any="Active" options=${statuses} />
       <${Day} name="since" label="From" params=${params} />
       <${Day} name="until" label="To" params=${params} />
-      ${params.session && html`
+      ${
+        params.session &&
+        html`
         <button type="button" title="Clear the session" onClick=${() => adjust({ session: "" })}>
           <bdi>Session ${params.session.slice(0, 30)}</bdi><${Icon} name="x" />
-        </button>`}
+        </button>`
+      }
     </div>`;
 }
 
@@ -69,14 +72,22 @@ const instant = (day, time) => day && (new Date(`${day}T${time}`).toJSON() ?? da
 
 export function MemoriesPage({ params }) {
   const { q = "", scope = "/", type, author, status, session, since, until } = params;
-  const filters = { type, author, status, session, since: instant(since, "00:00"), until: instant(until, "23:59:59.999") };
+  const filters = {
+    type,
+    author,
+    status,
+    session,
+    since: instant(since, "00:00"),
+    until: instant(until, "23:59:59.999"),
+  };
   const given = q.trim() ? { scope, ...filters, query: q, explain: true, limit: 20 } : { scope, ...filters, limit: 50 };
-  const empty = q || scope !== "/" || Object.values(filters).some(Boolean)
-    ? html`
+  const empty =
+    q || scope !== "/" || Object.values(filters).some(Boolean)
+      ? html`
       <${Empty} icon="search" title="Nothing matches" about="Try other words, a wider scope or another status.">
         <a class="button" href=${link("memories")}>Clear the search and filters</a>
       <//>`
-    : html`<${Empty} icon="library" title="No memories yet" about="Choose New memory, or bring a file in with agent-node import." />`;
+      : html`<${Empty} icon="library" title="No memories yet" about="Choose New memory, or bring a file in with agent-node import." />`;
   return html`
     <${Heading} title="Memories" about=${scope === "/" ? "Browse by scope, or search as the agent does." : html`In <bdi>${scope}</bdi> and below.`}>
       ${scope !== "/" && html`<${Opener} form=${Forget} props=${{ selector: { scope } }} class="danger" icon="eraser">Forget scope<//>`}

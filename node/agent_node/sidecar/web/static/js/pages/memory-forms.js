@@ -1,6 +1,6 @@
 // The dialogs that write, correct and forget memories.
 
-import { call } from "../api.js";
+import { call, parseJson } from "../api.js";
 import { capital, count } from "../format.js";
 import { useKnown } from "../known.js";
 import { Loaded, Notice } from "../parts/basics.js";
@@ -31,7 +31,7 @@ export function Remember({ scope = "/" }) {
 
 function parseValue(text) {
   try {
-    return text && JSON.parse(text);
+    return text && parseJson(text);
   } catch (error) {
     throw new Error(`The value is not JSON: ${error.message}.`);
   }
@@ -52,12 +52,17 @@ export function Correct({ memory }) {
   return html`
     <${Dialog} title="Correct this memory" verb="Save correction" submit=${submit}>
       <${Field} as="textarea" label="Text" name="text" rows="5" defaultValue=${memory.text} />
-      ${memory.value !== null && html`
-        <${Field} as="textarea" label="Value, as JSON" name="value" rows="4" defaultValue=${JSON.stringify(memory.value, null, 2)} />`}
+      ${
+        memory.value !== null &&
+        html`
+        <${Field} as="textarea" label="Value, as JSON" name="value" rows="4" defaultValue=${JSON.stringify(memory.value, null, 2)} />`
+      }
       <p class="muted">
-        ${memory.author === me
-          ? "The correction is a new signed memory. The old one leaves recall, and stays in the history until you forget it."
-          : "The correction is your own memory. The peer's leaves your recall, and stays as it is on their node."}
+        ${
+          memory.author === me
+            ? "The correction is a new signed memory. The old one leaves recall, and stays in the history until you forget it."
+            : "The correction is your own memory. The peer's leaves your recall, and stays as it is on their node."
+        }
       </p>
     <//>`;
 }
@@ -71,9 +76,12 @@ function Preview({ preview: { forgotten, derived, ids } }) {
     <//>
     <div class="preview stack" tabindex="0">
       <${MemoriesById} ids=${ids.slice(0, chosen)} total=${chosen} />
-      ${derived > 0 && html`
+      ${
+        derived > 0 &&
+        html`
         <h3>What else goes: ${count(derived, "linked memory", "linked memories")}</h3>
-        <${MemoriesById} ids=${ids.slice(chosen)} total=${derived} />`}
+        <${MemoriesById} ids=${ids.slice(chosen)} total=${derived} />`
+      }
     </div>`;
 }
 
@@ -91,8 +99,11 @@ export function Forget({ selector, versions }) {
   return html`
     <${Dialog} title=${selector.id ? "Forget this memory?" : `Forget ${selector.scope} and all below it?`}
       verb="Forget" danger ready=${ready} submit=${submit}>
-      ${versions && html`
-        <${Check} label="Forget every version of its key" checked=${every} onChange=${() => setEvery(!every)} />`}
+      ${
+        versions &&
+        html`
+        <${Check} label="Forget every version of its key" checked=${every} onChange=${() => setEvery(!every)} />`
+      }
       <${Loaded} query=${preview}>${(data) => html`<${Preview} preview=${data} />`}<//>
     <//>`;
 }

@@ -26,10 +26,16 @@ function Verdicts({ memory: { id, status } }) {
   const verdict = (action, done) => () => call("review", { id, action }).then(() => done);
   return html`
     ${status === "active" && html`<${Action} icon="check-check" work=${verdict("confirm", "Confirmed.")}>Confirm<//>`}
-    ${["proposed", "stale", "quarantined"].includes(status) && html`
-      <${Action} class="primary" icon="check" work=${verdict("approve", "Approved.")}>Approve<//>`}
-    ${["active", "proposed", "stale"].includes(status) && html`
-      <${Action} icon="ban" work=${verdict("quarantine", "Quarantined.")}>Quarantine<//>`}`;
+    ${
+      ["proposed", "stale", "quarantined"].includes(status) &&
+      html`
+      <${Action} class="primary" icon="check" work=${verdict("approve", "Approved.")}>Approve<//>`
+    }
+    ${
+      ["active", "proposed", "stale"].includes(status) &&
+      html`
+      <${Action} icon="ban" work=${verdict("quarantine", "Quarantined.")}>Quarantine<//>`
+    }`;
 }
 
 const Json = ({ value }) => html`<pre>${JSON.stringify(value, null, 2)}</pre>`;
@@ -80,13 +86,14 @@ function Influence({ id }) {
   return html`
     ${derived.length > 0 && html`<${Card} title="Derived from it"><${MemoriesById} ids=${derived} /><//>`}
     <${Card} title="Runs that used it">
-      <${Loaded} query=${trace}>${({ runs }) => runs.length
-        ? html`
+      <${Loaded} query=${trace}>${({ runs }) =>
+        runs.length
+          ? html`
           <ul class="lines">
             ${runs.slice(0, RUNS).map((run) => html`<${Run} key=${run} run=${run} />`)}
             ${runs.length > RUNS && html`<li class="muted">And ${runs.length - RUNS} more: see <code>agent-node trace ${id.slice(0, 12)}</code>.</li>`}
           </ul>`
-        : html`<p class="muted">None so far. A read is traced when it is given <code>--run</code>.</p>`}
+          : html`<p class="muted">None so far. A read is traced when it is given <code>--run</code>.</p>`}
       <//>
     <//>`;
 }
@@ -108,8 +115,11 @@ function Shown({ memory }) {
           ${memory.text && html`<p class="words lead">${memory.text}</p>`}
           ${memory.value !== null && html`<${Json} value=${memory.value} />`}
         </section>
-        ${conflicts.length > 0 && html`
-          <${Card} title="In conflict with" aside=${html`<a href=${link("review")}>Settle it</a>`}><${MemoriesById} ids=${conflicts} /><//>`}
+        ${
+          conflicts.length > 0 &&
+          html`
+          <${Card} title="In conflict with" aside=${html`<a href=${link("review")}>Settle it</a>`}><${MemoriesById} ids=${conflicts} /><//>`
+        }
         ${key && html`<${Card} title="Versions"><${Versions} memory=${memory} /><//>`}
         <${Card} title="Confidence over time">
           <${Loaded} query=${provenance}>${(data) => html`<${Confidence} steps=${data.confidence} />`}<//>
@@ -128,7 +138,9 @@ export function MemoryPage({ item }) {
   const query = useQuery("show", { id: item });
   return html`
     <a class="back" href=${link("memories")}><${Icon} name="arrow-left" /> Memories</a>
-    ${query.error?.code === "not_found"
-      ? html`<div class="card"><${Empty} icon="eraser" title="This memory is not here" about="It has been forgotten or has expired, or its author no longer shares it." /></div>`
-      : html`<${Loaded} query=${query}>${(memory) => html`<${Shown} memory=${memory} />`}<//>`}`;
+    ${
+      query.error?.code === "not_found"
+        ? html`<div class="card"><${Empty} icon="eraser" title="This memory is not here" about="It has been forgotten or has expired, or its author no longer shares it." /></div>`
+        : html`<${Loaded} query=${query}>${(memory) => html`<${Shown} memory=${memory} />`}<//>`
+    }`;
 }

@@ -22,15 +22,23 @@ const Tile = ({ label, value = "…", note, tone = "", href }) => html`
 
 function AuditTile() {
   const { data, error, running, at } = useVerification();
-  const [value, tone, note] = error ? ["Not checked", "bad", error.message]
-    : !data ? (running ? ["Checking…"] : ["Not checked", "", "Open to verify every record"])
-    : data.ok ? ["Verified", "good", html`${count(data.records, "record")}, <${Time} at=${at} />`]
-    : ["Not ok", "bad", count(data.problems.length, "problem")];
+  const [value, tone, note] = error
+    ? ["Not checked", "bad", error.message]
+    : !data
+      ? running
+        ? ["Checking…"]
+        : ["Not checked", "", "Open to verify every record"]
+      : data.ok
+        ? ["Verified", "good", html`${count(data.records, "record")}, <${Time} at=${at} />`]
+        : ["Not ok", "bad", count(data.problems.length, "problem")];
   return html`<${Tile} label="Audit" href=${link("audit")} value=${value} tone=${tone} note=${note} />`;
 }
 
 function Tiles({ stats }) {
-  const { status: { data: status }, pending: { data: pending } } = useKnown();
+  const {
+    status: { data: status },
+    pending: { data: pending },
+  } = useKnown();
   const authors = stats && count(Object.keys(stats.authors).length, "author");
   const queue = pending && waiting(pending);
   return html`
@@ -40,7 +48,7 @@ function Tiles({ stats }) {
       <${Tile} label="Awaiting review" href=${link("review")} value=${queue} tone=${queue && queue !== "0" ? "warn" : ""}
         note=${pending && `${number(pending.proposed.length)} proposed, ${count(pending.conflicts.length, "conflict")}`} />
       <${Tile} label="Store" href=${link("audit")} value=${bytes(status.store_bytes)}
-        note=${status.erasure_pending ? "Forgotten bytes await compaction" : count(status.logs, "signed log")} />
+        note=${status.erasure_pending ? "Erasure pending" : count(status.logs, "signed log")} />
       <${AuditTile} />
     </div>`;
 }
@@ -55,14 +63,16 @@ function PeerHealth({ peers }) {
   const failingFirst = peers.toSorted((one, other) => Boolean(other.error) - Boolean(one.error));
   return html`
     <ul class="lines">
-      ${failingFirst.slice(0, SHOWN + 1).map((peer) => html`
+      ${failingFirst.slice(0, SHOWN + 1).map(
+        (peer) => html`
         <li key=${peer.address}>
           <div class="row apart"><${Wallet} address=${peer.address} /><${Health} peer=${peer} /></div>
           <div class="about">
             ${peer.last_contact && html`<span>Last heard <${Time} at=${peer.last_contact} /></span>`}
             <span>${peer.followed ? `${bytes(peer.stored_bytes)} kept` : "Not followed"}</span>
           </div>
-        </li>`)}
+        </li>`,
+      )}
     </ul>`;
 }
 
@@ -79,9 +89,10 @@ export function OverviewPage() {
   return html`
     <${Heading} title="Overview" about="What this agent knows, and what needs you." />
     <${Tiles} stats=${stats.data} />
-    <${Loaded} query=${stats}>${(data) => data.memories
-      ? html`<${Growth} stats=${data} />`
-      : html`
+    <${Loaded} query=${stats}>${(data) =>
+      data.memories
+        ? html`<${Growth} stats=${data} />`
+        : html`
         <div class="card">
           <${Empty} icon="library" title="No memories yet" about="Write the first one here or from a terminal. It shows at once.">
             <${Copyable} text=${'agent-node remember "Acme renews in March" --scope /sales'} />

@@ -13,7 +13,8 @@ import { scopesRead } from "./access-map.js";
 import { GrantItem, Interactions } from "./dealings.js";
 import { Follow, Grant, scopeName, Unfollow } from "./sharing-forms.js";
 
-const signed = (score) => score.toLocaleString([], { signDisplay: "exceptZero", minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const signed = (score) =>
+  score.toLocaleString([], { signDisplay: "exceptZero", minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
 function Rate({ address }) {
   const submit = ({ score, note }) => call("rate", { address, score: Number(score), note }).then(() => "Rated.");
@@ -39,19 +40,22 @@ const Evidence = ({ item }) => html`
 
 const Reputation = ({ score, evidence, uncounted, unheard }) => html`
   <div class="stack">
-    ${score === null
-      ? html`<p class="muted">Nothing that you trust speaks of this wallet yet. Rate it, or follow wallets that have.</p>`
-      : html`
+    ${
+      score === null
+        ? html`<p class="muted">Nothing that you trust speaks of this wallet yet. Rate it, or follow wallets that have.</p>`
+        : html`
         <div class="score ${score < 0 ? "bad" : "good"}">
           <strong>${signed(score)}</strong><span class="muted">in your view, from −1 to +1</span>
           <div class="scale"><span style=${{ left: `${50 + 50 * Math.min(score, 0)}%`, width: `${50 * Math.abs(score)}%` }} /></div>
-        </div>`}
+        </div>`
+    }
     <ul class="lines" aria-label="Evidence">${[...evidence, ...uncounted].map((item) => html`<${Evidence} key=${item.id} item=${item} />`)}</ul>
     ${unheard > 0 && html`<p class="muted small">${count(unheard, "record")} by wallets that you don't trust had no voice.</p>`}
   </div>`;
 
 const badges = (texts, tone) =>
-  texts.length > 0 && html`<span class="row">${texts.map((text) => html`<${Badge} tone=${tone}><bdi>${text}</bdi><//>`)}</span>`;
+  texts.length > 0 &&
+  html`<span class="row">${texts.map((text) => html`<${Badge} tone=${tone}><bdi>${text}</bdi><//>`)}</span>`;
 
 function Shown({ profile }) {
   const { address } = profile;
@@ -76,7 +80,15 @@ function Shown({ profile }) {
             ["URL", peer?.urls.join(", ")],
             ["Announces", peer?.announced_url],
             ["You read", (peer && badges(scopesRead(peer).map(scopeName), "info")) || "Nothing"],
-            ["It offers", peer && !peer.followed && badges(peer.granted_to_me.map((each) => scopeName(each.scope)), "info")],
+            [
+              "It offers",
+              peer &&
+                !peer.followed &&
+                badges(
+                  peer.granted_to_me.map((each) => scopeName(each.scope)),
+                  "info",
+                ),
+            ],
             ["Team on", peer && badges(peer.team.map(scopeName), "info")],
             ["Kept here", peer?.followed && bytes(peer.stored_bytes)],
             ["Skills", badges(profile.skills)],

@@ -52,9 +52,10 @@ export const PeersPage = () => html`
     <${Opener} form=${Join} icon="link">Join<//>
     <${Opener} form=${Invite} class="primary" icon="plus">Invite<//>
   <//>
-  <${Loaded} query=${useKnown().peers}>${(data) => data.peers.length
-    ? html`<${Network} ...${data} />`
-    : html`
+  <${Loaded} query=${useKnown().peers}>${(data) =>
+    data.peers.length
+      ? html`<${Network} ...${data} />`
+      : html`
       <div class="card">
         <${Empty} icon="users" title="No peers yet"
           about="Choose Invite to let another agent read a scope with one code, or Join if you were given a code." />

@@ -1,40 +1,56 @@
 // A memory's proof, and its confidence over time.
 
 import { download } from "../api.js";
-import { capital, count, moment, number, percent } from "../format.js";
+import { capital, count, number, percent, short } from "../format.js";
 import { Action } from "../parts/actions.js";
 import { Icon, Time } from "../parts/basics.js";
 import { Chart } from "../parts/chart.js";
-import { Wallet } from "../parts/wallet.js";
 import { PALETTE } from "../theme.js";
 import { html } from "../view.js";
 
 const LISTED = 8;
+const CAUSES = new Map([
+  ["approve", "Approved"],
+  ["confirm", "Confirmed"],
+  ["contradict", "Contradicted"],
+  ["quarantine", "Quarantined"],
+  ["conflict", "Found to conflict"],
+]);
 const OPTIONS = {
   plugins: { legend: { display: false } },
   interaction: { mode: "index", intersect: false },
   layout: { padding: 6 },
   scales: {
     x: { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24, align: "inner" } },
-    y: { min: 0, max: 1, border: { display: false }, ticks: { stepSize: 0.5, format: { style: "percent" } } },
+    y: {
+      min: 0,
+      max: 1,
+      border: { display: false },
+      ticks: { stepSize: 0.5, format: { style: "percent", minimumFractionDigits: 0, maximumFractionDigits: 0 } },
+    },
   },
 };
 
 export function Confidence({ steps }) {
   const line = { borderColor: PALETTE[0], backgroundColor: PALETTE[0], borderWidth: 2, stepped: true, clip: false };
   const data = {
-    labels: steps.map((step) => moment(step.at)),
+    labels: steps.map((step) => new Date(step.at).toLocaleDateString([], { dateStyle: "medium" })),
     datasets: [{ ...line, label: "Confidence", data: steps.map((step) => step.confidence) }],
   };
   return html`
     <div class="stack">
       ${steps.length > 1 && html`<${Chart} type="line" low data=${data} options=${OPTIONS} label="Confidence over time. The steps follow." />`}
       <ol class="lines">
-        ${steps.slice(-LISTED).reverse().map(({ at, confidence, cause }) => html`
+        ${steps
+          .slice(-LISTED)
+          .reverse()
+          .map(
+            ({ at, confidence, cause }) => html`
           <li class="row apart">
-            <span><strong>${percent(confidence)}</strong> ${capital(cause)}</span>
+            <span><strong>${percent(confidence)}</strong> ${CAUSES.get(cause) ?? capital(cause)}</span>
             <span class="muted small"><${Time} at=${at} /></span>
-          </li>`)}
+          </li>`,
+          )}
       </ol>
     </div>`;
 }
@@ -46,7 +62,7 @@ export const Proof = ({ proof }) => html`
     <ol class="checks">
       <${Step}>It is record ${number(proof.index + 1)} of ${number(proof.size)} under its log's checkpoint.<//>
       <${Step}>Node key <code title=${proof.node_key}>${proof.node_key.slice(0, 12)}</code> signed that checkpoint.<//>
-      <${Step}>The wallet of <${Wallet} address=${proof.author} /> bound that key.<//>
+      <${Step}>The wallet <code title=${proof.author}>${short(proof.author)}</code> bound that key.<//>
     </ol>
     <details>
       <summary>What was signed</summary>

@@ -27,10 +27,12 @@ export function Ranking({ memory: { score, explain } }) {
     <details class="ranking">
       <summary>Score ${score.toFixed(2)}: why it ranked</summary>
       <dl>
-        ${points.map(([signal, each]) => html`
+        ${points.map(
+          ([signal, each]) => html`
           <dt title=${signal}>${SIGNALS[signal] ?? capital(signal)}</dt>
           <dd><${Bar} share=${Math.abs(each) / most} tone=${each < 0 ? "bad" : ""} /></dd>
-          <dd>${each > 0 && "+"}${each.toFixed(2)}</dd>`)}
+          <dd>${each > 0 && "+"}${each.toFixed(2)}</dd>`,
+        )}
       </dl>
     </details>`;
 }

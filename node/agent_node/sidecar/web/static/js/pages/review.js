@@ -9,7 +9,7 @@ import { useKeys } from "../parts/keys.js";
 import { Wallet } from "../parts/wallet.js";
 import { useLive } from "../query.js";
 import { link } from "../route.js";
-import { html, useEffect, useRef, useState } from "../view.js";
+import { html, useLayoutEffect, useRef, useState } from "../view.js";
 
 const review = (memory, action) => call("review", { id: memory.id, action });
 
@@ -24,7 +24,8 @@ const proposal = (memory) => ({
 
 function conflict({ memories }) {
   const keep = (kept) => async () => {
-    for (const other of memories) if (words(other) !== words(kept) || !sameValue(other, kept)) await review(other, "contradict");
+    for (const other of memories)
+      if (words(other) !== words(kept) || !sameValue(other, kept)) await review(other, "contradict");
     return "Settled. The other side is superseded.";
   };
   const choices = Object.fromEntries(memories.map((memory, place) => [place + 1, keep(memory)]));
@@ -63,9 +64,10 @@ async function counterpart(memory) {
 }
 
 const Counterpart = ({ memory }) => html`
-  <${Loaded} query=${useLive(() => counterpart(memory), memory.id)}>${(found) => found.memory
-    ? html`<${Side} ...${found} />`
-    : html`<div class="card"><${Empty} icon="plus" title="This would be new" about="Its scope holds nothing like it." /></div>`}
+  <${Loaded} query=${useLive(() => counterpart(memory), memory.id)}>${(found) =>
+    found.memory
+      ? html`<${Side} ...${found} />`
+      : html`<div class="card"><${Empty} icon="plus" title="This would be new" about="Its scope holds nothing like it." /></div>`}
   <//>`;
 
 function Comparison({ item, decide }) {
@@ -76,14 +78,18 @@ function Comparison({ item, decide }) {
   const [first] = item.memories;
   return html`
     <div class="comparison">
-      ${item.isConflict
-        ? item.memories.map((memory, place) => html`
-          <${Side} title="Side ${place + 1}" memory=${memory}>${Choice({ by: place + 1, label: "Keep this one" })}<//>`)
-        : html`
+      ${
+        item.isConflict
+          ? item.memories.map(
+              (memory, place) => html`
+          <${Side} title="Side ${place + 1}" memory=${memory}>${Choice({ by: place + 1, label: "Keep this one" })}<//>`,
+            )
+          : html`
           <${Side} title="Proposed" memory=${first}>
             ${Choice({ by: "a", label: "Approve", class: "primary" })}${Choice({ by: "r", label: "Reject", class: "danger" })}
           <//>
-          <${Counterpart} key=${first.id} memory=${first} />`}
+          <${Counterpart} key=${first.id} memory=${first} />`
+      }
     </div>`;
 }
 
@@ -98,19 +104,21 @@ function Queue({ pending }) {
   const item = items[place];
   const choose = (next) => items[next] && setChosen({ id: items[next].id, place: next });
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     choose(place);
     const row = list.current.children[place];
     list.current.scrollTop = row.offsetTop - list.current.clientHeight / 2 + row.clientHeight / 2;
-  }, [item.id]);
+  }, [item.id, place]);
 
   function decide(key) {
     if (decided.current === item.id) return;
     decided.current = item.id;
-    attempt(() => item.choices[key]().catch((error) => {
-      decided.current = null;
-      throw error;
-    }));
+    attempt(() =>
+      item.choices[key]().catch((error) => {
+        decided.current = null;
+        throw error;
+      }),
+    );
   }
 
   const verdicts = Object.keys(item.choices).map((key) => [key, (event) => event.repeat || decide(key)]);
@@ -119,13 +127,15 @@ function Queue({ pending }) {
   return html`
     <${Comparison} item=${item} decide=${decide} />
     <ul class="card flush queue" aria-label="Awaiting review" ref=${list}>
-      ${items.map(({ id, isConflict, memories: [memory] }, each) => html`
+      ${items.map(
+        ({ id, isConflict, memories: [memory] }, each) => html`
         <li key=${id}>
           <button type="button" aria-current=${each === place} onClick=${() => choose(each)}>
             <${Badge} tone=${isConflict ? "bad" : "warn"}>${isConflict ? "Conflict" : "Proposed"}<//>
             <bdi>${words(memory).slice(0, 200)}</bdi><bdi class="muted small">${memory.scope}</bdi>
           </button>
-        </li>`)}
+        </li>`,
+      )}
     </ul>
     ${pending.more && html`<p class="muted">More are waiting, and will show as you decide these.</p>`}`;
 }
@@ -134,9 +144,10 @@ export const ReviewPage = () => html`
   <${Heading} title="Review" about="A proposed memory stays out of recall until you approve it.">
     <span class="muted small hint"><kbd>j</kbd> next <kbd>k</kbd> previous</span>
   <//>
-  <${Loaded} query=${useKnown().pending}>${(pending) => pending.proposed.length + pending.conflicts.length
-    ? html`<${Queue} pending=${pending} />`
-    : html`
+  <${Loaded} query=${useKnown().pending}>${(pending) =>
+    pending.proposed.length + pending.conflicts.length
+      ? html`<${Queue} pending=${pending} />`
+      : html`
       <div class="card">
         <${Empty} icon="check-check" title="Nothing awaits review"
           about="Instructions from a model, tool or web page wait here, and so do conflicts. To check all that a peer writes, follow it with review.">

@@ -3,21 +3,25 @@
 import { number } from "../format.js";
 import { Icon } from "../parts/basics.js";
 import { Paged } from "../parts/paged.js";
-import { useQuery } from "../query.js";
 import { adjust } from "../route.js";
 import { html, useEffect, useState } from "../view.js";
 
+const NONE = html`<span class="muted small">None yet</span>`;
+
 const Level = ({ parent, chosen }) => html`
   <ul>
-    <${Paged} name="scopes" given=${{ scope: parent, depth: 1, limit: 200 }}
-      items=${(page) => page.scopes.filter((each) => each.scope !== parent)}>
-      ${(size) => html`<${Branch} key=${size.scope} size=${size} chosen=${chosen} />`}
+    <${Paged} aside name="scopes" given=${{ scope: parent, depth: 1, limit: 200 }} empty=${parent === "/" && NONE}
+      items=${(page) => page.scopes.filter((each) => each.scope !== parent || parent === "/")}>
+      ${(size) =>
+        size.scope === "/"
+          ? html`<li><${Choice} scope="/" label="All scopes" total=${size.total} chosen=${chosen} /></li>`
+          : html`<${Branch} key=${size.scope} size=${size} chosen=${chosen} />`}
     <//>
   </ul>`;
 
 const Choice = ({ scope, label, total, chosen }) => html`
   <button type="button" class="choice" title=${scope} aria-current=${scope === chosen} onClick=${() => adjust({ scope })}>
-    <bdi>${label}</bdi><span class="muted small">${total && number(total)}</span>
+    <bdi>${label}</bdi><span class="muted small">${number(total)}</span>
   </button>`;
 
 function Branch({ size: { scope, total, children }, chosen }) {
@@ -27,10 +31,13 @@ function Branch({ size: { scope, total, children }, chosen }) {
   return html`
     <li>
       <div class="branch">
-        ${children > 0 && html`
+        ${
+          children > 0 &&
+          html`
           <button type="button" class="quiet" aria-expanded=${open} aria-label="Scopes below ${scope}" onClick=${() => setOpen(!open)}>
             <${Icon} name="chevron-right" />
-          </button>`}
+          </button>`
+        }
         <${Choice} scope=${scope} label=${scope.split("/").at(-1)} total=${total} chosen=${chosen} />
       </div>
       ${open && children > 0 && html`<${Level} parent=${scope} chosen=${chosen} />`}
@@ -38,13 +45,11 @@ function Branch({ size: { scope, total, children }, chosen }) {
 }
 
 export function ScopeTree({ chosen }) {
-  const total = useQuery("scopes", { depth: 0 }).data?.scopes[0]?.total;
   const [wide] = useState(() => matchMedia("(min-width: 1001px)").matches);
   return html`
     <details class="card tree" open=${wide}>
       <summary>Scopes</summary>
       <nav aria-label="Scopes">
-        <${Choice} scope="/" label="All scopes" total=${total} chosen=${chosen} />
         <${Level} parent="/" chosen=${chosen} />
       </nav>
     </details>`;

@@ -39,8 +39,18 @@ export function Grant({ address }) {
 export function Follow({ address, peer }) {
   const narrowed = (peer?.scopes ?? []).filter((scope) => scope !== "/");
   async function submit({ address, url, scope, review, public: open }) {
-    const lines = (text) => text?.split("\n").map((line) => line.trim()).filter(Boolean);
-    const given = { address, url: url?.trim().split(/\s+/), scope: lines(scope), review: Boolean(review), public: Boolean(open) };
+    const lines = (text) =>
+      text
+        ?.split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean);
+    const given = {
+      address,
+      url: url?.trim().split(/\s+/),
+      scope: lines(scope),
+      review: Boolean(review),
+      public: Boolean(open),
+    };
     return `Following ${short((await call("follow", given)).address)}.`;
   }
   return html`

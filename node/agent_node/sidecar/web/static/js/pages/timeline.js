@@ -1,6 +1,6 @@
 // An audit's signed history, newest first, with forks, revocations and erasures marked.
 
-import { capital, count, moment } from "../format.js";
+import { capital, count, moment, short } from "../format.js";
 import { Badge, Card, Segments } from "../parts/basics.js";
 import { Wallet } from "../parts/wallet.js";
 import { link } from "../route.js";
@@ -8,32 +8,65 @@ import { html, useState } from "../view.js";
 
 const STEP = 25;
 const STATES = {
-  forgotten: { mark: "Erased", tone: "info", icon: "eraser", detail: "Its body is gone. Its header stays, so the log still verifies." },
-  withheld: { mark: "Withheld", tone: "bad", icon: "triangle-alert", detail: "Its body is missing, though nothing forgot it." },
+  forgotten: {
+    mark: "Erased",
+    tone: "info",
+    icon: "eraser",
+    detail: "Its body is gone. Its header stays, so the log still verifies.",
+  },
+  withheld: {
+    mark: "Withheld",
+    tone: "bad",
+    icon: "triangle-alert",
+    detail: "Its body is missing, though nothing forgot it.",
+  },
   excluded: { mark: "Excluded", tone: "warn", icon: "ban" },
 };
 const ERASURE = { mark: "Erasure", tone: "info", icon: "eraser" };
+
+const shortened = (text) => text.replace(/\w{26,}/g, short);
 
 function eventsOf({ latest, logs, signers }) {
   const key = (signer) => `Node key ${signer.node_key.slice(0, 12)}`;
   const events = [
     ...latest.map((event) => ({ ...event, ...(STATES[event.state] ?? (event.kind === "tombstone" && ERASURE)) })),
-    ...logs.filter((log) => log.forked).map((log) => ({
-      time: log.last, author: log.author, scope: log.scope, kind: "log", mark: "Fork", tone: "bad", icon: "git-fork",
-      detail: `${key(log)} signed two histories of one log. Both are kept.`,
+    ...logs
+      .filter((log) => log.forked)
+      .map((log) => ({
+        time: log.last,
+        author: log.author,
+        scope: log.scope,
+        kind: "log",
+        mark: "Fork",
+        tone: "bad",
+        icon: "git-fork",
+        detail: `${key(log)} signed two histories of one log. Both are kept.`,
+      })),
+    ...signers.map((signer) => ({
+      time: signer.bound,
+      author: signer.address,
+      kind: "binding",
+      detail: `${key(signer)} is bound to the wallet.`,
     })),
-    ...signers.map((signer) => ({ time: signer.bound, author: signer.address, kind: "binding", detail: `${key(signer)} is bound to the wallet.` })),
-    ...signers.filter((signer) => signer.revoked).map((signer) => ({
-      time: signer.revoked, author: signer.address, kind: "node key", mark: "Revocation", tone: "warn", icon: "key-round",
-      detail: `${key(signer)} is revoked, which excludes ${count(signer.excluded, "record")}.`,
-    })),
+    ...signers
+      .filter((signer) => signer.revoked)
+      .map((signer) => ({
+        time: signer.revoked,
+        author: signer.address,
+        kind: "node key",
+        mark: "Revocation",
+        tone: "warn",
+        icon: "key-round",
+        detail: `${key(signer)} is revoked, which excludes ${count(signer.excluded, "record")}.`,
+      })),
   ];
   return events.sort((one, other) => new Date(other.time) - new Date(one.time));
 }
 
 function Event({ event, stored }) {
   const { id, time, author, kind, state, scope, detail, mark, tone = "", icon } = event;
-  const opens = stored && state === "present" && ["memory", "interaction"].includes(kind);
+  const isText = ["memory", "interaction"].includes(kind);
+  const opens = stored && isText && state === "present";
   return html`
     <li class=${tone}>
       <div class="row">
@@ -41,8 +74,8 @@ function Event({ event, stored }) {
         ${mark && html`<${Badge} tone=${tone} icon=${icon}>${mark}<//>`}
         <time class="muted small" datetime=${time}>${moment(time)}</time>
       </div>
-      ${detail && html`<${opens ? "a" : "p"} class="words clamped" href=${opens ? link(`memories/${id}`) : undefined}>${detail}<//>`}
-      <div class="about"><${Wallet} address=${author} />${scope && html`<bdi>${scope}</bdi>`}${id && html`<code>${id.slice(0, 12)}</code>`}</div>
+      ${detail && html`<${opens ? "a" : "p"} class="words clamped" href=${opens ? link(`memories/${id}`) : undefined}>${isText ? detail : capital(shortened(detail))}<//>`}
+      <div class="about"><${Wallet} address=${author} />${scope && html`<bdi>${scope.startsWith("/.with/") ? shortened(scope) : scope}</bdi>`}${id && html`<code>${id.slice(0, 12)}</code>`}</div>
     </li>`;
 }
 

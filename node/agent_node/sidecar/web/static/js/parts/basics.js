@@ -40,8 +40,10 @@ export const Facts = ({ rows }) => html`
 
 export const Segments = ({ label, options, value, onChange }) => html`
   <div class="segments" role="group" aria-label=${label}>
-    ${Object.entries(options).map(([each, text]) => html`
-      <button type="button" aria-pressed=${each === value} onClick=${() => onChange(each)}>${text}</button>`)}
+    ${Object.entries(options).map(
+      ([each, text]) => html`
+      <button type="button" aria-pressed=${each === value} onClick=${() => onChange(each)}>${text}</button>`,
+    )}
   </div>`;
 
 /** Draws a query's answer with the function that is its child. */

@@ -10,7 +10,8 @@ export function Chart({ type, data, options, label, low }) {
   const shade = useCell(theme);
 
   useEffect(() => {
-    let made, wanted = true;
+    let made,
+      wanted = true;
     import("../../vendor/chart.js/chart.umd.min.js").then(() => {
       if (!wanted) return;
       const { color, borderTopColor, fontFamily } = getComputedStyle(canvas.current.parentNode);

@@ -9,7 +9,15 @@ import { Badge, Loaded, Time } from "./basics.js";
 import { Wallet } from "./wallet.js";
 
 export const TYPES = [
-  "semantic", "episodic", "decision", "preference", "procedural", "constraint", "failure", "outcome", "pattern",
+  "semantic",
+  "episodic",
+  "decision",
+  "preference",
+  "procedural",
+  "constraint",
+  "failure",
+  "outcome",
+  "pattern",
 ];
 export const STATUS_TONES = { active: "good", proposed: "warn", stale: "warn", quarantined: "bad", superseded: "" };
 
@@ -44,9 +52,11 @@ export function MemoriesById({ ids, total = ids.length }) {
   return html`
     <${Loaded} query=${query}>${(memories) => html`
       <ul class="lines">
-        ${memories.map((memory) => memory.gone
-          ? html`<li class="muted"><code>${memory.id.slice(0, 12)}</code> is forgotten, expired or not shared with this agent.</li>`
-          : html`<${MemoryItem} key=${memory.id} memory=${memory} />`)}
+        ${memories.map((memory) =>
+          memory.gone
+            ? html`<li class="muted"><code>${memory.id.slice(0, 12)}</code> is forgotten, expired or not shared with this agent.</li>`
+            : html`<${MemoryItem} key=${memory.id} memory=${memory} />`,
+        )}
         ${total > LISTED && html`<li class="muted">And ${(total - LISTED).toLocaleString()} more.</li>`}
       </ul>`}
     <//>`;

@@ -31,9 +31,12 @@ export function Wallet({ address, plain }) {
 }
 
 export function Health({ peer }) {
-  const [tone, word] = peer.error ? ["bad", "Failing"]
-    : peer.behind ? ["warn", `${peer.behind.toLocaleString()} behind`]
-    : peer.last_contact ? ["good", "In sync"]
-    : ["", peer.followed ? "Not reached yet" : "Reads only"];
+  const [tone, word] = peer.error
+    ? ["bad", "Failing"]
+    : peer.behind
+      ? ["warn", `${peer.behind.toLocaleString()} behind`]
+      : peer.last_contact
+        ? ["good", "In sync"]
+        : ["", peer.followed ? "Not reached yet" : "Reads only"];
   return html`<span class="state ${tone}" title=${peer.error}>${word}</span>`;
 }

@@ -1,0 +1,74 @@
+"""A real browser on a real sidecar. Any script error, policy violation or request to elsewhere fails the test."""
+
+import pytest
+
+from support.browser import launched, login_url
+from support.needs import program
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched(program("chromium")) as started:
+        yield started
+
+
+@pytest.fixture
+def new_page(browser):
+    """`new_page()` is a tab of a browser profile of its own."""
+    contexts, faults = [], []
+
+    def on_console(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "blob:", "file:")):
+            faults.append(request.url)
+
+    def make(**options):
+        contexts.append(browser.new_context(locale="en-US", timezone_id="UTC", **options))
+        page = contexts[-1].new_page()
+        page.on("console", on_console)
+        page.on("request", on_request)
+        page.on(
+            "response",
+            lambda reply: "/ui/static/" in reply.url and reply.status >= 400 and faults.append(reply.url),
+        )
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def sidecar(node):
+    with node.serve(port=0, peer_port=0) as running:
+        yield running
+
+
+@pytest.fixture
+def visit(new_page, sidecar):
+    """`visit("peers")` logs in, and opens that page."""
+
+    def open_page(place="", **options):
+        page = new_page(**options)
+        page.goto(login_url(sidecar.url, sidecar.token))
+        page.get_by_role("heading", name="Overview").wait_for()
+        page.goto(f"{sidecar.url}/#/{place}")
+        return page
+
+    return open_page
+
+
+@pytest.fixture
+def peer(new_node, node):
+    """Another wallet with a sidecar of its own, which the agent follows and which grants it everything."""
+    other = new_node("peer")
+    with other.serve(port=0, peer_port=0) as running:
+        other.grant(node.address, "/")
+        node.follow(other.address, url=running.peer_url)
+        yield other

@@ -1,0 +1,48 @@
+"""What holds on every page: text stays text, and nothing is wider than a phone."""
+
+from playwright.sync_api import expect
+
+from support.browser import button
+from support.nodes import eventually
+
+MARKUP = "<img src=x onerror=alert(1)><b id=injected>" + "W" * 40
+
+
+def test_markup_shows_as_text_and_long_words_fit_a_phone(node, peer, visit, sidecar):
+    fields = {"scope": f"/{MARKUP}", "key": MARKUP, "session": MARKUP, "metadata": {MARKUP: MARKUP}}
+    peer.profile(name=MARKUP, description=MARKUP, skill=MARKUP[:40], endpoint="javascript:alert(1)")
+    peer.remember(f"{MARKUP} theirs", **fields)
+    memory = node.remember(MARKUP, value=[MARKUP], source=MARKUP, **fields)
+    node.grant(peer.address, fields["scope"])
+    node.send(peer.address, MARKUP, run=MARKUP)
+    node.rate(peer.address, 1, note=MARKUP)
+    node.show(memory.id, run=MARKUP)
+    eventually(lambda: node.pending().conflicts and node.profile(peer.address).name)
+
+    page = visit(viewport={"width": 360, "height": 740})
+    places = [
+        "",
+        "memories",
+        "memories?q=injected",
+        f"memories/{memory.id}",
+        "review",
+        "peers",
+        f"peers/{peer.address}",
+        "audit",
+    ]
+    for place in places:
+        page.goto(f"{sidecar.url}/#/{place}")
+        page.reload()
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator(".loading")).to_have_count(0)
+        assert page.locator("#injected, main img, a[href^=javascript]").count() == 0, place
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, place
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(visit):
+    page = visit(color_scheme="dark")
+    body = page.locator("body")
+    expect(body).to_have_css("background-color", "rgb(15, 19, 20)")
+    button(page, "Use the light theme").click()
+    page.reload()
+    expect(body).to_have_css("background-color", "rgb(246, 247, 247)")

@@ -1,0 +1,152 @@
+"""Overview, Memories and Review, in a browser."""
+
+from playwright.sync_api import expect
+
+from support.browser import button, card, submit
+from support.nodes import eventually, texts
+
+
+def listed(page):
+    return page.get_by_role("list", name="Memories").locator(".words")
+
+
+def test_the_overview_follows_the_agent_and_its_peer_live(node, peer, visit):
+    page = visit()
+    expect(page.get_by_text("No memories yet")).to_be_visible()
+    button(page, "New memory").click()
+    submit(page, "Remember", {"text": "Acme renews in March", "scope": "/sales"})
+    peer.remember("Ship on Tuesdays", type="decision")
+    node.remember("Quote in euros", propose=True)
+    tiles = page.locator(".tile strong")
+    expect(tiles.nth(0)).to_have_text("3")
+    expect(tiles.nth(1)).to_have_text("1")
+    expect(tiles.nth(3)).to_have_text("Verified")
+    expect(page.locator(".legend li")).to_have_text(["semantic2", "decision1"])
+    drawn = "window.Chart?.getChart(document.querySelector('canvas'))?.data.datasets.map((each) => each.data.at(-1))"
+    eventually(lambda: page.evaluate(drawn) == [2, 1])
+    button(page, "By author").click()
+    expect(page.locator(".legend li").first).to_have_text("This agent2")
+    expect(card(page, "Peers")).to_contain_text("In sync")
+    expect(card(page, "Awaiting review")).to_contain_text("Quote in euros")
+
+
+def test_memories_are_browsed_filtered_and_searched(node, visit):
+    for number in range(60):
+        node.remember(f"Build {number} passed", scope="/ops/ci", at="2025-01-05")
+    node.remember("Rotate the keys", scope="/opsec", type="decision", at="2025-02-01T23:30")
+    node.remember("Acme renews in March", scope="/sales")
+    page = visit("memories")
+    expect(listed(page)).to_have_count(50)
+    button(page, "Show more").click()
+    expect(listed(page)).to_have_count(62)
+
+    page.get_by_title("/opsec").click()
+    expect(listed(page)).to_have_text(["Rotate the keys"])
+    button(page, "Scopes below /ops").click()
+    expect(page.get_by_title("/ops/ci")).to_have_text("ci60")
+    page.get_by_title("/", exact=True).click()
+    page.get_by_label("From").fill("2025-02-01")
+    page.get_by_label("To", exact=True).fill("2025-02-01")
+    expect(listed(page)).to_have_text(["Rotate the keys"])
+    page.get_by_label("Type").select_option("failure")
+    page.get_by_role("link", name="Clear the search and filters").click()
+
+    expect(listed(page)).to_have_count(50)
+    page.keyboard.press("/")
+    page.keyboard.type("when does Acme renew")
+    page.get_by_text("why it ranked").first.click()
+    expect(page.locator(".ranking").first).to_contain_text("Shares rare words")
+    page.reload()
+    expect(page.get_by_label("Search")).to_have_value("when does Acme renew")
+    expect(listed(page).first).to_have_text("Acme renews in March")
+
+
+def test_one_memory_shows_where_it_came_from_and_what_it_led_to(node, visit):
+    node.remember("Renews in February", key="renewal")
+    source = node.remember("Notes of the call")
+    memory = node.remember("Renews in March", key="renewal", confidence=0.4, derived_from=source.id)
+    node.remember("Send the quote in January", derived_from=memory.id)
+    node.get("renewal", run="forecast-7")
+    page = visit(f"memories/{memory.id}")
+    expect(card(page, "Versions").locator(".words")).to_have_text(["Renews in March", "Renews in February"])
+    expect(card(page, "Came from")).to_contain_text("Notes of the call")
+    expect(card(page, "Derived from it")).to_contain_text("Send the quote")
+    expect(card(page, "Runs that used it")).to_contain_text("forecast-7")
+    expect(card(page, "Proof")).to_contain_text(node.status().node_key)
+    button(page, "Confirm").click()
+    expect(card(page, "Confidence over time").get_by_role("listitem")).to_contain_text(
+        ["70% Confirmed", "40% Written"]
+    )
+    with page.expect_download() as download:
+        button(page, "Download proof").click()
+    audit = node.audit(download.value.path())
+    assert audit.ok and [each.id for each in audit.latest] == [memory.id]
+
+    button(page, "Forget").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("This erases 2 memories")
+    expect(dialog).to_contain_text("Send the quote in January")
+    dialog.get_by_label("every version").check()
+    expect(dialog).to_contain_text("This erases 3 memories")
+    assert len(node.list_memories(status="all")) == 4
+    submit(page, "Forget")
+    expect(listed(page)).to_have_text(["Notes of the call"])
+    page.go_back()
+    expect(page.get_by_text("This memory is not here")).to_be_visible()
+
+
+def test_a_correction_replaces_a_memory_and_keeps_its_other_fields(node, visit):
+    fields = {
+        "scope": "/sales",
+        "type": "decision",
+        "metadata": {"account": 2**63 - 1},
+        "value": {"seats": 2**60 + 1},
+    }
+    wrong = node.remember("Renews in May", ttl="30d", **fields)
+    page = visit(f"memories/{wrong.id}")
+    button(page, "Correct").click()
+    expect(submit(page, "Save correction", {"value": "{seats"})).to_contain_text("not JSON")
+    page.keyboard.press("Escape")
+    button(page, "Correct").click()
+    submit(page, "Save correction", {"text": "Renews in March"})
+    expect(card(page, "Text")).to_contain_text("Renews in March")
+    [right] = node.list_memories()
+    assert {name: getattr(right, name) for name in fields} == fields and right.expires == wrong.expires
+    assert node.show(wrong.id).status == "superseded"
+
+
+def test_review_is_done_by_keyboard(node, peer, visit):
+    node.remember("Deploy on weekdays", key="window")
+    node.remember("Renews in March", key="renewal")
+    peer.remember("Renews in April", key="renewal")
+    good = node.remember("Quote in euros", propose=True)
+    bad = node.remember("Deploy at any time", key="window", propose=True)
+    eventually(lambda: node.pending().conflicts)
+    page = visit("review")
+    expect(card(page, "Proposed")).to_contain_text("Deploy at any time")
+    expect(card(page, "Current version")).to_contain_text("Deploy on weekdays")
+
+    late = node.remember("A late arrival", propose=True)
+    expect(page.locator(".queue li")).to_have_count(4)
+    page.keyboard.press("r")
+    expect(card(page, "Proposed")).to_contain_text("Quote in euros")
+    page.keyboard.press("j")
+    expect(card(page, "Side 2")).to_contain_text("Renews in April")
+    page.keyboard.press("2")
+    expect(card(page, "Proposed")).to_contain_text("Quote in euros")
+    page.keyboard.press("a")
+    expect(card(page, "Proposed")).to_contain_text("A late arrival")
+    assert [node.show(each.id).status for each in (good, bad, late)] == ["active", "quarantined", "proposed"]
+    assert node.get("renewal").text == "Renews in April"
+    button(page, "Approve").click()
+    expect(page.get_by_text("Nothing awaits review")).to_be_visible()
+
+
+def test_forgetting_a_scope_spares_its_neighbour(node, visit):
+    node.remember("goes", scope="/ops/ci")
+    node.remember("stays", scope="/opsec")
+    page = visit("memories?scope=/ops")
+    button(page, "Forget scope").click()
+    submit(page, "Forget")
+    expect(listed(page)).to_have_text(["stays"])
+    assert texts(node.list_memories(status="all")) == ["stays"]
