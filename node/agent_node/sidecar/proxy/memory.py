@@ -11,7 +11,10 @@ from typing import NamedTuple
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.errors import NodeError
+from agent_node.learn.extraction import extract
+from agent_node.learn.transcript import Turn
 from agent_node.memory import traces
+from agent_node.memory.secrets import find_secret
 from agent_node.operations.calls import Call
 from agent_node.operations.lifecycle import learn
 from agent_node.operations.recall import context
@@ -35,6 +38,13 @@ class Prepared(NamedTuple):
     ids: tuple[str, ...] = ()
 
 
+def _rehearse_learning(agent: Agent) -> None:
+    """The first lesson loads rules and a secret scanner. This does so, and writes nothing."""
+    learn.run(Call.on(agent), {"file": b"[]"})
+    extract([Turn("user", "No, that's wrong. Always use metres, not feet.")])
+    find_secret("A word as long as internationalisation is scanned for vendors' keys.")
+
+
 class ProxyMemory:
     def __init__(self, agent: Agent, metrics: Metrics) -> None:
         self._agent = agent
@@ -51,7 +61,7 @@ class ProxyMemory:
         """Loads the model and the rules, which would otherwise cost the first request its context."""
 
         def load() -> None:
-            learn.run(self._call, {"file": b"[]"})
+            _rehearse_learning(self._agent)
             has_embedder(self._agent)
             context.run(self._call, {"query": "warm", "budget": 1, "standing": True})
 
