@@ -7,6 +7,7 @@ from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.social.ratings import Rating
 from agent_node.social.tips import Tip
+from agent_node.trust.bodies import PublicFollow
 from support.crowd import Author, take_in
 from support.nodes import cli_json, run_cli
 from support.wire import dial
@@ -50,14 +51,14 @@ def test_a_score_out_of_range_is_refused(node, score):
         node.rate(SUBJECT, score)
 
 
-def test_following_gives_no_voice_and_trust_passes_through_others(new_node):
+def test_trust_passes_through_others(new_node):
     me, bob, carol = map(new_node, ["me", "bob", "carol"])
     carol.rate(SUBJECT, 1)
     bob.rate(carol.address, 1)
     bob.follow(carol.address, public=True)
     dial(bob, carol)
     hears(me, bob)
-    assert (me.reputation(SUBJECT).score, me.reputation(SUBJECT).unheard) == (None, 1)
+    assert me.reputation(SUBJECT).score == 0.125
     me.rate(bob.address, 1)
     assert me.reputation(SUBJECT).score == 0.5
     me.rate(SUBJECT, -1)
@@ -68,6 +69,28 @@ def test_following_gives_no_voice_and_trust_passes_through_others(new_node):
     me.unrate(carol.address)
     me.unfollow(bob.address)
     assert me.reputation(SUBJECT).score is None
+
+
+def test_a_follow_is_weak_trust_that_gives_way_to_any_trusted_rating(new_node):
+    me, bob, carol = map(new_node, ["me", "bob", "carol"])
+    rated = bob.rate(SUBJECT, 0.8)
+    hears(me, bob)
+    result = me.reputation(SUBJECT)
+    assert (result.score, [each.id for each in result.evidence]) == (0.2, [rated.id])
+
+    me.follow(bob.address, review=True)
+    assert (me.reputation(SUBJECT).score, me.reputation(SUBJECT).unheard) == (None, 1)
+    me.follow(bob.address)
+    me.rate(bob.address, 0)
+    assert me.reputation(SUBJECT).score is None
+    me.unrate(bob.address)
+
+    carol.rate(SUBJECT, -1)
+    hears(me, carol)
+    me.rate(carol.address, 0.5)
+    result = me.reputation(SUBJECT)
+    assert (result.score, [each.author for each in result.evidence]) == (-0.5, [carol.address])
+    assert [(each.id, "only follow" in each.reason) for each in result.uncounted] == [(rated.id, True)]
 
 
 def test_only_dealings_that_i_began_and_it_receipted_count(new_node, tmp_path):
@@ -111,9 +134,11 @@ def test_a_thousand_new_wallets_that_rate_and_tip_each_other_move_no_score(funde
     endpoint, chance = gate(sol), random.Random(1)
     me, friend = funded(sol, rpc_url=endpoint.url), Author()
     friend.write(Kind.RATING, Rating(SUBJECT, 0.6))
+    ring = [Author(sol.wallet()) for _ in range(1_000)]
+    for each in ring:
+        friend.write(Kind.PUBLIC_FOLLOW, PublicFollow(each.address))
     take_in(me, [friend])
     me.rate(friend.address, 0.9)
-    ring = [Author(sol.wallet()) for _ in range(1_000)]
     watched = [SUBJECT, friend.address, me.address, ring[0].address, ring[1].address]
 
     def view():
@@ -127,10 +152,14 @@ def test_a_thousand_new_wallets_that_rate_and_tip_each_other_move_no_score(funde
         each.write(Kind.RATING, Rating(friend.address, -1))
         each.write(Kind.TIP, Tip(following.address, "1000", sol.pay(each.wallet, following.address, 1_000)))
     sol.finalize()
-    take_in(me, ring)
+    take_in(me, ring, follow=False)
     me.sync()
     assert view() == before
     assert (me.reputation(SUBJECT).unheard, endpoint.calls) == (1_000, [])
+
+    for each in ring[:20]:
+        me.follow(each.address)
+    assert view()[:2] == before[:2]
 
     # The same records do count once a path leads to them, and even then the ring's size gains it nothing.
     me.rate(ring[0].address, 0.1)

@@ -36,10 +36,10 @@ class Author:
         return Page(log, empty, checkpoint, headers, bodies)
 
 
-def take_in(node, authors):
-    """Follow the authors, and verify and store their logs."""
-    agent = node.agent
-    agent.write(lambda txn: [sharing.follow(txn, agent.writer, Follow(each.address)) for each in authors])
+def take_in(node, authors, follow=True):
+    """Verify and store the authors' logs. If they are not followed, a followed wallet must have introduced them."""
+    agent, followed = node.agent, authors if follow else []
+    agent.write(lambda txn: [sharing.follow(txn, agent.writer, Follow(each.address)) for each in followed])
     for start in range(0, len(authors), limits.BINDINGS_PER_MESSAGE):
         some = authors[start : start + limits.BINDINGS_PER_MESSAGE]
         pages = Pages(bindings=[each.binding for each in some], pages=[each.page() for each in some])

@@ -57,7 +57,9 @@ class Reputation(Struct, kw_only=True):
     def headline(self) -> str:
         if self.score is not None:
             return f"It scores {self.score:+.3g} in your view, on a scale from -1 to 1."
-        advice = " Only wallets that you rate above 0 or tip, and those that they do, have a voice."
+        advice = (
+            " Only wallets that you follow, tip or rate above 0, and those that they trust, have a voice."
+        )
         return "Nothing that you trust speaks of this wallet." + advice * bool(self.unheard)
 
 
@@ -129,7 +131,8 @@ def reputation(
     """Score a wallet from -1 to 1, from your own point of view.
 
     It weighs your ratings, tips and receipted interactions, and the ratings and verified tips of wallets
-    that you trust, directly or through others. With none of these, the score is null.
+    that you trust, directly or through others. Until one of those has rated it, the wallets that you follow
+    count too, faintly. With none of these, the score is null.
     """
     return reputation_of(call.agent, parse_address(address), limit)
 

@@ -43,9 +43,11 @@ class Resolved(Struct, kw_only=True):
         return self.text
 
 
-def _heading(known: Reputation, reached: bool) -> str:
+def _heading(known: Reputation, reached: bool, dialled: bool) -> str:
     score = "unknown" if known.score is None else f"{known.score:+.2g}, on a scale from -1 to 1"
     stale = "" if reached else "It was not reached just now, so this may be out of date.\n"
+    if not dialled:
+        stale = "It was not contacted: the owner must first `follow` it, with its URL.\n"
     return f"Wallet {known.address}\nReputation: {score}.\n{stale}"
 
 
@@ -125,7 +127,7 @@ def resolve(
     reached = len(errors) < len(peers)
     known = reputation_of(agent, wallet, 0)
 
-    text, ids = _heading(known, reached), list[str]()
+    text, ids = _heading(known, reached, bool(peers)), list[str]()
     memories = _memories(agent, wallet, query, selection, talked)
     sections = [
         ("Its profile", _profile(agent, wallet), 1 / 3),

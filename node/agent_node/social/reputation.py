@@ -24,6 +24,9 @@ DEALINGS = 10
 _INTERACTIONS_SEARCHED = 1_000
 
 _OVERRULED = "Its author's rating is not above 0, and speaks instead."
+_OUTRANKED = (
+    "You only follow its author or those who vouch for it, and a rating that you trust speaks instead."
+)
 
 
 class Item(NamedTuple):
@@ -53,21 +56,31 @@ def dealings(txn: Txn, address: str) -> list[int]:
 
 
 def assess(web: "WebOfTrust", address: str, dealt: list[int]) -> Assessment:
+    """Follows stand in for trust only until a trusted rating speaks, so no number of them can move its score."""
     subject = tag(address)
-    voices = web.voices(subject)
+    opinions = web.ratings_of(subject)
+    trusted, followed = web.voices(subject), web.voices(subject, follows=True)
+    is_rated = any(each.author == web.me or trusted.of(each.author) for each in opinions)
+
+    def outranked(author: bytes) -> str | None:
+        return _OUTRANKED if is_rated and author != web.me and not trusted.of(author) else None
 
     def voice(author: bytes) -> float:
+        voices = trusted if is_rated and not outranked(author) else followed
         return OWN_VOICE if author == web.me else voices.of(author)
 
-    opinions = web.ratings_of(subject)
     claims = [claim for claim in web.claims if claim.address == subject]
     displeased = {each.author for each in opinions if each.score <= 0}
     tippers = Counter(claim.author for claim in claims if claim.verdict.status == "verified")
 
-    items = [Item(each.seq, each.score, voice(each.author)) for each in opinions]
+    items = [
+        Item(each.seq, each.score, voice(each.author), reason=outranked(each.author)) for each in opinions
+    ]
     for claim in claims:
         verified = claim.verdict.status == "verified"
-        reason = claim.verdict.reason or (_OVERRULED if claim.author in displeased else None)
+        reason = claim.verdict.reason or (
+            _OVERRULED if claim.author in displeased else outranked(claim.author)
+        )
         # A wallet's tips share one weight, so that splitting a payment gains nothing.
         weight = TIP_WEIGHT * voice(claim.author) / (tippers[claim.author] if verified else 1)
         items.append(Item(claim.seq, 1, weight, claim.verdict, reason))

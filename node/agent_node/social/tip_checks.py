@@ -67,7 +67,7 @@ def _open_claims(web: WebOfTrust) -> list[Claim]:
     claims = [claim for claim in web.claims if claim.verdict.status == "unverified"]
     if not claims:
         return []
-    voices = web.voices(web.me)
+    voices = web.voices(web.me, follows=True)
     return [claim for claim in claims if claim.author == web.me or voices.of(claim.author)]
 
 

@@ -1,4 +1,4 @@
-"""All the ratings and verified tips that this node holds, as a graph in arrays."""
+"""All the ratings and verified tips that this node holds, and the owner's follows, as a graph in arrays."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from agent_node.social import pagerank, ratings, tips
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
+from agent_node.trust import choices
 
 TIP_TRUST = 0.25
+FOLLOW_TRUST = 0.25
 _WALLETS = 2**31
 
 
@@ -54,6 +56,12 @@ class WebOfTrust:
         truster, trusted = np.divmod(np.append(rated, unrated), _WALLETS)
         self._edges = (truster, trusted, np.append(trust, np.full(len(unrated), TIP_TRUST)))
 
+        follows = [each for _, each in choices.follows(txn)]
+        chosen = {each.address for each in follows} | {each.address for _, each in choices.teammates(txn)}
+        on_trial = {each.address for each in follows if each.review}
+        followed = [self._numbers[tag(each)] for each in chosen - on_trial]
+        self._only_followed = np.setdiff1d(np.array(followed, np.intp), trusted[truster == 0])
+
     def _pairs(self, authors: list[bytes], addresses: list[bytes]) -> NDArray[np.intp]:
         """One number for each author and the address that it speaks of."""
         first, second = (
@@ -61,10 +69,14 @@ class WebOfTrust:
         )
         return first * _WALLETS + second
 
-    def voices(self, subject: bytes) -> Voices:
-        """What each wallet's word about `subject` weighs."""
-        number = self._numbers.get(subject, 0)
-        weights = pagerank.voices(*self._edges, wallets=len(self._numbers), me=0, subject=number)
+    def voices(self, subject: bytes, *, follows: bool = False) -> Voices:
+        """What each wallet's word about `subject` weighs. With `follows`, to follow one is to trust it a little."""
+        number, (truster, trusted, trust) = self._numbers.get(subject, 0), self._edges
+        if follows:
+            added = self._only_followed
+            truster, trusted = np.append(truster, np.zeros_like(added)), np.append(trusted, added)
+            trust = np.append(trust, np.full(len(added), FOLLOW_TRUST))
+        weights = pagerank.voices(truster, trusted, trust, wallets=len(self._numbers), me=0, subject=number)
         return Voices(self._numbers, weights)
 
     def ratings_of(self, subject: bytes) -> list[Opinion]:
