@@ -180,6 +180,26 @@ def test_an_end_user_is_apart_and_one_forget_erases_them(node):
     assert texts(node.list_memories(status="all")) == ["From another door"]
 
 
+@pytest.mark.parametrize("scope", ["/langgraph", "/"])
+async def test_a_run_that_searches_widely_gets_no_other_users_items(node, scope):
+    class State(TypedDict):
+        seen: set
+
+    store = NodeStore(node, scope)
+    for namespace in [("users", "ann"), ("users", "7", "likes"), ("docs",)]:
+        store.put(namespace, "k", {"text": "tea"})
+
+    async def read(state):
+        found = [*await store.asearch((), query="tea"), *store.search(("users",))]
+        return {"seen": {each.namespace for each in found} | {*await store.alist_namespaces()}}
+
+    graph = StateGraph(State).add_node(read).add_edge(START, "read").compile(store=store)
+    for user, own in [(None, []), ("ann", [("users", "ann")]), (7, [("users", "7", "likes")])]:
+        result = await graph.ainvoke({"seen": set()}, {"configurable": {"user_id": user}})
+        assert result["seen"] == {("docs",), *own}
+    assert len(store.search(())) == 3
+
+
 def test_a_peers_items_count_only_when_asked_for_and_never_replace_mine(node, new_node, home):
     peer = new_node("peer", home)
     NodeStore(node).put(("a",), "both", {"by": "me"})

@@ -15,6 +15,7 @@ from agent_node.adapters.extras import require
 require("langgraph", "langgraph")
 
 from langchain_core.runnables import ensure_config
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -172,14 +173,28 @@ class _Items:
         memory = self.node.get(_stored_key(key), scope=self._scope_of(namespace))
         return memory if memory and memory.author in self.authors and self._is_item(memory) else None
 
+    def _users_in_reach(self) -> list[str]:
+        """For a search that names no user. What a run finds may go into a prompt, so it gets only its own user's."""
+        if var_child_runnable_config.get() is None:
+            return [USERS]
+        user = ensure_config()["configurable"].get("user_id")
+        return [] if user in (None, "") else [self._scope_of(("users", str(user)))]
+
     def _under(self, prefix: Namespace, query: str | None, page: int, **about: Any) -> Iterator[Memory]:
         scopes = [self._scope_of(prefix)]
         if prefix in ((), ("users",)) and not is_within(self.base, USERS):
-            scopes.append(USERS)
+            scopes += self._users_in_reach()
         about["store"] = self.store.scope
         search = partial(self.node.recall, query) if query else self.node.list_memories
         found = every(
-            partial(search, scope=scopes, author=self.authors, where={"langgraph": about}, limit=page)
+            partial(
+                search,
+                scope=scopes,
+                exclude=None if USERS in scopes else USERS,
+                author=self.authors,
+                where={"langgraph": about},
+                limit=page,
+            )
         )
         for memory in filter(self._is_item, found):
             namespace, key = _address(memory)
