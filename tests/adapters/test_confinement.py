@@ -1,5 +1,7 @@
 """Scopes, end users and extras, as all adapters share them."""
 
+import re
+import shlex
 import subprocess
 import sys
 
@@ -68,8 +70,10 @@ from agent_node.cli import main
 main()
 """
     done = subprocess.run([sys.executable, "-c", program, "mcp"], capture_output=True, text=True)
-    for extra in ("crewai", "langgraph", "langchain", "autogen"):
-        assert f"pip install 'agent-node[{extra}]'" in done.stdout
+    packages = ["crewai", "langgraph", "langchain-core", "autogen-core", "mcp"]
+    for package, line in zip(packages, (done.stdout + done.stderr).splitlines(), strict=True):
+        *command, wanted = shlex.split(line.partition("Run: ")[2])
+        assert {sys.executable, "pip", "install"} <= set(command)
+        assert re.fullmatch(f"{package}[<>=,.0-9]+", wanted)
     assert done.returncode == 1
-    assert "pip install 'agent-node[mcp]'" in done.stderr
     assert "Traceback" not in done.stderr
