@@ -7,6 +7,7 @@ import pytest
 
 from agent_node.errors import InvalidInput
 from agent_node.memory import census
+from agent_node.operations import overview
 from support.nodes import files_holding
 from support.wire import share
 
@@ -90,3 +91,16 @@ def test_stats_count_by_type_author_and_period(new_node):
     assert mine.stats(scope="/sales").memories == 2
     mine.remember("d", at="0001-01-01")
     assert [each.start for each in mine.stats().timeline] == ["0001-01-01", "2025-01-01"]
+
+
+def test_the_indexes_catch_up_unasked_only_once_writes_have_paused(node, tmp_path):
+    def built():
+        return node.agent.read(lambda txn: [txn.table(name).count() for name in ("census", "attention")])
+
+    file = tmp_path / "rows.jsonl"
+    file.write_text("".join(f'{{"text": "note", "key": "k{number}"}}\n' for number in range(1_100)))
+    node.import_memories(file)
+    assert not overview.count_when_idle(node.agent) and built() == [0, 0]
+    while overview.count_when_idle(node.agent):
+        pass
+    assert built() == [1_100, 1_100]

@@ -46,6 +46,8 @@ class Scopes(Struct):
 
 
 class Bucket(Struct):
+    COLUMNS: ClassVar = ("start", "memories")
+
     start: str
     memories: int
     types: dict[str, int]

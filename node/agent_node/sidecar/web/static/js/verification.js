@@ -23,12 +23,13 @@ export async function verify() {
   latest.set({ ...answer, ...started });
 }
 
-/** A small store is audited after each change, a larger one once, and the largest only if `always` or on request. */
-export function useVerification({ always = false } = {}) {
+/** A small store is audited after each change, and a larger one once. `fresh` takes no audit from before a change. */
+export function useVerification({ fresh = false } = {}) {
   const state = useCell(latest);
   const { records } = useKnown().status.data;
   const changed = useCell(revision) !== state.revision;
-  const due = state.at ? changed && records <= RECORDS_KEPT_LIVE : always || records <= RECORDS_CHECKED_UNASKED;
+  const due = state.at ? changed && records <= RECORDS_KEPT_LIVE : records <= RECORDS_CHECKED_UNASKED;
+  useEffect(() => void (fresh && changed && verify()), []);
   useEffect(() => {
     if (!due || state.running) return;
     const timer = setTimeout(verify, state.at ? SETTLE_MS : 0);

@@ -98,7 +98,7 @@ export function AuditPage() {
   const {
     status: { data: status },
   } = useKnown();
-  const store = useVerification({ always: true });
+  const store = useVerification({ fresh: true });
   const [bundle, setBundle] = useState(null);
   async function check(file) {
     const checking = { name: file.name };
@@ -125,7 +125,7 @@ export function AuditPage() {
       <${Verdict} report=${report} subject=${bundle?.name ?? "This store"}>
         ${
           !bundle
-            ? html`Checked <${Time} at=${store.at} />.`
+            ? html`Checked <${Time} at=${store.at} />.${store.running && " Checking again…"}`
             : report.exporter
               ? html`Exported by <${Wallet} address=${report.exporter} /> on ${moment(report.exported)}.`
               : "A bundle that fails any check is refused whole."

@@ -41,18 +41,16 @@ function starts({ period, timeline }) {
 
 function seriesOf(stats, by, known) {
   const names = Object.keys(stats[by]);
-  const series = names
-    .slice(0, PALETTE.length)
-    .map((name) =>
-      by === "types"
-        ? {
-            names: [name],
-            label: name.slice(0, 24),
-            colour: PALETTE.at(TYPES.indexOf(name)),
-            filter: TYPES.includes(name) && { type: name },
-          }
-        : { names: [name], label: labelOf(known, name), colour: colourOf(known, name), filter: { author: name } },
-    );
+  const series = names.slice(0, PALETTE.length).map((name) =>
+    by === "types"
+      ? {
+          names: [name],
+          label: name.slice(0, 24),
+          colour: PALETTE.at(TYPES.indexOf(name)),
+          filter: TYPES.includes(name) && { type: name },
+        }
+      : { names: [name], label: labelOf(known, name), colour: colourOf(known, name), filter: { author: name } },
+  );
   const others = names.slice(PALETTE.length);
   return others.length ? [...series, { names: others, label: "Others", colour: PALETTE.at(-1) }] : series;
 }

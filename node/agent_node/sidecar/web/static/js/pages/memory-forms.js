@@ -33,7 +33,7 @@ function parseValue(text) {
   try {
     return text && parseJson(text);
   } catch (error) {
-    throw new Error(`The value is not JSON: ${error.message}.`);
+    throw new Error(`The value is not JSON: ${error.message}.`, { cause: error });
   }
 }
 
@@ -72,7 +72,7 @@ function Preview({ preview: { forgotten, derived, ids } }) {
   const chosen = forgotten - derived;
   return html`
     <${Notice} tone="warn">
-      This erases ${count(forgotten, "memory", "memories")} for good: your own here and on peers that follow them, and of a peer's your copy.
+      This erases ${count(forgotten, "memory", "memories")} for good. Yours also go from the peers that follow you. Of a peer's, only your copy goes.
     <//>
     <div class="preview stack" tabindex="0">
       <${MemoriesById} ids=${ids.slice(0, chosen)} total=${chosen} />

@@ -92,7 +92,7 @@ export function Timeline({ report, stored }) {
         ${events.length > shown && html`<div class="more"><button type="button" onClick=${() => setShown(shown + 4 * STEP)}>Show more</button></div>`}
         <p class="muted small">
           Times are each author's claim.
-          ${report.records > report.latest.length && ` This lists the latest ${count(report.latest.length, "record")}; all were verified.`}
+          ${report.records > report.latest.length && ` This lists the latest ${count(report.latest.length, "record")}. The verdict covers all.`}
         </p>
       </div>
     <//>`;
