@@ -133,6 +133,14 @@ def test_who_sees_a_finding_in_each_mode(node, crews, mode, colleague, other_cre
     assert crews.saw("作家", "Ohio")
 
 
+def test_unnamed_crews_share_nothing_in_hierarchical_mode(node, crews):
+    memory = crews.memory(node, mode="hierarchical")
+    crews.crew(memory, crews.agent("Analyst", FINDING), crews.agent("Writer")).kickoff()
+    crews.crew(memory, crews.agent("Lawyer", search())).kickoff()
+    crews.crew(memory, crews.agent("Writer"), crews.agent("Analyst")).kickoff()
+    assert (crews.saw("Writer"), crews.saw("Lawyer")) == (True, False)
+
+
 def test_isolation_survives_copies_the_cache_and_a_shared_role(node, crews, native):
     save = ("save_to_memory", {"contents": [FINDING]})
     first = crews.agent("Analyst", save, search(), "Done", native=native)

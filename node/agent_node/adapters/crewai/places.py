@@ -1,5 +1,6 @@
 """Where a crew's memories lie, and which of them an agent reads in each mode."""
 
+from hashlib import sha256
 from typing import Any, Literal
 
 from agent_node.adapters.confinement import Confinement, Reading, is_within, joined, segment
@@ -7,6 +8,8 @@ from agent_node.adapters.crewai.stage import Stage
 from agent_node.log.scopes import parse_scope
 
 Mode = Literal["shared", "isolated", "hierarchical"]
+
+_UNNAMED = "crew"  # CrewAI's default.
 
 
 def role_of(agent: Any) -> str:
@@ -25,7 +28,13 @@ class Places:
         self.common = joined(self.crews, "=all")
 
     def crew(self, stage: Stage) -> str:
-        return joined(self.crews, segment((stage.kickoff.crew.name or "crew").strip()))
+        """Where crews must share nothing, an unnamed one is known by its roles."""
+        crew = stage.kickoff.crew
+        name = segment((crew.name or _UNNAMED).strip())
+        if name == _UNNAMED and self.mode == "hierarchical":
+            roles = "/".join(sorted(segment(role_of(each)) for each in crew.agents))
+            name += "=" + sha256(roles.encode()).hexdigest()[:12]
+        return joined(self.crews, name)
 
     def agent(self, stage: Stage) -> str:
         role = role_of(stage.agent)
