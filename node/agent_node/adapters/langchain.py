@@ -24,7 +24,8 @@ def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[
     run = new_run()
 
     def bound(tool: type[Tool]) -> BaseTool:
-        def call(config: RunnableConfig, **arguments: Any) -> str:
+        def call(*bare: str, config: RunnableConfig, **arguments: Any) -> str:
+            arguments.update(zip(tool.model_fields, bare, strict=False))  # Bare text is the first argument.
             try:
                 named = config.get("configurable", {}).get("user_id")
                 return tool.call(node, scope, identify(user, run_of(config) or run, named), arguments)
