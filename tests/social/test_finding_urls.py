@@ -1,5 +1,7 @@
 """`register --on-chain`, and the URL that `follow` finds."""
 
+import shutil
+
 import pytest
 
 from agent_node.errors import InvalidInput, Refused, Unreachable
@@ -30,6 +32,15 @@ def test_a_registered_url_is_shown_and_dialled_only_once_approved(spendable, fun
     assert bob.follow(alice.address, yes=True).urls == [url]
     bob.sync()
     assert texts(bob.list_memories()) == ["Acme renews in March"]
+
+
+def test_one_command_makes_the_agent_and_registers_it(spendable, funded, tmp_path):
+    alice, home = funded(spendable), tmp_path / "new"
+    home.mkdir()
+    shutil.copy(alice.home / "config.toml", home)
+    done = cli_json(home, "register", "--on-chain", "--key-file", alice.key_file, "--url", URL, "--yes")
+    assert (done["address"], done["on_chain"]["status"]) == (alice.address, "registered")
+    assert funded(spendable).follow(alice.address).found_url == URL
 
 
 def test_registering_asks_first_and_a_retry_costs_nothing(spendable, funded, gate):
