@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,6 +30,13 @@ def test_empty_when_nothing_is_relevant(either, load):
     for query in ("who painted the Sistine Chapel?", "what is the weather today?", "?!", "the of and"):
         block = either.context(query)
         assert (block.text, block.ids) == ("", [])
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 30])
+def test_a_word_that_every_memory_holds_is_still_relevant(either, load, count):
+    load(either, [f"Deployment {i} went through the staging cluster" for i in range(count)])
+    assert either.context("what is the usual deployment procedure?").ids
+    assert not either.context("who painted the Sistine Chapel?").ids
 
 
 def test_another_script_is_not_relevant_for_being_foreign(smart, load):

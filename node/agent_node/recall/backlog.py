@@ -17,6 +17,7 @@ from agent_node.store.transaction import Txn
 
 _BATCH = 128  # Passages: under a second on two cores.
 _SECONDS_PER_SEARCH = 1.5
+_HELD_AT_ONCE = 32  # Their tokens' vectors take far more room than what is stored.
 _FEW = 8
 _STALLED_STEPS = 64  # More than the largest memory takes.
 _COUNTED_AT_ONCE = 1_000
@@ -133,11 +134,15 @@ def _embed_batch(agent: Agent, source: EmbedderSource, embedder: Embedder, limit
     build, waiting = agent.read(lambda txn: (index.state(txn).build, index.unembedded(txn, limit)))
     if not waiting:
         return 0
-    embeddings = _embed_each(source, embedder, [each.text for each in waiting])
-    made = [
-        (each, b"" if embedding is None else vectors.encode(embedding, read_passage(each.text).said))
-        for each, embedding in zip(waiting, embeddings, strict=True)
-    ]
+    made = []
+    for start in range(0, len(waiting), _HELD_AT_ONCE):
+        some = waiting[start : start + _HELD_AT_ONCE]
+        for each, embedding in zip(
+            some, _embed_each(source, embedder, [each.text for each in some]), strict=True
+        ):
+            made.append(
+                (each, b"" if embedding is None else vectors.encode(embedding, read_passage(each.text).said))
+            )
     agent.write(lambda txn: index.put_vectors(txn, build, embedder.name, made))
     return len(made)
 

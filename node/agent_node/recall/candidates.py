@@ -66,6 +66,7 @@ class Candidates:
         self.terms = _most_telling(found)
         subjects = self._subjects(txn) if self.weights["subject"] else {}
         self.shares = self._shares(subjects)
+        self.whole_vector = self.query.vector
         if 0 < len(subjects) < len(self.terms):
             self.query = self.query.apart_from(list(subjects))
 

@@ -17,8 +17,8 @@ class Ranked(NamedTuple):
     part: int  # The memory's best passage.
     points: float
     signals: dict[str, float]
-    cosine: float | None  # With the query.
-    coverage: float  # The share of the query's words that it holds or answers, by their rarity.
+    cosine: float | None  # With the query, with or without the subjects that it names.
+    coverage: float  # The share of the query's words that it holds or answers.
     vector: Floats | None
 
 
@@ -49,13 +49,13 @@ class Rescored:
     def describe(self, rank: int) -> Ranked:
         i, candidates = self._order[rank], self._candidates
         vector = self._vectors[i] if self._vectors is not None and self._embedded[i] else None
-        coverage = float(self._answered[i] / max(candidates.shares.sum(), 1e-9))
+        whole = candidates.whole_vector
         return Ranked(
             int(candidates.column("part", self._shortlist[i])),
             float(self._points[i]),
             {name: float(self._given[name][i]) for name in signals.WEIGHTS},
-            None if vector is None else float(self.raw["meaning"][i]),
-            1.0 if self.raw["date"][i] > 1 and candidates.query.is_only_dates() else coverage,
+            None if vector is None or whole is None else float(max(vector @ whole, self.raw["meaning"][i])),
+            1.0 if self.raw["date"][i] > 1 and candidates.query.is_only_dates() else float(self._coverage[i]),
             vector,
         )
 
@@ -94,16 +94,17 @@ class Rescored:
 
         raw = {name: points[shortlist] for name, points in candidates.broad.items()}
         raw["words"] = words = matches[own] @ shares
-        self._answered = signals.reply(matches, self._window, asks, shares)
+        answered = signals.reply(matches, self._window, asks, shares)
+        self._coverage = signals.reply(matches, self._window, asks, signals.evened(shares))
         occasions = signals.occasion(matches[:-1], candidates.column("occasion", self._pool), shares)
-        raw["reply"] = self._answered - words
+        raw["reply"] = answered - words
         raw["neighbours"] = signals.neighbours(matches, self._window, shares) - words
         raw["occasion"] = occasions[own] - words
         raw["meaning"] = signals.meaning(self._vectors, query.vector, self._holds[own] @ shares**2)
         whole = self._holds[own].all(axis=1)
         raw["verbatim"] = whole * signals.verbatim(candidates.column("sketch", shortlist), query.sketch)
 
-        bearing = signals.bearing(raw["meaning"], self._answered)
+        bearing = signals.bearing(raw["meaning"], answered)
         for name in ("subject", "date", "occasion") if not query.is_only_dates() else ():
             raw[name] = raw[name] * (0.5 + 0.5 * bearing)
         wants_time = query.asks_when + 0.5 * (raw["date"] > 1)

@@ -53,6 +53,13 @@ def rarity(holders: Numbers, total: int) -> Numbers:
     return np.log1p((total - holders + 0.5) / (holders + 0.5))  # type: ignore[no-any-return]
 
 
+def evened(weights: Numbers) -> Numbers:
+    """Shares of 1. A word that every passage holds can't rank them, but it does show that they are relevant."""
+    raised = np.maximum(weights, 0.6 * weights.max(initial=0))
+    shares: Numbers = raised / max(raised.sum(), 1e-9)
+    return shares
+
+
 def keywords(counts: Numbers, lengths: Numbers, mean_length: float) -> Numbers:
     """BM25 for one term, before its rarity: 1 for one mention in a passage of the mean length."""
     return counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths / mean_length))
