@@ -16,7 +16,7 @@ PAGE_BYTES = 4 * MIB
 
 HEADS_PER_MESSAGE = 1_000
 BINDINGS_PER_MESSAGE = 16  # Checking a wallet's signature can take 12 ms.
-HAVES_PER_WANT = 16
+BRANCHES_PER_LOG = 16
 BODIES_PER_MESSAGE = 1_000
 WAIT_SECONDS = 25  # Below the idle timeout of common proxies.
 SERVER_KEY_SECONDS = 3_600

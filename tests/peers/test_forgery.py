@@ -128,6 +128,13 @@ def test_a_signed_page_over_the_limit_is_refused(pair):
         )
 
 
+def test_a_log_is_kept_to_sixteen_branches(pair):
+    alice, bob = pair
+    records = [make_record(Kind.MEMORY, Content("/", f"branch {number}"), 1) for number in range(40)]
+    pages = [signed_page(alice.agent.key, alice.address, scopes.ROOT, [record]) for record in records]
+    assert receive_pages(bob.agent, alice.address, Pages(pages=pages)) == 16
+
+
 def test_a_forged_grant_is_refused(pair):
     alice, bob = pair
     alice.grant(bob.address, "/more")

@@ -1,8 +1,9 @@
 import json
+import shutil
 
 import pytest
 
-from agent_node import Node, limits, times
+from agent_node import Node, NodeError, limits, times
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.peers.announcing import announce
 from agent_node.peers.messages import PAGES, Pages, Want, Wants
@@ -177,8 +178,9 @@ def test_concurrent_versions_in_a_team_have_one_winner_everywhere(alice, bob):
     dial(alice, bob)
     for node in (alice, bob):
         assert (node.get("k", scope="/t").id, node.get("k", scope="/t").conflicts) == (winner.id, [loser.id])
-    alice.remember("settled", scope="/t", key="k")
+    assert bob.remember("b", scope="/t", key="k").id == winner.id
     dial(alice, bob)
+    assert alice.get("k", scope="/t").conflicts == []
     assert bob.get("k", scope="/t").conflicts == []
 
 
@@ -240,6 +242,59 @@ def test_a_copy_over_its_quota_is_dropped_and_returns_with_a_larger_one(alice, n
         assert roomier.sync().errors == []
         dial(roomier, alice)
         assert len(held(roomier)) == 3
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_full_quota_holds_up_no_tombstone_and_no_ungrant(alice, new_node, pushed):
+    bob = new_node("bob", settings="quota_bytes = 20000")
+    pair = (alice, bob) if pushed else (bob, alice)
+    mistake = alice.remember("mistake", scope="/a")
+    alice.remember("x" * 15_000, scope="/b")
+    share(alice, bob)
+    alice.send(bob.address, "y" * 10_000)
+    alice.forget(mistake.id)
+    with pytest.raises(NodeError, match="quota_bytes"):
+        dial(*pair)
+    assert held(bob) == ["x" * 15_000]
+    alice.ungrant(bob.address, "/")
+    dial(*pair)
+    assert held(bob) == ["y" * 10_000]
+
+
+def test_a_revocation_heard_at_second_hand_bars_the_key_and_undoes_no_ungrant(alice, bob, tmp_path):
+    (wallet,) = (alice.agent.home.path / "wallets").iterdir()
+    for name in ("laptop", "new"):
+        Node.at(tmp_path / name).register(key_file=wallet)
+    with Node.open(home=tmp_path / "laptop") as laptop, Node.open(home=tmp_path / "new") as new:
+        alice.remember("salaries", scope="/hr")
+        share(alice, bob, "/hr")
+        dial(laptop, alice)
+        laptop.ungrant(bob.address, "/hr")
+        laptop.remember("from the laptop")
+        for node in (alice, new):
+            dial(laptop, node)
+        new.revoke(laptop.status().node_key, key_file=wallet)
+        for node in (new, alice):
+            dial(bob, node)
+        with pytest.raises(Refused, match="revoked"):
+            dial(laptop, alice)
+        for _ in range(2):
+            assert alice.peers().grants == [] and held(alice) == ["from the laptop", "salaries"]
+            dial(alice, new)
+        assert any(key.revoked for key in alice.keys().keys)
+
+
+def test_a_copied_home_syncs_with_its_original(alice, serve, tmp_path):
+    alice.remember("before")
+    shutil.copytree(alice.agent.home.path, tmp_path / "copy")
+    alice.remember("original")
+    with Node.open(home=tmp_path / "copy") as copy:
+        copy.remember("copied")
+        copy.follow(alice.address, url=serve(alice).peer_url)
+        assert copy.sync().errors == []
+        for node in (alice, copy):
+            assert held(node) == ["before", "copied", "original"]
+            assert [problem.code for problem in node.audit().problems] == ["fork"]
 
 
 def test_an_interaction_is_receipted_private_and_out_of_searches_until_followed(alice, bob, new_node):

@@ -20,7 +20,7 @@ from agent_node.operations.recall import index_fully
 from agent_node.operations.signing import Signer
 from agent_node.store.home import Credential, write_private
 from agent_node.store.store import Store
-from agent_node.trust import keyring
+from agent_node.trust import keyring, revocations
 
 Name = Annotated[str | None, doc("A short name for --agent.")]
 
@@ -141,7 +141,7 @@ def _replaces(call: Call, address: str, name: str | None, asked: bool) -> bool:
     """Whether the wallet's agent is here and gets a new key. Refuses if it is here and keeps its key."""
     if address in call.home.addresses():
         with closing(Agent(call.home, call.home.credential(address), call.settings)) as agent:
-            if asked or agent.read(lambda txn: keyring.revocation_of(txn, agent.binding)):
+            if asked or agent.read(lambda txn: revocations.revoking(txn, agent.binding)):
                 return True
         raise InvalidInput(
             f"{call.home.path} already has the agent {address}. Use it, choose another home, or add "

@@ -137,7 +137,7 @@ def _add_heads(txn: Txn, heads: Heads, reader: str, relayed: list[str], cursor: 
             return number
         branch = Branch(txn, number)
         if branch.head.changed > cursor.since and access.may_read(txn, reader, branch.log):
-            pins = keyring.pin_entries(txn, branch.log)[: limits.HAVES_PER_WANT]
+            pins = keyring.pin_entries(txn, branch.log)[: limits.BRANCHES_PER_LOG]
             heads.heads.append(
                 Head(branch.log, branch.head.checkpoint, pins, acceptance.fork_of(txn, branch.log))
             )

@@ -39,7 +39,7 @@ class Since(Message):
 class Head(Struct, array_like=True):
     log: Log
     checkpoint: Checkpoint
-    pins: Annotated[list[PinEntry], Meta(max_length=limits.HAVES_PER_WANT)]
+    pins: Annotated[list[PinEntry], Meta(max_length=limits.BRANCHES_PER_LOG)]
     fork: Fork | None
 
 
@@ -61,7 +61,7 @@ class Heads(Message):
 class Want(Struct, array_like=True):
     log_id: Hash
     tip: Tip
-    haves: Annotated[list[Tip], Meta(max_length=limits.HAVES_PER_WANT)]
+    haves: Annotated[list[Tip], Meta(max_length=limits.BRANCHES_PER_LOG)]
 
 
 class Wants(Message):

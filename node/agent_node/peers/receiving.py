@@ -1,12 +1,14 @@
 """Takes in a peer's heads and pages: slow checks first, then one transaction that stores all or nothing."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from agent_node import limits, times
 from agent_node.agent import Agent
-from agent_node.errors import Unverified
+from agent_node.errors import LimitExceeded, Unverified
 from agent_node.log import scopes
+from agent_node.log.checkpoints import Log
 from agent_node.log.pages import Page, check_page
 from agent_node.log.proofs import Proof, check_fork, check_proof
 from agent_node.peers import sources
@@ -52,6 +54,13 @@ def _is_news(txn: Txn, revocation: Revocation, sender: str) -> bool:
     )
 
 
+def _is_second_hand(txn: Txn, revocation: Revocation, sender: str, proofs: Sequence[Proof]) -> bool:
+    """A relay shows that it is one by the proofs that it brings."""
+    address = revocation.address
+    first_hand = sender in (address, txn.owner) or any(each.log.address == address for each in proofs)
+    return not first_hand and revocations.needs_entries(txn, revocation)
+
+
 def _concerns_me(txn: Txn, proof: Proof) -> bool:
     return proof.log.address != txn.owner and choices.is_followed(txn, proof.log.address)
 
@@ -67,7 +76,7 @@ def _has_evidence(txn: Txn, head: Head, with_grants: bool) -> bool:
     return head.fork is not None and acceptance.fork_of(txn, head.log) is None
 
 
-def receive_heads(agent: Agent, sender: str, heads: Heads) -> Interest:
+def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = False) -> Interest:
     """Apply what comes with the heads, and return the logs to ask for."""
 
     def interest(txn: Txn) -> Interest:
@@ -84,7 +93,8 @@ def receive_heads(agent: Agent, sender: str, heads: Heads) -> Interest:
     if isinstance(sifted := agent.read(sift), Interest):
         return sifted
     news, proofs, marked, bindings = sifted
-    for proof in proofs:
+    new = agent.read(lambda txn: [each for each in proofs if not acceptance.holds_proof(txn, each)])
+    for proof in new:
         check_proof(proof)
     for head in marked:
         if head.fork is not None:
@@ -94,39 +104,59 @@ def receive_heads(agent: Agent, sender: str, heads: Heads) -> Interest:
 
     def apply(txn: Txn) -> Interest:
         keyring.add(txn, bindings)
-        revocations.apply(txn, news, [(head.log, entry) for head in marked for entry in head.pins])
-        for proof in proofs:
-            acceptance.accept_access_proof(txn, proof)
-            sources.note(txn, sender, proof.log.address)
+        wallets = {each.address for each in news} | {each.log.address for each in proofs}
+        for wallet in wallets:
+            quotas.make_room(txn, agent.quotas, wallet)
+        roomy = {each for each in wallets if quotas.has_room_for_evidence(txn, agent.quotas, each)}
+        taken = [each for each in news if each.address in roomy]
+        hearsay = [each for each in taken if _is_second_hand(txn, each, sender, proofs)]
+        for revocation in hearsay:
+            if not revocations.is_barred(txn, revocation) and not keyring.revocation_of(txn, revocation):
+                revocations.bar(txn, revocation)
+        entries = [(head.log, entry) for head in marked for entry in head.pins]
+        revocations.apply(txn, [each for each in taken if each not in hearsay], entries)
+        for proof in new:
+            if proof.log.address in roomy:
+                acceptance.accept_access_proof(txn, proof)
+        for author in {proof.log.address for proof in proofs}:
+            sources.note(txn, sender, author, dialled=dialled)
         for head in marked:
             if head.fork and head.fork.log == head.log and branches.numbers_of(txn, head.log.id):
                 acceptance.accept_fork(txn, head.fork)
-        quotas.require_room(
-            txn, agent.quotas, {each.address for each in news} | {p.log.address for p in proofs}
-        )
         sweeping.sweep(txn)
         return interest(txn)
 
     return agent.write(apply)
 
 
+def _takes(txn: Txn, log: Log) -> bool:
+    return access.keeps(txn, log) and not revocations.is_barred(txn, log)
+
+
 def wants_for(txn: Txn, heads: Sequence[Head]) -> list[Want]:
-    """Grants come first, so that a relay knows of an ungrant before it holds what followed it."""
+    """Grants come first, so that a relay knows of an ungrant before it holds what followed it.
+
+    Interactions come last, so that a refusal of them holds up no tombstone.
+    """
     wants = []
-    for head in sorted(heads, key=lambda each: each.log.scope != scopes.ACCESS):
-        if head.checkpoint.size and access.keeps(txn, head.log):
+    for head in sorted(
+        heads, key=lambda each: (each.log.scope != scopes.ACCESS, access.is_inbox(txn, each.log))
+    ):
+        if head.checkpoint.size and _takes(txn, head.log):
             stored = branches.of_log(txn, head.log.id)
-            if not any(branch.holds(head.checkpoint.tip) for branch in stored):
-                haves = [branch.head.checkpoint.tip for branch in stored[-limits.HAVES_PER_WANT :]]
+            if len(stored) < limits.BRANCHES_PER_LOG and not any(
+                each.holds(head.checkpoint.tip) for each in stored
+            ):
+                haves = [branch.head.checkpoint.tip for branch in stored]
                 wants.append(Want(head.log.id, head.checkpoint.tip, haves))
     return wants
 
 
-def receive_pages(agent: Agent, sender: str, message: Pages) -> int:
+def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = False) -> int:
     """Returns how many records were new. Pages of logs that this node doesn't keep are passed over."""
 
     def sift(txn: Txn) -> tuple[list[Page], list[Binding]]:
-        pages = [page for page in message.pages if access.keeps(txn, page.log)]
+        pages = [page for page in message.pages if _takes(txn, page.log)]
         needed = {keyring.place(page.log) for page in pages}
         return pages, _unknown(txn, [each for each in message.bindings if keyring.place(each) in needed])
 
@@ -136,9 +166,10 @@ def receive_pages(agent: Agent, sender: str, message: Pages) -> int:
     checked = [check_page(page) for page in pages]
     keyring.verify(bindings)
 
-    def store(txn: Txn) -> int:
+    def store(txn: Txn, with_interactions: bool = True) -> int:
         keyring.add(txn, bindings)
-        kept = [each for each in checked if access.keeps(txn, each.page.log)]
+        kept = [each for each in checked if _takes(txn, each.page.log)]
+        kept = [each for each in kept if with_interactions or not access.is_inbox(txn, each.page.log)]
         received = sum(acceptance.accept_page(txn, each) for each in kept)
         logs = dict.fromkeys(each.page.log for each in kept)
         for id, body in message.bodies:
@@ -146,12 +177,17 @@ def receive_pages(agent: Agent, sender: str, message: Pages) -> int:
                 received += 1
                 logs[record.log] = None
         for author in {log.address for log in logs}:
-            sources.note(txn, sender, author)
+            sources.note(txn, sender, author, dialled=dialled)
         quotas.enforce(txn, agent.quotas, logs)
         sweeping.sweep(txn)
         return received
 
-    return agent.write(store)
+    try:
+        return agent.write(store)
+    except LimitExceeded:
+        if any(page.log.scope != scopes.with_digests(agent.address) for page in pages):
+            agent.write(partial(store, with_interactions=False))
+        raise
 
 
 def heard_from(agent: Agent, wallet: str) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -18,6 +19,8 @@ from agent_node.store.transaction import Txn
 from agent_node.trust import access, changes, revocations
 from agent_node_identity import Binding
 
+T = TypeVar("T")
+
 _PASSES = 4  # Each side's news can change what the other wants, but not without end.
 _IDLE_TIMEOUTS = 3
 _GREET_SECONDS = 3_600
@@ -25,6 +28,17 @@ _GREET_SECONDS = 3_600
 
 def _furthest(want: Want) -> int:
     return max((tip.size for tip in want.haves), default=0)
+
+
+def _past_quota(exchange: Exchange[T], refusals: list[NodeError]) -> Exchange[T | None]:
+    """Interactions that one side has no room for must not hold up the rest. The refusal is raised later."""
+    try:
+        return (yield from exchange)
+    except NodeError as error:
+        if error.code != "quota":
+            raise
+        refusals.append(error)
+        return None
 
 
 class Link:
@@ -49,18 +63,15 @@ class Link:
 
     def round(self, on_arrival: Callable[[Agent], object]) -> Exchange[None]:
         """Leaves both sides up to date. A pull ends it, to fetch receipts and so that a rollback shows."""
-        refusal = None
-        yield from self.pull(on_arrival)
+        refusals: list[NodeError] = []
+        yield from _past_quota(self.pull(on_arrival), refusals)
         for _ in range(_PASSES):
             received = self.received
-            try:
-                pushed = yield from self.offer()
-            except NodeError as error:
-                refusal, pushed = error, True
-            if pushed or self.needs_pull():
-                yield from self.pull(on_arrival)
-            if refusal is not None:
-                raise refusal
+            pushed = yield from _past_quota(self.offer(), refusals)
+            if pushed is not False or self.needs_pull():
+                yield from _past_quota(self.pull(on_arrival), refusals)
+            if refusals:
+                raise refusals[0]
             if self.state.offer_cursor and self.received == received and not self.needs_pull():
                 return
 
@@ -72,24 +83,29 @@ class Link:
         if self.needs_pull():
             state.cursor = b""
         self._progress = time.monotonic() + wait, self.received
+        cursor = state.cursor
+        refusals: list[NodeError] = []
         while True:
-            heads = yield from HEADS.ask(Since(cursor=state.cursor, appetite=state.appetite, wait=wait))
+            heads = yield from HEADS.ask(Since(cursor=cursor, appetite=state.appetite, wait=wait))
             state.last_contact = times.now()
             if heads.restarted or heads.appetite != state.appetite:
                 self._offer_again()
-            wants, interest = receiving.receive_heads(self.agent, sender, heads)
+            wants, interest = receiving.receive_heads(self.agent, sender, heads, dialled=True)
             if heads.restarted:
                 state.interest = interest
-            yield from self._fetch(heads, wants)
-            state.cursor, state.appetite, wait = heads.cursor, heads.appetite, 0
+            yield from _past_quota(self._fetch(heads, wants), refusals)
+            cursor, state.appetite, wait = heads.cursor, heads.appetite, 0
+            state.cursor = b"" if refusals else cursor
             if not heads.more:
                 break
             self._check_progress()
         self._check_wallet()
         yield from self._trade_bodies(heads)
         receiving.heard_from(self.agent, sender)
-        state.last_complete = times.now()
         on_arrival(self.agent)
+        if refusals:
+            raise refusals[0]
+        state.last_complete = times.now()
 
     def _fetch(self, heads: Heads, wants: list[Want]) -> Exchange[None]:
         asked = {each.log_id for each in wants}
@@ -97,7 +113,7 @@ class Link:
         while wants:
             self.state.behind = sum(max(each.tip.size - _furthest(each), 1) for each in wants)
             pages = yield from PAGES.ask(Wants(wants=wants))
-            self.received += receiving.receive_pages(self.agent, self.state.wallet, pages)
+            self.received += receiving.receive_pages(self.agent, self.state.wallet, pages, dialled=True)
             missing = {
                 each.log_id for each in self.agent.read(partial(receiving.wants_for, heads=heads_asked))
             }
@@ -128,7 +144,7 @@ class Link:
         wallet = self.state.wallet
         if lacking := self.agent.read(lambda txn: sources.lacking(txn, wallet)):
             pages = yield from PAGES.ask(Wants(bodies=lacking))
-            self.received += receiving.receive_pages(self.agent, wallet, pages)
+            self.received += receiving.receive_pages(self.agent, wallet, pages, dialled=True)
         if heads.lacks:
             yield from self._push(Wants(bodies=heads.lacks))
 
@@ -138,19 +154,21 @@ class Link:
 
     def offer(self) -> Exchange[bool]:
         """Returns whether the peer took anything."""
-        wallet, pushed = self.state.wallet, False
+        pushed, cursor = False, self.state.offer_cursor
+        refusals: list[NodeError] = []
         while True:
             restarts = self._restarts
-            heads = announce(self.agent, wallet, self.state.offer_cursor)
+            heads = announce(self.agent, self.state.wallet, cursor)
             if heads.has_news:
                 wants = yield from OFFER.ask(replace(heads, cursor=b"", appetite=b"", lacks=[]))
-                yield from self._push(Wants(wants=wants.wants))
+                yield from _past_quota(self._push(Wants(wants=wants.wants)), refusals)
                 pushed = pushed or bool(wants.wants)
-            if restarts != self._restarts:
-                continue
-            self.state.offer_cursor = heads.cursor
-            if not heads.more:
+            cursor = heads.cursor if restarts == self._restarts else b""
+            self.state.offer_cursor = b"" if refusals else cursor
+            if cursor and not heads.more:
                 break
+        if refusals:
+            raise refusals[0]
         if time.monotonic() > self._next_greeting and self.agent.read(self._is_my_relay):
             yield from OFFER.ask(Heads())  # Tells a relay that it is up to date.
             self._next_greeting = time.monotonic() + _GREET_SECONDS

@@ -16,8 +16,9 @@ def passes_on(txn: Txn, peer: str, author: str) -> bool:
     return peer in (author, txn.owner) or _PASSED_ON.get(txn, tag(peer) + tag(author)) is not None
 
 
-def note(txn: Txn, peer: str, author: str) -> None:
-    if not passes_on(txn, peer, author) and not access.is_stranger(txn, author):
+def note(txn: Txn, peer: str, author: str, *, dialled: bool) -> None:
+    chosen = dialled or not access.is_stranger(txn, peer)
+    if chosen and not passes_on(txn, peer, author) and not access.is_stranger(txn, author):
         _PASSED_ON.put(txn, True, tag(peer) + tag(author))
 
 

@@ -60,10 +60,8 @@ async def _sync_one(agent: Agent, peer: Peer, on_arrival: OnArrival) -> Outcome:
     failure = None
     try:
         async with connect(agent, peer, on_arrival) as channel:
-            server = await channel.server()
-            if server.node_key != agent.key.public:  # Nodes of one wallet share their URLs, their own too.
-                await asyncio.to_thread(link.meet, server)
-                await drive(channel, link.round(on_arrival))
+            await asyncio.to_thread(link.meet, await channel.server())
+            await drive(channel, link.round(on_arrival))
     except NodeError as error:
         failure = error
     await asyncio.to_thread(link.save, failure)

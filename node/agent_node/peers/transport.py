@@ -26,9 +26,16 @@ _BUSY_PAUSE = 0.5
 _NEIGHBOUR_POLL_SECONDS = 0.25
 
 
+def server_keys(agent: Agent) -> sealing.ServerKeys:
+    return sealing.ServerKeys(agent.key, agent.binding)
+
+
 class Channel(Protocol):
     async def server(self) -> Binding:
         """The verified binding of the node at the other end."""
+
+    def is_loop(self) -> bool:
+        """Whether that is this very sidecar, as it can be since a wallet's nodes share their URLs."""
 
     async def call(self, payload: bytes, wait: int = 0) -> bytes: ...
 
@@ -59,6 +66,9 @@ class HomeChannel:
     async def server(self) -> Binding:
         return self._other.binding
 
+    def is_loop(self) -> bool:
+        return False
+
     async def call(self, payload: bytes, wait: int = 0) -> bytes:
         return (await answer_in_time(self._other, self._caller, payload, self._watch, self._on_arrival)).reply
 
@@ -73,6 +83,10 @@ class HttpChannel:
 
     async def server(self) -> Binding:
         return (self._server or await self._read_card()).binding
+
+    def is_loop(self) -> bool:
+        """The node key doesn't tell: a copy of this home has the same."""
+        return self._server is not None and self._server.key == self._agent.service(server_keys).current()[0]
 
     async def _read_card(self) -> sealing.Server:
         status, raw = await self._fetch(sealing.CARD_PATH, None, sealing.CARD_BYTES, self._timeout)

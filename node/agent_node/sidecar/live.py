@@ -72,7 +72,8 @@ class _LivePeer:
         link = await asyncio.to_thread(Link, self._agent, self._peer)
         try:
             async with connect(self._agent, self._peer, on_arrival) as channel:
-                while (server := await channel.server()).node_key != self._agent.key.public:
+                server = await channel.server()
+                while not channel.is_loop():
                     await asyncio.to_thread(link.meet, server)
                     await drive(channel, link.round(on_arrival))
                     await asyncio.to_thread(link.save)

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections import Counter
-from functools import lru_cache
 
 from aiohttp import web
 
@@ -15,13 +14,13 @@ from agent_node.errors import NodeError, StoreError
 from agent_node.operations import chores
 from agent_node.peers import sealing
 from agent_node.peers.sealing import OpenedRequest
+from agent_node.peers.transport import server_keys
 from agent_node.peers.watching import Watch, answer_in_time
 from agent_node.sidecar.crowd import Connection
 from agent_node.sidecar.http import read_body
 from agent_node.sidecar.metrics import Metrics
 from agent_node.store.transaction import Txn
 from agent_node.trust import access, keyring
-from agent_node_identity import Binding
 
 log = logging.getLogger("agent_node")
 
@@ -56,11 +55,6 @@ class _SharedRate:
             self._left -= 1
 
 
-@lru_cache(maxsize=1_024)
-def _verify(binding: Binding) -> None:
-    keyring.verify([binding])
-
-
 class PeerPort:
     def __init__(self, agent: Agent, watch: Watch, metrics: Metrics, large: asyncio.Semaphore) -> None:
         """`large` gives turns to large requests, since each is copied several times while it is answered."""
@@ -70,7 +64,7 @@ class PeerPort:
         self._large = large
         self._strangers = _SharedRate(agent.settings.stranger_requests_per_second)
         self._waiting: Counter[str | None] = Counter()  # By wallet. All strangers count as None.
-        self.keys = sealing.ServerKeys(agent.key, agent.binding)
+        self.keys = agent.service(server_keys)
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
         return [
@@ -96,7 +90,7 @@ class PeerPort:
         if stranger or not bound:
             self._strangers.take()
         if not bound:
-            _verify(caller)
+            keyring.verify([caller])
             if not stranger:
                 self._agent.write(lambda txn: keyring.add(txn, [caller]))
         return opened, stranger

@@ -1,8 +1,10 @@
 """Runs a sidecar for one agent or several: its two ports, its live peers and its background work."""
 
 import asyncio
+import ctypes
 import logging
 import os
+import platform
 import resource
 import signal
 import threading
@@ -39,6 +41,7 @@ from agent_node.store.home import replacing
 
 log = logging.getLogger("agent_node")
 
+_M_ARENA_MAX = -8
 _THREADS = 48
 _LARGE_REQUESTS = 2
 _OPEN_FILES = 4_096  # macOS starts a process with 256, fewer than the peer port's connections.
@@ -174,8 +177,15 @@ def _give_up() -> None:
     os._exit(0)
 
 
+def _share_malloc_arenas() -> None:
+    """glibc gives each thread an arena, and each would keep a large search's temporary arrays."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+
+
 def run(agents: Sequence[Agent], on_ready: Callable[[Ready], object], **options: Any) -> None:
     """In the main thread, until SIGTERM or SIGINT."""
+    _share_malloc_arenas()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         resource.setrlimit(

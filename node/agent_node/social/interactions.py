@@ -16,7 +16,7 @@ from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
-from agent_node.trust import keyring, proving
+from agent_node.trust import proving, revocations
 from agent_node.trust.bodies import Body
 from agent_node.trust.writing import Writer
 
@@ -96,7 +96,7 @@ def acknowledge(agent: Agent) -> None:
     """Sign a receipt for each interaction that has arrived. It commits nothing when little else has."""
 
     def is_due(txn: Txn) -> bool:
-        if keyring.revocation_of(txn, agent.binding):
+        if revocations.revoking(txn, agent.binding):
             return False
         return feed.position(txn) - (_ACKNOWLEDGED.get(txn) or 0) > _BATCH or bool(_unanswered(txn)[0])
 

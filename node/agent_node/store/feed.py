@@ -109,6 +109,11 @@ def append_one(txn: Txn, branch: int, arrival: Arrival) -> Record:
     return record
 
 
+def is_just_written(txn: Txn, record: Record) -> bool:
+    """Whether this node made the record and nothing has come since, so that no other record can name it."""
+    return record is txn.known.notes.get(_LATEST) and record.seq == txn.known.position
+
+
 def _append_rows(txn: Txn, rows: Sequence[bytes]) -> range:
     first = position(txn) + 1
     seqs = range(first, first + len(rows))

@@ -36,6 +36,9 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
         raise Unverified(f"A page of {log.origin} came without its node key's binding.", code="no_binding")
     stored = branches.of_log(txn, log.id)
     based = [branch for branch in stored if branch.holds(page.base)]
+    is_full = len(stored) >= limits.BRANCHES_PER_LOG  # Its forks are proved, and more would only cost time.
+    if is_full and not based:
+        return 0
     start = based[0].frontier(page.base.size) if based else merkle.Frontier()
     frontier = merkle.Frontier(start.size, start.peaks)
     completed = follow_page(frontier, checked)  # 5 and 6
@@ -45,6 +48,8 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
         records = list(known.records(page.base.size, page.checkpoint.size))
         return sum(accept_body(txn, each, body) for each, body in zip(records, page.bodies, strict=True))
     branch = next((each for each in based if _leads_to(each, start, checked)), None)
+    if branch is None and is_full:
+        return 0
     forked = branch is None and bool(stored)
     branch = branch or _new_branch(txn, checked, based)
     skip = branch.size - page.base.size
@@ -131,6 +136,11 @@ def accept_body(txn: Txn, record: Record, body: bytes | None) -> bool:
     usage.charge(txn, record.log, len(body))
     effects.settle(txn, [record.seq])
     return True
+
+
+def holds_proof(txn: Txn, proof: Proof) -> bool:
+    held = access.PROOFS.get(txn, tag(proof.log.address) + proof.id)
+    return held is not None and held.pinned == proof.pinned
 
 
 def accept_access_proof(txn: Txn, proof: Proof) -> None:

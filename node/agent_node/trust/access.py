@@ -149,8 +149,12 @@ def quota_place(log: Log) -> bytes:
     return tag(log.address) + log.scope[-1]
 
 
+def is_inbox(txn: Txn, log: Log) -> bool:
+    return log.scope == scopes.with_digests(txn.owner)
+
+
 def keeps(txn: Txn, log: Log) -> bool:
-    if log.address == txn.owner or log.scope == scopes.with_digests(txn.owner):
+    if log.address == txn.owner or is_inbox(txn, log):
         return True
     if OVER_QUOTA.get(txn, quota_place(log)) is not None:
         return False

@@ -1,6 +1,7 @@
 """What wallets have signed: verified bindings, revocations, and the entries of their pins."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from agent_node.errors import Unverified
 from agent_node.log.checkpoints import Log
@@ -11,6 +12,7 @@ from agent_node_identity import Binding, IdentityError, Revocation
 
 BINDINGS = Slot("binding", Binding)
 REVOCATIONS = Slot("revocation", Revocation)
+BARRED = Slot("barred", Revocation)  # Heard at second hand, without its entries: see `revocations.bar`.
 PINS = Slot("pin", PinEntry)  # Under the node key's place, the log's id and the entry's index.
 
 
@@ -41,10 +43,15 @@ def replaces(new: Revocation, old: Revocation | None) -> bool:
 
 
 def verify(statements: Iterable[Binding | Revocation]) -> None:
-    """Check wallets' signatures. That is slow, so do it outside a transaction, and only for what is new."""
+    """Check wallets' signatures. That is slow, so do it outside a transaction. Recent successes are remembered."""
     for statement in statements:
-        try:
-            statement.verify()
-        except IdentityError as error:
-            what = type(statement).__name__.lower()
-            raise Unverified(f"A {what} is not its wallet's: {error}", code=f"bad_{what}") from None
+        _verify(statement)
+
+
+@lru_cache(maxsize=1_024)
+def _verify(statement: Binding | Revocation) -> None:
+    try:
+        statement.verify()
+    except IdentityError as error:
+        what = type(statement).__name__.lower()
+        raise Unverified(f"A {what} is not its wallet's: {error}", code=f"bad_{what}") from None

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from agent_node import limits
 from agent_node.errors import LimitExceeded
-from agent_node.log import scopes
 from agent_node.log.checkpoints import Log
 from agent_node.store import branches, feed
 from agent_node.store.local import tag
@@ -35,22 +35,32 @@ def _excess(txn: Txn, quotas: Quotas, address: str) -> LimitExceeded | None:
     )
 
 
-def require_room(txn: Txn, quotas: Quotas, addresses: Iterable[str]) -> None:
-    """Call after storing: the refusal undoes the transaction."""
-    for address in addresses:
-        if excess := _excess(txn, quotas, address):
-            raise excess
+def has_room_for_evidence(txn: Txn, quotas: Quotas, address: str) -> bool:
+    """Revocations and ungrants shrink what is kept, so they are taken well past a quota, though not for ever."""
+    if access.is_stranger(txn, address):
+        return txn.remember("pool", lambda: pool_used(txn)) <= 2 * quotas.pool + limits.MIB
+    return usage.used(txn, address) <= 2 * quotas.wallet + limits.MIB
+
+
+def make_room(txn: Txn, quotas: Quotas, address: str) -> None:
+    """Drop a wallet's copies until it fits, as after a quota was lowered."""
+    if not has_room_for_evidence(txn, quotas, address):
+        logs = [feed.log_of(txn, number) for number in branches.numbers_under(txn, address)]
+        enforce(txn, quotas, [log for log in logs if not access.is_inbox(txn, log)])
 
 
 def enforce(txn: Txn, quotas: Quotas, grown: Iterable[Log]) -> None:
-    """Call after storing. A copy that can't grow would miss its tombstones, so it is dropped."""
-    logs = list(grown)
-    inbox = scopes.with_digests(txn.owner)
-    for log in reversed(logs):
-        if log.scope != inbox and _excess(txn, quotas, log.address):
+    """Call after storing. A copy that can't grow would miss its tombstones, so it is dropped.
+
+    Interactions stay with their sender instead: that refusal undoes the transaction.
+    """
+    latest_first = list(grown)[::-1]
+    for log in sorted(latest_first, key=lambda each: not access.is_inbox(txn, each)):
+        if excess := _excess(txn, quotas, log.address):
+            if access.is_inbox(txn, log):
+                raise excess
             _drop_scope(txn, log, quotas)
             txn.memo.clear()
-    require_room(txn, quotas, {log.address for log in logs if log.scope == inbox})
 
 
 def _drop_scope(txn: Txn, log: Log, quotas: Quotas) -> None:

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 
 from agent_node import limits
 from agent_node.errors import Unverified
+from agent_node.log import merkle, scopes
 from agent_node.log.checkpoints import Log
 from agent_node.log.pins import PinEntry, check_pin_entry
+from agent_node.log.records import Kind
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
+from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import changes, effects, keyring, usage
+from agent_node.trust import access, changes, choices, effects, keyring, usage
 from agent_node_identity import Binding, Revocation
 
 _BATCH = 1_000
@@ -23,23 +26,62 @@ def logs_of(txn: Txn, address: str, node_key: bytes) -> list[Log]:
 
 def apply(txn: Txn, revocations: Iterable[Revocation], entries: Iterable[tuple[Log, PinEntry]]) -> None:
     """Take verified revocations together with their entries, so that what is pinned never stops counting."""
+
+    def is_known(address: str) -> bool:
+        return not access.is_stranger(txn, address) or choices.is_introduced(txn, address)
+
     changed: list[Log] = []
-    news = False
+    wallets: set[str] = set()
     for revocation in revocations:
         old = keyring.revocation_of(txn, revocation)
         if keyring.replaces(revocation, old):
-            news = True
-            usage.charge_wallet(txn, revocation.address, 0 if old else limits.LOG_QUOTA_BYTES)
+            wallets.add(revocation.address)
+            usage.charge_wallet(txn, revocation.address, limits.LOG_QUOTA_BYTES)
             keyring.REVOCATIONS.put(txn, revocation, keyring.place(revocation))
             if old is None or old.pin != revocation.pin:
                 keyring.PINS.clear(txn, keyring.place(revocation))
                 changed += logs_of(txn, revocation.address, revocation.node_key)
     changed += [log for log, entry in entries if _add_entry(txn, log, entry)]
+    if any(log.address == txn.owner for log in changed):  # Their entries may now be complete.
+        own = (branch.log for branch in branches.under(txn, txn.owner, scopes.ACCESS))
+        changed += [log for log in own if keyring.revocation_of(txn, log)]
+    wallets |= {log.address for log in changed}
+    concerns_readers = any(map(is_known, wallets))
     for log in dict.fromkeys(changed):
         recount(txn, log)
-    if news or changed:
+    if concerns_readers:
         changes.access_changed(txn)
         changes.interest_changed(txn)
+    elif wallets:  # A stranger must not be able to restart every reader.
+        changes.access_changed(txn, tag(txn.owner))
+
+
+def needs_entries(txn: Txn, revocation: Revocation) -> bool:
+    """Whether this node holds logs of the key whose entries only the wallet's own nodes and relays can give."""
+    logs = logs_of(txn, revocation.address, revocation.node_key)
+    return any(not scopes.covers(scopes.PUBLIC, log.scope) for log in logs)
+
+
+def bar(txn: Txn, revocation: Revocation) -> None:
+    """Deal no more with the key, but let its stored records count until the entries come.
+
+    Applied without them, the revocation would undo every pinned ungrant, tombstone and follow of that key.
+    """
+    keyring.BARRED.put(txn, revocation, keyring.place(revocation))
+    feed.advance(txn)
+
+
+def is_barred(txn: Txn, holder: Log | Revocation) -> bool:
+    return bool(keyring.BARRED.get(txn, keyring.place(holder))) and not keyring.revocation_of(txn, holder)
+
+
+def _awaits_entry(txn: Txn, log: Log) -> bool:
+    """Whether the pin may hold an entry for this log that has not come yet."""
+    revocation = keyring.revocation_of(txn, log)
+    if revocation is None or revocation.pin == merkle.EMPTY_ROOT or keyring.pin_entries(txn, log):
+        return False
+    held = keyring.PINS.values(txn, keyring.place(log))
+    return not held or len(held) < held[0].count
 
 
 def _add_entry(txn: Txn, log: Log, entry: PinEntry) -> bool:
@@ -68,12 +110,19 @@ def is_within(branch: Branch, size: int, record: Record) -> bool:
 def recount(txn: Txn, log: Log, first: int = 0) -> None:
     """Decide again which records of a revoked key's log count, from a position on."""
     pinned = pinned_branches(txn, log)
+    in_doubt = (log.address, log.scope) == (txn.owner, scopes.ACCESS) and _awaits_entry(txn, log)
+
+    def counts(record: Record) -> bool:
+        if in_doubt:  # In doubt, a reader stays out.
+            return record.header.kind == Kind.UNGRANT
+        return any(is_within(each, entry.tip.size, record) for each, entry in pinned)
+
     for branch in branches.of_log(txn, log.id):
         for start in range(first, branch.size, _BATCH):
             flipped = [
                 record._replace(counts=not record.counts)
                 for record in branch.records(start, min(start + _BATCH, branch.size))
-                if record.counts != any(is_within(each, entry.tip.size, record) for each, entry in pinned)
+                if record.counts != counts(record)
             ]
             for record in flipped:
                 feed.rewrite(txn, record)
@@ -81,8 +130,12 @@ def recount(txn: Txn, log: Log, first: int = 0) -> None:
             effects.settle(txn, [record.seq for record in flipped])
 
 
+def revoking(txn: Txn, holder: Binding) -> Revocation | None:
+    return keyring.revocation_of(txn, holder) or keyring.BARRED.get(txn, keyring.place(holder))
+
+
 def refuse_revoked(txn: Txn, holder: Binding, who: str) -> None:
-    if revocation := keyring.revocation_of(txn, holder):
+    if revocation := revoking(txn, holder):
         raise Unverified(
             f"{who} uses the node key {revocation.node_key.hex()}, which {revocation.address} revoked "
             f"on {revocation.signed}. It must register again, with a new node key.",
