@@ -2,10 +2,16 @@ import io
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from agent_node import Node
 from agent_node.audit import frames
 from agent_node.audit.verifier import audit_bundle
+from agent_node.log import merkle, scopes
+from agent_node.log.checkpoints import Log, sign_checkpoint
+from agent_node.log.proofs import Proof
+from agent_node.log.records import Kind, make_record
+from agent_node.social.interactions import Receipt
 from agent_node.store import feed
 from support.nodes import cli_json, run_cli, texts
 from support.wire import dial, share
@@ -94,6 +100,19 @@ def test_an_exported_interaction_proves_both_sides_after_its_author_erases_it(ne
         ("interaction", alice.address, "I accept the offer"),
         ("receipt", bob.address, f"received {sent.id[:12]} from {alice.address}"),
     }
+
+
+def test_a_receipt_for_what_was_never_signed_proves_nothing(new_node, tmp_path):
+    alice, bob = new_node("alice"), new_node("bob")
+    log = Log(alice.address, bob.agent.key.public, bytes(16), scopes.with_digests(bob.address))
+    header, _ = make_record(Kind.INTERACTION, {}, 1)
+    checkpoint = sign_checkpoint(bob.agent.key, log, 1, merkle.leaf_hash(header))
+    proof = Proof(log, 0, header, None, (), checkpoint, replace(bob.agent.binding, address=alice.address))
+    scope = scopes.with_digests(alice.address)
+    receipt = bob.agent.write(lambda txn: bob.agent.writer.append(txn, scope, Kind.RECEIPT, Receipt(proof)))
+    assert bob.audit().latest[0].detail.startswith("FALSE")
+    bob.export(tmp_path / "proof", id=receipt.id.hex())
+    assert [problem.code for problem in bob.audit(tmp_path / "proof").problems] == ["false_receipt"]
 
 
 def test_a_body_changed_in_the_stores_file_is_found(node, home):

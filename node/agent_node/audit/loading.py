@@ -13,7 +13,6 @@ from agent_node.store import indexes
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn
 from agent_node.trust import acceptance, effects, keyring, revocations
-from agent_node_identity import Binding
 
 _BATCH_RECORDS = 10 * limits.PAGE_RECORDS
 
@@ -23,32 +22,20 @@ class _Checked(NamedTuple):
     page: CheckedPage | None = None
 
 
-class _Loader:
-    def __init__(self, on_proof: Callable[[Proof], object]) -> None:
-        self._on_proof = on_proof
-        self._verified: set[Binding] = set()
-
-    def verify(self, binding: Binding) -> None:
-        if binding not in self._verified:
-            keyring.verify([binding])
-            self._verified.add(binding)
-
-    def check(self, frame: Content) -> _Checked:
-        match frame:
-            case frames.PageFrame():
-                return _Checked(frame, check_page(frame.page))
-            case frames.BindingFrame():
-                self.verify(frame.binding)
-            case frames.RevocationFrame():
-                keyring.verify([frame.revocation])
-            case frames.ForkFrame():
-                check_fork(frame.fork)
-            case frames.AccessFrame() | frames.ProofFrame():
-                check_proof(frame.proof)
-                self.verify(frame.proof.binding)
-                if isinstance(frame, frames.ProofFrame):
-                    self._on_proof(frame.proof)
-        return _Checked(frame)
+def _check(frame: Content) -> _Checked:
+    match frame:
+        case frames.PageFrame():
+            return _Checked(frame, check_page(frame.page))
+        case frames.BindingFrame():
+            keyring.verify([frame.binding])
+        case frames.RevocationFrame():
+            keyring.verify([frame.revocation])
+        case frames.ForkFrame():
+            check_fork(frame.fork)
+        case frames.AccessFrame() | frames.ProofFrame():
+            check_proof(frame.proof)
+            keyring.verify([frame.proof.binding])
+    return _Checked(frame)
 
 
 def _store(txn: Txn, batch: Sequence[_Checked]) -> None:
@@ -79,12 +66,13 @@ def load(
     on_proof: Callable[[Proof], object] = lambda proof: None,
 ) -> None:
     """On any error the store is half filled, so it must be one that the caller can throw away."""
-    loader = _Loader(on_proof)
-    loader.verify(reader.opening.exporter)
+    keyring.verify([reader.opening.exporter])
     batch: list[_Checked] = []
     records, start = 0, reader.offset
     for frame in reader.frames():
-        batch.append(loader.check(frame))
+        batch.append(_check(frame))
+        if isinstance(frame, frames.ProofFrame):
+            on_proof(frame.proof)
         records += len(frame.page.headers) if isinstance(frame, frames.PageFrame) else 1
         if records >= _BATCH_RECORDS or reader.offset - start > limits.PAGE_BYTES:
             store.write(partial(_store, batch=batch))

@@ -3,8 +3,10 @@
 import heapq
 
 from agent_node.audit.report import Audit, Counts, Event, LogSummary, Problem, Signer
+from agent_node.errors import Unverified
 from agent_node.log import scopes
 from agent_node.log.checkpoints import Checkpoint, Log, checkpoint_note
+from agent_node.log.proofs import Proof, check_proof
 from agent_node.log.records import Kind
 from agent_node.memory.entries import entry_of
 from agent_node.social.interactions import receipted_proof
@@ -16,6 +18,7 @@ from agent_node_identity import Binding, Revocation
 
 _LISTED = 1_000
 _EXCERPT = 200
+_FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
 _KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
 _OWN_SCOPES = {scopes.scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public")}
 
@@ -87,6 +90,16 @@ class Tally:
         return self.audit
 
 
+def is_sound(proof: Proof) -> bool:
+    """A receipt's author chose the proof inside it, so that is evidence only if it verifies by itself."""
+    try:
+        header = check_proof(proof)
+        keyring.verify([proof.binding])
+    except Unverified:
+        return False
+    return header.kind == Kind.INTERACTION
+
+
 def _event(record: Record, state: str, scope: str | None) -> Event:
     kind = record.header.kind
     return Event(
@@ -113,5 +126,7 @@ def _detail(record: Record) -> str:
     if kind == Kind.UNGRANT and (ungrant := record.content(Ungrant)):
         return f"ends {len(ungrant.ids):,} grant(s) to {ungrant.reader}"
     if proof := receipted_proof(record):
-        return f"received {proof.id.hex()[:12]} from {proof.log.address}"
+        return (
+            f"received {proof.id.hex()[:12]} from {proof.log.address}" if is_sound(proof) else _FALSE_RECEIPT
+        )
     return ""

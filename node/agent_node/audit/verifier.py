@@ -12,12 +12,12 @@ from agent_node import limits
 from agent_node.audit import loading
 from agent_node.audit.frames import BundleReader
 from agent_node.audit.report import Audit
-from agent_node.audit.tally import Tally
+from agent_node.audit.tally import Tally, is_sound
 from agent_node.errors import NodeError, Unverified
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Checkpoint, Log, Tip
 from agent_node.log.pages import Page, check_page, follow_page
-from agent_node.log.proofs import Fork, Proof, check_proof, is_pinned
+from agent_node.log.proofs import Fork, Proof, is_pinned
 from agent_node.log.records import parse_header, record_id
 from agent_node.social.interactions import receipted_proof
 from agent_node.store import branches
@@ -87,27 +87,21 @@ def _numbers(store: Store) -> Iterator[int]:
 
 
 def _walk(store: Store, tally: Tally, advance: Advance, *, rehash: bool) -> None:
-    verified: set[Binding | Revocation] = set()
     for number in _numbers(store):
         try:
-            _walk_branch(store, number, tally, advance, verified if rehash else None)
+            _walk_branch(store, number, tally, advance, rehash=rehash)
         except NodeError as error:
             tally.problem(
                 error.code, error.message if RECOVERY in error.message else f"{error.message} {RECOVERY}"
             )
 
 
-def _walk_branch(
-    store: Store, number: int, tally: Tally, advance: Advance, verified: set[Binding | Revocation] | None
-) -> None:
-    """With `verified`, the signatures that are checked already, it checks everything again."""
+def _walk_branch(store: Store, number: int, tally: Tally, advance: Advance, *, rehash: bool) -> None:
     frontier, size, withheld = merkle.Frontier(), 0, 0
     last = None
     while stretch := store.read(partial(_stretch, number=number, size=size)):
-        if verified is not None:
-            statements = {each for each in (stretch.binding, stretch.revocation) if each} - verified
-            keyring.verify(statements)
-            verified |= statements
+        if rehash:
+            keyring.verify(filter(None, (stretch.binding, stretch.revocation)))
             _rehash(frontier, stretch)
         # A record that branches share is counted with the first.
         own = [pair for pair in zip(stretch.records, stretch.states, strict=True) if pair[0].branch == number]
@@ -141,8 +135,10 @@ def _add_proof(tally: Tally, proof: Proof, revocation: Revocation | None) -> Non
     counts = revocation is None or is_pinned(proof, revocation.pin)
     header = parse_header(proof.header)
     record = Record(0, proof.id, proof.log, 0, proof.index, proof.header, header, proof.body, counts)
-    if embedded := receipted_proof(record):
-        check_proof(embedded)
+    if (embedded := receipted_proof(record)) and not is_sound(embedded):
+        raise Unverified(
+            f"The receipt {proof.id.hex()} is for something that was never signed.", code="false_receipt"
+        )
     state = "excluded" if not counts else "present" if proof.body else "absent"
     tally.add(
         tally.signer(proof.binding, revocation), tally.log(proof.log, proof.checkpoint), [(record, state)]

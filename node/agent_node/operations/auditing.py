@@ -27,7 +27,7 @@ def audit(
 
     if file is None:
         agent = call.agent
-        with call.console.progress("Auditing", agent.store.read(feed.count_records)) as advance:
+        with call.console.progress("Auditing", agent.read(feed.count_records)) as advance:
             return verifier.audit_store(agent.store, limit, advance)
     path = Path(file).expanduser()
     with path.open("rb") as bundle, call.console.progress("Auditing", path.stat().st_size) as advance:
