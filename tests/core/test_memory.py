@@ -17,7 +17,7 @@ def nested(levels):
 
 def test_every_field_is_stored(node):
     origin = node.remember("the call")
-    fields = dict(
+    fields = dict(  # noqa: C408
         key="k", value={"n": 2**70}, type="decision", session="s", metadata={"a": [1]}, source="crm"
     )
     written = node.remember(
@@ -87,6 +87,13 @@ def test_a_duplicate_is_one_that_matches_what_was_given_and_expires_no_sooner(no
     assert len({first.id, *(node.remember("same", **given).id for given in others)}) == 6
     brief = node.remember("brief", ttl="1d")
     assert node.remember("brief", ttl="1h").id == brief.id != node.remember("brief").id
+
+
+def test_the_owner_confirms_a_tentative_memory_by_saying_it_again(node):
+    tentative = node.remember("likes tea", confidence=0.3)
+    assert node.remember("likes tea", confidence=0.3).confidence == 0.3
+    again = node.remember("likes tea")
+    assert again.id == tentative.id and again.confidence > 0.5
 
 
 def test_times_with_and_without_a_zone_are_ordered_and_equal_times_keep_log_order(node):

@@ -69,7 +69,7 @@ def _cell(row: Struct, column: str) -> str:
     value = getattr(row, column)
     if column == "text" and not value:
         value = getattr(row, "value", None)
-    text = "" if _is_blank(value) else _text(value)
+    text = "" if _is_blank(value) or (column, value) == ("confidence", 1) else _text(value)
     if re.fullmatch("[0-9a-f]{64}", text) and column not in _WRAPPED:
         return text if column == "node_key" and "address" not in row.__struct_fields__ else text[:12]
     if column in ("author", "to"):

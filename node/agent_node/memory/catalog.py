@@ -105,9 +105,9 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 INDEX = FeedIndex("catalog", _keys, entries.KINDS)
 
 
-def under(txn: Txn, prefix: bytes) -> Iterator[Entry]:
-    found = (entries.load(txn, seq_of(each)) for each in INDEX.entries(txn, prefix))
-    return filter(None, found)
+def under(txn: Txn, prefix: bytes, *, backwards: bool = False) -> Iterator[Entry]:
+    found = INDEX.entries_back(txn, prefix) if backwards else INDEX.entries(txn, prefix)
+    return filter(None, (entries.load(txn, seq_of(each)) for each in found))
 
 
 def open_versions(txn: Txn, scope: str, key: str) -> list[Entry]:
@@ -124,12 +124,12 @@ def alike(txn: Txn, content: Content, value: object, metadata: object, *, retire
     likeness = _likeness(content, value, retired=retired)
     at = b"" if content.at is None else time_key(content.at)
     if metadata is not None:
-        yield from under(txn, likeness + _metadata_key(metadata) + at)
+        yield from under(txn, likeness + _metadata_key(metadata) + at, backwards=True)
         return
     start = b""
     while (found := next(INDEX.entries(txn, likeness, start), None)) is not None:
         same_metadata = found[: len(likeness) + 6]
-        yield from under(txn, same_metadata + at)
+        yield from under(txn, same_metadata + at, backwards=True)
         start = after(same_metadata)
 
 

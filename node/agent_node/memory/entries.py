@@ -53,7 +53,8 @@ class Entry(NamedTuple):
 
     @property
     def at(self) -> int:
-        return self.record.header.time if self.content.at is None else self.content.at
+        at = self.content.at
+        return min(max(self.record.header.time, times.EARLIEST), times.LATEST) if at is None else at
 
     @property
     def type(self) -> str:

@@ -1,7 +1,7 @@
 """Writes a memory: unless it is a duplicate, as a new version that supersedes those that this node can see."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -12,11 +12,14 @@ from agent_node.log.records import Kind
 from agent_node.memory import catalog, sources, staleness, standing
 from agent_node.memory.drafts import Draft
 from agent_node.memory.entries import DEFAULT_TYPE, Content, Entry
+from agent_node.memory.reviews import Review
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 from agent_node.trust import choices, controls
 from agent_node.trust.bodies import Supersede
 from agent_node.trust.writing import Writer
+
+_COPIES_COMPARED = 32  # The newest. A text that is written every minute with a TTL has thousands.
 
 
 def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
@@ -35,8 +38,8 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
         staleness.note_sightings(txn, writer, content)
     is_history = current is not None and content.at is not None and content.at < current.at
     if duplicate := _duplicate(txn, draft, content, is_history=is_history):
-        others = [each for each in replaced if each.record.id != duplicate.record.id]
-        supersede(txn, writer, duplicate, [] if content.proposed else others)
+        if not content.proposed:
+            _restate(txn, writer, draft, duplicate, replaced, is_history=is_history)
         return duplicate, False
 
     metadata = draft.metadata or {}
@@ -52,6 +55,22 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
         supersede(txn, writer, current, [entry])
     supersede(txn, writer, entry, older)
     return entry, True
+
+
+def _restate(
+    txn: Txn, writer: Writer, draft: Draft, held: Entry, replaced: list[Entry], *, is_history: bool
+) -> None:
+    """A duplicate adds no copy, but it settles the key's conflicts, and the owner's word confirms it."""
+    stands = standing.standing(txn, held)
+    is_current = stands.status == "active" and not is_history
+    older = [
+        *replaced,
+        *(versions_to_supersede(txn, draft.content) if is_current and stands.conflicts else ()),
+    ]
+    supersede(txn, writer, held, [each for each in older if each.record.id != held.record.id])
+    by_owner = draft.confidence is None and sources.voice(draft.content.source) == "owner"
+    if is_current and by_owner and stands.confidence < 1:
+        writer.append(txn, held.record.log.scope, Kind.REVIEW, Review(held.record.id, "confirm"))
 
 
 def check(txn: Txn, draft: Draft) -> None:
@@ -71,7 +90,10 @@ def _admitted(draft: Draft, content: Content, earlier: Entry | None) -> Content:
             "keeps.",
             code="policy",
         )
-    return replace(content, proposed=True) if type in draft.held else content
+    held = type in draft.held or (
+        earlier is not None and earlier.type in draft.held
+    )  # Or it could remove one.
+    return replace(content, proposed=True) if held else content
 
 
 def supersede(txn: Txn, writer: Writer, by: Entry, older: Sequence[Entry]) -> None:
@@ -121,7 +143,7 @@ def _duplicate(txn: Txn, draft: Draft, content: Content, *, is_history: bool) ->
     if sources.voice(content.source) in sources.UNTRUSTED:
         accepted.add("quarantined")  # Saying it again must not get it out.
     expiry = draft.expiry_at(txn.now)
-    for each in candidates:
+    for each in islice(candidates, _COPIES_COMPARED):
         held, held_expiry = each.content, each.record.header.expiry
         given = (
             (content.type, each.type),

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from agent_node.memory import catalog, entries, reviews, staleness
 from agent_node.memory.entries import Entry
 from agent_node.memory.reviews import Step
-from agent_node.store import indexes
+from agent_node.store import feed, indexes
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 from agent_node.trust import choices, controls
@@ -34,7 +34,15 @@ def is_superseded(txn: Txn, entry: Entry) -> bool:
 
 def own_status(txn: Txn, entry: Entry) -> Status:
     """The status that a memory has apart from concurrent versions of its key."""
-    return _status(txn, entry, reviews.steps_of(txn, entry))
+    return _reviewed(txn, entry)[0]
+
+
+def _reviewed(txn: Txn, entry: Entry) -> tuple[Status, list[Step]]:
+    def find() -> tuple[Status, list[Step]]:
+        steps = [] if feed.is_just_written(txn, entry.record) else reviews.steps_of(txn, entry)
+        return _status(txn, entry, steps), steps
+
+    return txn.remember(("status", entry.record.seq, feed.position(txn)), find)
 
 
 def _status(txn: Txn, entry: Entry, steps: Sequence[Step]) -> Status:
@@ -50,7 +58,9 @@ def _status(txn: Txn, entry: Entry, steps: Sequence[Step]) -> Status:
         return "superseded"
     if verdict == "quarantine":
         return "quarantined"
-    if (entry.content.proposed and not verdict) or (not mine and choices.holds_for_review(txn, author)):
+    if (entry.content.proposed and not verdict) or (
+        not mine and author != txn.owner and choices.holds_for_review(txn, author)
+    ):
         return "proposed"
     if entry.content.anchor and staleness.is_stale(txn, anchor_of(entry, steps) or "", author):
         return "stale"
@@ -67,8 +77,14 @@ def precedence(entry: Entry) -> tuple[int, bytes]:
 
 def contenders(txn: Txn, scope: str, key: str) -> list[Entry]:
     """The versions of a key that nothing has superseded or holds back, the winner of each circle first."""
-    versions = [each for each in catalog.open_versions(txn, scope, key) if own_status(txn, each) == "active"]
-    return sorted(versions, key=precedence, reverse=True)
+    asked = scope, key, feed.position(txn)
+    if txn.memo.get("contenders", (None,))[0] != asked:  # Only the last is kept, since it holds bodies.
+        versions = [
+            each for each in catalog.open_versions(txn, scope, key) if own_status(txn, each) == "active"
+        ]
+        txn.memo["contenders"] = asked, sorted(versions, key=precedence, reverse=True)
+    found: list[Entry] = txn.memo["contenders"][1]
+    return found
 
 
 def current(txn: Txn, scope: str, key: str) -> Entry | None:
@@ -78,8 +94,8 @@ def current(txn: Txn, scope: str, key: str) -> Entry | None:
 
 
 def standing(txn: Txn, entry: Entry) -> Standing:
-    content, steps = entry.content, reviews.steps_of(txn, entry)
-    status, confidence = _status(txn, entry, steps), reviews.confidence_after(content.confidence, steps)
+    content, (status, steps) = entry.content, _reviewed(txn, entry)
+    confidence = reviews.confidence_after(content.confidence, steps)
     if status != "active":
         return Standing(status, confidence, [], steps)
     conflicts = _opposed(txn, entry, steps) if steps else []

@@ -20,7 +20,18 @@ class Verdict(Struct):
 
 
 class Memory(Struct, kw_only=True):
-    COLUMNS: ClassVar = ("id", "score", "at", "scope", "key", "author", "status", "explain", "text")
+    COLUMNS: ClassVar = (
+        "id",
+        "score",
+        "at",
+        "scope",
+        "key",
+        "author",
+        "status",
+        "confidence",
+        "explain",
+        "text",
+    )
 
     id: str
     text: str
