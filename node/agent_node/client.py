@@ -13,7 +13,7 @@ import msgspec
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, Refused, Unreachable, from_reply
-from agent_node.operations.arguments import DOCUMENT, RESULT_HEADER, WRITES
+from agent_node.operations.arguments import DOCUMENT, NO_FILE_BYTES, RESULT_HEADER, WRITES
 from agent_node.operations.declaration import AsyncDoor, Door, Operation, translated_errors
 from agent_node.operations.verbs import Verbs
 from agent_node.store.home import replacing
@@ -56,8 +56,8 @@ class _Exchange:
             self._output = files.enter_context(partial.open("wb"))
         else:
             self.body = files.enter_context(Path(given).expanduser().open("rb"))
-            if not file.required and not os.fstat(self.body.fileno()).st_size:
-                raise InvalidInput(f"{given} is empty. Give another file.")
+            if not file.required and os.fstat(self.body.fileno()).st_size <= NO_FILE_BYTES:
+                raise InvalidInput(f"{given} holds next to nothing. Give another file.")
 
     def take(self, response: httpx.Response, chunk: bytes) -> None:
         if self._output is not None and response.is_success:
@@ -96,7 +96,9 @@ class _Remote(Verbs, Generic[Http]):
         with translated_errors():
             token = token or (Path(token_file).expanduser().read_text("latin-1") if token_file else "")
         if not (token.strip().isascii() and token.strip().isprintable()):
-            raise InvalidInput("That is not a token. Use the contents of the `token_file` that `serve` prints.")
+            raise InvalidInput(
+                "That is not a token. Use the contents of the `token_file` that `serve` prints."
+            )
         self.url = url
         try:
             self._http: Http = self._connection(

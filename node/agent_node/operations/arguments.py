@@ -30,6 +30,7 @@ Many: TypeAlias = T | list[T] | None
 # Over HTTP a file is the body of the request or of the reply, never a path.
 READS, WRITES, DOCUMENT = "reads-file", "writes-file", "document"
 RESULT_HEADER = "Agent-Node-Result"  # Holds the JSON result when the body is a file.
+NO_FILE_BYTES = 4  # Where the file is optional, a body that is empty or `{}` means none.
 InFile = Annotated[Location, READS]
 OutFile = Annotated[Location, WRITES]
 # A JSON document: a path, its bytes or the value itself. The operation gets bytes, which never touch the disk.

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, NodeError, NotFound
-from agent_node.operations.arguments import DOCUMENT, RESULT_HEADER, WRITES
+from agent_node.operations.arguments import DOCUMENT, NO_FILE_BYTES, RESULT_HEADER, WRITES
 from agent_node.operations.calls import Call
 from agent_node.operations.declaration import Operation
 from agent_node.operations.forms import from_text
@@ -59,6 +59,10 @@ class LocalApi:
             with self._underway:
                 if operation.file is not None:
                     return await self._handle_file(permit, operation, request)
+                if request.query_string:
+                    raise InvalidInput(
+                        f"`{operation.name}` takes its arguments in a JSON body, not in the query."
+                    )
                 body = await read_body(request)
                 # Tracing a run commits, and commits are shared only between threads.
                 is_brief = operation.name in _LOOK_UPS and len(body) < limits.KIB and b'"run"' not in body
@@ -109,7 +113,7 @@ class LocalApi:
                         await asyncio.to_thread(file.write, chunk)
             absent = (
                 not operation.file.required
-                and path.stat().st_size <= 4
+                and path.stat().st_size <= NO_FILE_BYTES
                 and path.read_bytes().strip() in (b"", b"{}")
             )
             result = await self._run(
