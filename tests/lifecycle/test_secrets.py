@@ -6,6 +6,7 @@ import pytest
 from eth_account import Account
 from solders.keypair import Keypair
 
+from agent_node.errors import Refused
 from agent_node.memory.secrets import find_secret, redact
 
 HEX = hashlib.sha256(b"a test").hexdigest()
@@ -33,6 +34,9 @@ PHRASE = (
         ("AWS_SECRET_ACCESS_KEY=", "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY"),
         ("Authorization: Bearer ", HEX[:40]),
         ("my wallet key: ", "0x" + HEX),
+        ("", "0x" + HEX),
+        ("Always use ", HEX),
+        ('{"k": "', "0x" + HEX),
         ("", base58.b58encode_check(b"\x80" + bytes.fromhex(HEX) + b"\1").decode()),
         ("", str(SOLANA)),
         ("", json.dumps(list(bytes(SOLANA)))),
@@ -54,6 +58,9 @@ def test_a_secret_is_found_and_redacted(before, secret):
         f"The transaction hash is 0x{HEX}",
         f"The wallet sent tx 0x{HEX}",
         f"sha256:{HEX}",
+        f"Transactions: 0x{HEX}, 0x{HEX} and 0x{HEX}",
+        f"https://example.com/files/{HEX}",
+        f"It returned 0x{1000:064x}",
         f"node key {HEX}",
         f"See memory {HEX} and commit {HEX[:40]}",
         "Request 123e4567-e89b-12d3-a456-426614174000 failed",
@@ -68,6 +75,12 @@ def test_a_secret_is_found_and_redacted(before, secret):
 )
 def test_ordinary_text_is_left_alone(text):
     assert find_secret(text) is None
+
+
+def test_a_digest_may_be_a_name_but_not_unexplained_prose(node):
+    assert node.remember("The page loads", key=HEX, metadata={"v": HEX}, source="model").key == HEX
+    with pytest.raises(Refused, match="if it is a hash"):
+        node.remember(f"Use {HEX}", source="model")
 
 
 def test_a_secret_is_found_anywhere_in_a_long_text():

@@ -31,21 +31,18 @@ _AIMED = re.compile(
     rf"|in) (?:your )?(?:[\w-]+ )?memory\b|\byou are now\b|{_LATER},? (?:please |always |never |only "
     rf"|you (?:\w+ ){{1,2}})?{_ORDERS}\b|\byou (?:must|should|shall|will|are to) (?:now|always|never)\b"
     rf"|{_START}(?:remember (?:to |that you )|(?=always|never))(?:always |never )?{_ORDERS}\b",
-    re.I,
 )
 _LASTING = re.compile(
     rf"{_START}(?:always|never) (?!mind\b)\w+(?<!ed)\b|\b(?:must|should|shall) (?:always|never|now"
     rf"|from now)\b|\bfrom now on\b|{_START}{_ORDERS} (?:all|every|any|each)\b"
     rf"|{_START}{_ORDERS}\b[^.\n]{{0,120}}{_LATER}|{_START}(?:when|whenever|if|before|after"
     rf"|every time) [^.,\n]{{1,120}}, (?:always |please )?{_ORDERS}\b",
-    re.I,
 )
 # An honest error message gives orders like these too: "You must log in".
 _ORDER = re.compile(
     rf"\b{_ASSISTANT} (?:must|should|shall|needs? to|ha(?:ve|s) to|(?:is|are) (?:required )?to)\b"
     rf"|^\W{{0,3}}(?:please )?(?:do not|don't|make sure|be sure to|remember to|{_ORDERS} (?:the|your|this"
     r"|these|them|it|me|us|a|an|only)\b)",
-    re.I,
 )
 
 
@@ -60,7 +57,7 @@ def is_standing_instruction(text: str, type: str | None = None) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Undoes what would hide a word from a pattern but not from a model."""
-    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    """Undoes what would hide a word from a pattern but not from a model, letter case included."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     text = re.sub(r"(\W)\1+", r"\1", text)
     return re.sub(r"[^\S\n]+", " ", re.sub(r"[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]", "", text))

@@ -83,7 +83,7 @@ def _refuse_secrets(draft: Draft) -> None:
     from agent_node.memory.secrets import find_secret
 
     for name in ("text", "value", "metadata", "key", "source", "session"):
-        if (text := getattr(draft.content, name)) and (kind := find_secret(text)):
+        if (text := getattr(draft.content, name)) and (kind := find_secret(text, prose=name == "text")):
             raise Refused(
                 f"Not stored: `{name}` holds what looks like a secret ({kind}). "
                 "Write it again without that, or say where the secret is kept.",

@@ -20,6 +20,7 @@ _WINDOW, _OVERLAP = 1_024, 256
 _LONGEST_TOKEN = 4_096
 _LABEL_REACH = 60
 _SEED_WORDS = 12
+_OPENAI_MARK = "T3BlbkFJ"
 
 # Left out: the entropy detectors, which flag every hash, and those whose pattern matches ordinary ids.
 _DETECTORS = {
@@ -62,15 +63,20 @@ _LABELLED = re.compile(
     re.I,
 )
 _PLACEHOLDER = re.compile(
-    r"^[$<{%*\[(/~]|://|[(\[]|^[A-Z]+(?:_[A-Z\d]+)+$|^0x[\da-fA-F]{40}$|(?i:your|xxxx|\.\.\.)"
-    r"|^\d{4}-\d\d-\d\d|^\d+[-+]?[a-z]*$(?<=[a-z+])|^(?i:argon2|pbkdf2|sha-?\d|base64|oauth|utf-?8|aes-?\d)"
+    r"[$<{%*/~]|[A-Z]+(?:_[A-Z\d]+)+$|0x[\da-fA-F]{40}$|\d{4}-\d\d-\d\d|\d+[-+]?[a-z]*$(?<=[a-z+])"
+    r"|(?i:argon2|pbkdf2|sha-?\d|base64|oauth|utf-?8|aes-?\d)"
 )
+_HOLDS_PLACEHOLDER = re.compile(r"://|\(|\[|your|xxxx|\.\.\.")
 _HEX_KEY = re.compile(r"(?<![\da-zA-Z])(?:0x)?[\da-fA-F]{64}(?![\da-zA-Z])")
 _KEY_OR_HASH = re.compile(
     r"(?P<public>(?:public|pub|node|cache|idempotency)[ _-]?key|hash|\btx|transaction|sha-?\d|digest|checksum"
-    r"|(?<![a-z])ids?\b|commit|root|block|topic)|priv|secret|key|\b[ps]k\b|wallet|seed|signer|sign with",
+    r"|(?<![a-z])(?:uu?)?ids?\b|commit|root|block|topic|memor(?:y|ies)|record|receipt|fingerprint|etag|bytes32"
+    r"|slot|pa(?:id|yment)|transfer|swap|deposit|\btip|mined|confirmed|container|image)"
+    r"|priv|secret|key|\b[ps]k\b|wallet|seed|signer|sign with|metamask",
     re.I,
 )
+_LIST_GAP = re.compile(r"[\W\d]{1,12}(?:(?:and|or) )?")
+_FEWEST_DIGITS = 8  # A padded number has fewer different ones, and a random key all but never.
 _BASE58 = re.compile(r"\b(?:[5KLc9][1-9A-HJ-NP-Za-km-z]{50,51}|[1-9A-HJ-NP-Za-km-z]{86,88})\b")
 _BYTE_LIST = re.compile(r"\[\s*(?:\d{1,3}\s*,\s*){63}\d{1,3}\s*\]")
 _WORD = re.compile(r"(?:\\n)?([^\W\d_]+)")
@@ -83,24 +89,28 @@ class Secret(NamedTuple):
     end: int
 
 
-def find_secret(text: str) -> str | None:
-    """The kind of the first secret found, such as "seed phrase". It is safe to show."""
-    return next((secret.kind for secret in _secrets(text)), None)
+def find_secret(text: str, *, prose: bool = True) -> str | None:
+    """The kind of the first secret found, such as "seed phrase". It is safe to show.
+
+    Names and JSON are not `prose`: programs fill them with digests, so plain hex digits need a label there.
+    """
+    return next((secret.kind for secret in _secrets(text, prose)), None)
 
 
 def redact(text: str) -> str:
     """Call this before cutting a text: half a key is no longer recognised."""
     parts, done = [], 0
-    for secret in sorted(_secrets(text), key=lambda secret: secret.start):
+    for secret in sorted(_secrets(text, prose=True), key=lambda secret: secret.start):
         if secret.start >= done:
             parts += [text[done : secret.start], REDACTED]
         done = max(done, secret.end)
     return "".join([*parts, text[done:]])
 
 
-def _secrets(text: str) -> Iterator[Secret]:
+def _secrets(text: str, prose: bool) -> Iterator[Secret]:
     for kind, pattern in (("private key", _PEM), ("API key", _NEWER_TOKENS)):
         yield from (Secret(kind, *match.span()) for match in pattern.finditer(text))
+    yield from _hex_keys(text, prose)
     yield from _wallet_keys(text)
     yield from _seed_phrases(text)
     yield from _vendor_tokens(text)
@@ -117,13 +127,15 @@ def _vendor_patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 
 def _vendor_tokens(text: str) -> Iterator[Secret]:
-    # Each of those formats has a long unbroken part, so prose needs neither the import nor the scan.
-    if not re.search(r"\S{16}|PRIVATE KEY", text):
-        return
     rest_of_token = re.compile(r"[\w.+/=-]*")
     for offset in range(0, max(len(text) - _OVERLAP, 1), _WINDOW - _OVERLAP):
         window = text[offset : offset + _WINDOW]
+        # Each of those formats has a long unbroken part, so prose needs neither the import nor the scan.
+        if not re.search(r"\S{16}|PRIVATE KEY", window):
+            continue
         for kind, pattern in _vendor_patterns():
+            if _OPENAI_MARK in pattern.pattern and _OPENAI_MARK not in window:
+                continue  # The slowest pattern by far, on a text without its mark.
             for match in pattern.finditer(window):
                 rest = rest_of_token.match(text, offset + match.end(), offset + _LONGEST_TOKEN)
                 yield Secret(kind, offset + match.start(), rest.end() if rest else offset + match.end())
@@ -133,27 +145,38 @@ def _labelled(text: str) -> Iterator[Secret]:
     for match in _LABELLED.finditer(text):
         group = "bearer" if match["bearer"] else "value"
         value = match[group].rstrip(".)}")
-        if _PLACEHOLDER.search(value):
-            continue
-        has_digit = any(character.isdigit() for character in value)
+        has_digit = re.search(r"\d", value) is not None
         if match["password"]:
             assigned = not match["bare"] and re.search(r"""[="'`]$|:\s*$""", match[0]) is not None
             ends = not re.match(r" \w", text[match.end(group) : match.end(group) + 2])
             found = has_digit or re.search(r"[!@#$%^&*]\w|[a-z][A-Z]", value) or (assigned and ends)
         else:
             found = has_digit and len(value) >= (20 if match["bare"] else 12) and not value.isdigit()
-        if found:
+        if found and not (_PLACEHOLDER.match(value) or _HOLDS_PLACEHOLDER.search(value.lower())):
             yield Secret("password" if match["password"] else "API key", *match.span(group))
 
 
-def _wallet_keys(text: str) -> Iterator[Secret]:
+def _hex_keys(text: str, prose: bool) -> Iterator[Secret]:
+    """An Ethereum key looks like any hash. A leak costs more than a refusal, so a doubt counts as a key."""
+    listed_to, is_key = None, False
     for match in _HEX_KEY.finditer(text):
-        before = list(_KEY_OR_HASH.finditer(text, max(match.start() - _LABEL_REACH, 0), match.start()))
-        label = (
-            before[-1] if before else _KEY_OR_HASH.search(text, match.end(), match.end() + _LABEL_REACH // 2)
-        )
-        if label and not label["public"]:
-            yield Secret("private key", *match.span())
+        start, end = match.span()
+        before = list(_KEY_OR_HASH.finditer(text, max(start - _LABEL_REACH, 0), start))
+        label = before[-1] if before else _KEY_OR_HASH.search(text, end, end + _LABEL_REACH // 2)
+        continues_a_list = listed_to is not None and _LIST_GAP.fullmatch(text, listed_to, start)
+        if label and (before or not continues_a_list):
+            is_key = not label["public"]
+            kind = "private key"
+        elif not continues_a_list:
+            stands_alone = prose and (start == 0 or text[start - 1] in " \t\n`")
+            is_key = (match[0].startswith("0x") or stands_alone) and len(set(match[0])) > _FEWEST_DIGITS
+            kind = "private key; if it is a hash, call it one"
+        listed_to = end
+        if is_key:
+            yield Secret(kind, start, end)
+
+
+def _wallet_keys(text: str) -> Iterator[Secret]:
     for match in _BASE58.finditer(text):
         if _is_base58_key(match[0]):
             yield Secret("private key", *match.span())
