@@ -12,6 +12,9 @@ SAME = [
     ("Ask before deleting files.", "Never delete a file without my confirmation."),
     ("Don't add comments to the code.", "I prefer code without comments."),
     ("The budget is capped at $500.", "We can't spend more than 500 dollars."),
+    ("Don't pad your answers.", "Skip the fluff and get to the point."),
+    ("I take my coffee black.", "No milk in my coffee."),
+    ("I prefer trains to flying.", "Rail over air travel."),
 ]
 OPPOSITE = [
     ("Use metric.", "Use imperial units from now on."),
@@ -22,6 +25,12 @@ OPPOSITE = [
     ("The budget must stay under $2,000.", "The budget must stay under $5,000."),
     ("We decided to use Stripe for payments.", "We decided to use Adyen for payments."),
     ("Keep autosave on.", "Keep autosave off."),
+    ("I take my coffee black.", "I take my coffee with milk."),
+    ("I love emojis.", "Emojis look silly, drop them."),
+    ("Show prices including tax.", "Show prices excluding tax."),
+    ("Always translate the quotes.", "Leave quotes untranslated."),
+    ("I like hotels near the beach.", "I like hotels away from the beach."),
+    ("Use Black for formatting.", "Use Ruff for formatting from now on."),
 ]
 UNRELATED = [
     ("I'm allergic to peanuts.", "I'm allergic to shellfish."),
@@ -32,6 +41,7 @@ UNRELATED = [
     ("My daughter is allergic to eggs.", "I love eggs."),
     ("I prefer metric.", "I always run 5 miles."),
     ("The hotel budget is $200.", "The flight budget is $600."),
+    ("Run the linter before committing.", "Run the tests before committing."),
 ]
 
 
@@ -56,6 +66,7 @@ def test_an_embedding_joins_paraphrases_but_not_opposites_or_parallels():
     assert relation("Lint the patch first.", "Run a linter on each patch.", 0.8) == "same"
     assert relation("I like okra.", "I hate okra.", 0.95) == "opposite"
     assert relation("I'm allergic to peanuts.", "I'm allergic to cashews.", 0.95) == "unrelated"
+    assert relation("I need a hotel with parking.", "I need a hotel that allows dogs.", 0.8) == "unrelated"
 
 
 def test_repeats_are_grouped_under_the_fullest_wording():

@@ -157,3 +157,21 @@ def test_the_default_embedder_joins_what_words_alone_cannot(node, new_node, monk
     assert teach(node, sayings)[1].confidence == 0.3
     monkeypatch.delenv("AGENT_NODE_EMBEDDER")
     assert teach(new_node("smart"), sayings)[1].confidence == 0.65
+
+
+def confidences_after(node, *sayings):
+    for number, text in enumerate(sayings):
+        node.learn([{"role": "user", "content": text}], session=f"session-{number}")
+    return [memory.confidence for memory in node.list_memories()]
+
+
+def test_a_wording_that_joins_two_lessons_counts_the_sessions_of_both(node):
+    sayings = "I prefer green tea from Japan.", "I prefer loose green tea.", "I prefer green tea."
+    assert confidences_after(node, *sayings[:2]) == [0.3, 0.3]
+    assert confidences_after(node, *sayings) == [pytest.approx(0.825)]
+
+
+def test_an_opposite_of_an_earlier_wording_supersedes_the_lesson(node):
+    sayings = "Never use emojis.", "Never use emojis in greetings."
+    assert confidences_after(node, *sayings) == [pytest.approx(0.65)]
+    assert confidences_after(node, *sayings, "Always use emojis.") == [0.3]

@@ -5,6 +5,7 @@ doubt ends as "unrelated".
 """
 
 import re
+from itertools import takewhile
 from typing import Literal
 
 from agent_node.learn.stance import Stance, stance, topics
@@ -14,7 +15,7 @@ Relation = Literal["same", "opposite", "unrelated"]
 
 # Cosines of the default embedding model. Opposites score as high as paraphrases, so words tell which it is.
 _NEAR = 0.6
-_VERY_NEAR = 0.72
+_VERY_NEAR = 0.7
 _SMALL_OPPOSITES = [
     ("on", "off"),
     ("up", "down"),
@@ -28,6 +29,7 @@ _OTHER_PEOPLE = re.compile(
     r"|boss|friend|dog|cat)\b"
 )
 _CHANGE = re.compile(r"\b(?:instead|switch\w*|changed my mind|after all|these days)\b|\bnow\W*$", re.I)
+_ONWARD = re.compile(r"\b(?:from now on|going forward|please)\b", re.I)
 _ONE_VALUE = re.compile(
     r"\b(use(?= [\w .+#-]{1,30} for )|(?:sign|save|export|send|format|round|host) [\w ]{0,30}?\b(?:with|as"
     r"|to(?<=round to))) ([\w .+#\"'-]{1,30}?)( for [\w ]+)?\W*$"
@@ -51,25 +53,51 @@ def relation(first: str, second: str, similarity: float = 0.0) -> Relation:
         return "opposite"
     if a.wanted == b.wanted and len(a.wanted) > 1 and _order_is_reversed(first, second):
         return "opposite"
-    if choices := {term.choice for term in a.terms} & {term.choice for term in b.terms} - {""}:
-        return _by_choice(a, b, choices, similarity)
+    choices = {term.choice for term in a.terms} & {term.choice for term in b.terms} - {""}
+    if choices and not _is_setting(a, b, choices):
+        verdict = _by_choice(a, b, choices, similarity)
+        return "unrelated" if verdict == "same" and _fills_a_frame(a, b, first, second) else verdict
     if a.terms == b.terms and a.wanted == b.wanted and _small_words_oppose(first, second):
         return "opposite"
     if _replaces(a, b, first, second):
         return "opposite"
-    return _by_terms(a, b, similarity, one_swap(first, second))
+    return _by_terms(a, b, similarity, one_swap(first, second) or _open_alike(first, second))
+
+
+def _is_setting(a: Stance, b: Stance, choices: set[str]) -> bool:
+    """The coffee of "milk in my coffee" is no choice between drinks: both name it, and rule out something else."""
+    named_a, named_b = ({term for term in side.terms if term.choice in choices} for side in (a, b))
+    ruled_out = {term for term in a.terms & b.terms & (a.unwanted | b.unwanted) if not term.choice}
+    about = {name for choice in choices for name in vocabulary().choices[choice].about}
+    return named_a == named_b and any(term.name not in about for term in ruled_out - {_ANSWER})
+
+
+def _fills_a_frame(a: Stance, b: Stance, first: str, second: str) -> bool:
+    """As "run the linter before committing" and "run the tests before committing" do."""
+    own_a, own_b = a.details - b.subjects - {_ANSWER.name}, b.details - a.subjects - {_ANSWER.name}
+    return bool(own_a and own_b and a.details & b.details - {_ANSWER.name}) and one_swap(first, second)
+
+
+def _open_alike(first: str, second: str) -> bool:
+    """Who says a thing again changes the words, and who adds a second wish on a subject often keeps them."""
+    pairs = zip(first.lower().split(), second.lower().split(), strict=False)
+    opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    return len(opening) >= 3 and bool(topics(" ".join(opening)))
 
 
 def _replaces(a: Stance, b: Stance, first: str, second: str) -> bool:
     """Another value for the same job, which the speaker calls a change or puts in the very same words."""
     if a.unwanted or b.unwanted:
         return False
-    frames = [
-        frame and (frame[1], frame[3])
-        for frame in (_ONE_VALUE.search(text.lower()) for text in (first, second))
-    ]
-    if frames[0] and frames[0] == frames[1] and a.terms != b.terms:
-        return not (a.terms < b.terms or b.terms < a.terms)
+    one, other = (
+        _ONE_VALUE.search(_CHANGE.sub("", _ONWARD.sub("", text)).lower()) for text in (first, second)
+    )
+    if one and other and (one[1], (one[3] or "").strip()) == (other[1], (other[3] or "").strip()):
+        in_one, in_other = _written_words(one[2]), _written_words(other[2])
+        if a.terms != b.terms:
+            return not (in_one <= in_other or in_other <= in_one) and not (
+                (a.terms < b.terms or b.terms < a.terms) and len(in_one) != len(in_other)
+            )
     only_a, only_b = a.terms - b.terms, b.terms - a.terms
     return bool(
         _CHANGE.search(second)
@@ -103,7 +131,7 @@ def _by_choice(a: Stance, b: Stance, choices: set[str], similarity: float) -> Re
     differing = [choice for choice in choices if verdicts[choice] == "opposite"]
     # "Tabs in Python" opposes "spaces in Python", but "spaces in Rust" holds somewhere else.
     if "unrelated" in verdicts.values() or (
-        len(choices) > 1 and any(_is_condition(a, b, c) for c in differing)
+        len(choices - {"cadence"}) > 1 and any(_is_condition(a, b, c) for c in differing)
     ):
         return "unrelated"
     about = {name for choice in choices for name in known[choice].about}
@@ -164,8 +192,15 @@ def _by_terms(a: Stance, b: Stance, similarity: float, swapped: bool) -> Relatio
         words_a, words_b = _words(a.terms), _words(b.terms)
         alike = words_a <= words_b or words_b <= words_a or (similarity >= _VERY_NEAR and not swapped)
         return "opposite" if words_a & words_b and alike and not flipped else "unrelated"
+    if flipped and len(a.wanted & b.wanted) >= len(flipped) and (a.unwanted | b.unwanted) - shared:
+        return "unrelated"  # They ask for one thing, and the denial may be a side remark.
     if flipped:
         return "opposite" if _contradicts(a, b, flipped, similarity) else "unrelated"
+    if a.wanted and b.wanted and bool(a.unwanted) != bool(b.unwanted) and not swapped:
+        # "Index funds, not single stocks" only spells out what a wish for index funds leaves out.
+        plain_a, plain_b = (side._replace(unwanted=frozenset()) for side in (a, b))
+        if similarity >= _NEAR and _by_terms(plain_a, plain_b, similarity, swapped) == "same":
+            return "same"
     if only_a and only_b:
         rest = min(len(only_a), len(only_b))
         mostly_shared = len(shared) >= rest and not any(term.choice for term in only_a | only_b)
@@ -175,6 +210,8 @@ def _by_terms(a: Stance, b: Stance, similarity: float, swapped: bool) -> Relatio
         return "unrelated"
     # One says all that the other does, and more.
     slack = 2 * len(shared) if a.unwanted & b.unwanted else 2 * (len(shared) - 1)
+    if all(term in a.conditions | b.conditions and not term.choice for term in only_a | only_b):
+        slack = max(slack, 1)
     return "same" if len(only_a | only_b) <= slack or similarity >= _NEAR else "unrelated"
 
 

@@ -3,6 +3,7 @@
 import re
 
 from agent_node.learn import cues, hedges
+from agent_node.learn.habits import is_general_wish
 from agent_node.learn.sentences import Sentence
 
 _ORDERS = re.compile(rf"(?:please |just )?{cues.STYLE_VERBS}\b")
@@ -51,7 +52,7 @@ def user_type(sentence: Sentence, answers: bool) -> str | None:
         or (lasting and cues.ORDER.search(text) and not re.search(r"\bi (?:get|see|try|open)\b", text))
     ):
         return "preference"
-    return _correction(sentence, text, answers)
+    return _correction(sentence, text, answers) or ("preference" if is_general_wish(sentence, text) else None)
 
 
 def _statement(text: str) -> str | None:

@@ -257,7 +257,8 @@ PREFERENCE = any_of(
     rf"|stop)|all|every|(?:\w+ ){{0,2}}{_OUTPUT}|.*{_MANNER})\b",
     rf"\bwe {_ADVERBS}(?:use|follow|write|run on|indent|name|call|spell)\b|\b(?:team|company|project|repo"
     r"|codebase|org|shop) (?:only |always )?(?:uses|follows|prefers)\b|^i use\b",
-    rf"{_CLAUSE}(?:you (?:should|must|can|need to) )?(?:always|never|only ever|do not ever) (?!\w+(?:ed|ing"
+    rf"{_CLAUSE}(?:you (?:should|must|can|need to) )?(?:always|never|only ever|do not ever) "
+    r"(?!(?!ring|bring|ping)\w+(?:ed|ing"
     r"|[^s]s)\b|the\b|a\b|been\b|had\b)\w+",
     rf"\bshould (?:always|never|only|all)\b|^(?:all |every |\w+ )?{_OUTPUT} (?:should|go|are to)\b|^(?:all"
     r"|every|each)\b.*\bshould\b",

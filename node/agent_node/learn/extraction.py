@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agent_node.learn import cues, hedges
+from agent_node.learn.chatter import is_chatter, is_sociable
 from agent_node.learn.classification import model_type, user_type
 from agent_node.learn.findings import Finding, Voice
 from agent_node.learn.sentences import Sentence, brings_material, own_sentences
@@ -59,20 +60,24 @@ def _retells(finding: Finding, earlier: list[Finding]) -> bool:
 
 
 def _said(text: str, voice: Voice, at: int, answers: bool) -> Iterator[Finding]:
-    if not any(_passages(own_sentences(text), voice, answers)):
+    if not any(_passages(text, voice, answers)):
         return  # Most messages end here, and are spared the search for secrets.
-    for type, passage in _passages(own_sentences(redact(text)), voice, answers):
+    for type, passage in _passages(redact(text), voice, answers):
         written = " ".join(_finished(sentence.text) for sentence in passage)
         if REDACTED not in written:
             yield Finding(written, type, voice, at)
 
 
-def _passages(sentences: list[Sentence], voice: Voice, answers: bool) -> Iterator[tuple[str, list[Sentence]]]:
+def _passages(text: str, voice: Voice, answers: bool) -> Iterator[tuple[str, list[Sentence]]]:
     """Each kept sentence, with the neighbours that it needs to make sense alone."""
+    sentences = own_sentences(text)
+    sociable = is_sociable(sentences, text)
     kind: str | None = None
     passage: list[Sentence] = []
     for index, sentence in enumerate(sentences):
         type = user_type(sentence, answers) if voice == "user" else model_type(sentence)
+        if type and is_chatter(sentence, type, sociable):
+            type = None
         if kind and _continues(passage, kind, sentence, type):
             passage.append(sentence)
             continue

@@ -57,9 +57,11 @@ FIGURES = any_of(
     r"|out))",
     r"\b(?:that|it|you|this) must be\b(?! (?:under|below|at|in|done|kept|\w+ed)\b)|\bas always\b"
     r"|\balways a pleasure\b",
-    r"\balways (?:forget|wanted|wondered|thought|happy|glad|good|nice|great|fun|love hearing|get|mix|feel"
+    r"\balways (?:forget|wanted|wondered|thought|happy|glad|good|nice|great|fun|love hearing|get(?! my)|mix|feel"
     r"|end up|lose)\b",
-    r"\b(?:love|like|hate|enjoy|adore) (?:it|this|that|these|those|you|how|what|your|the (?:idea|sound|look"
+    r"\b(?:love|like|hate|enjoy|adore) (?:it|this|that|these|those|you|how|what"
+    r"|your(?! (?:answers|replies|responses) (?:in|to)\b)"
+    r"|the (?:idea|sound|look"
     r"|way|\w+ one))\b(?! (?:when|if|better when))|\bhate to\b|\bhate (?:mondays?|mornings|my life)\b"
     r"|\bi am (?:loving|liking)\b",
     r"\bno (?:worries|problem|rush|thanks|idea|way|kidding|biggie|pressure|chance|clue|wonder|doubt)\b"
@@ -93,6 +95,10 @@ FIGURES = any_of(
     r"\b(?:if|when|whenever|any ?time) (?:you|i) (?:ever )?(?:need|want|like|can|get (?:a"
     r"|the) chance)\b(?: any\w+| help)?|\bany ?time\W*$|\bi am off to\b|\bover the moon\b|\bgot stuck\b"
     r"|\bthe (?:journey|little things)\b",
+    r"\b(?:go|going) for (?:it|my dreams?)\b|\b(?:just|only) made me\b|\b(?:tech|force|power) for good\b"
+    r"|\byou (?:never|always) \w+.*\band always\b|\bhow \w+ it is\b",
+    r"\b(?:fan of|into) (?:it|them|this|that)\b|\bwhat i like to (?:hear|see)\b|\bdo not get \w+ed\b"
+    r"|\bmust be an? (?:\w+ful|great|amazing|awesome|lovely|nice|huge|real)\b|^\w+ can be (?:tough|hard)\b",
     r"\blet me know\b|\bcan (?:only imagine|always)\b|\bgot to be (?:tough|hard|so|great|fun|kidding)\b"
     r"|\bmust really\b|\bstuck with me\b|\bnever (?:saw|really tried)\b|\bjust not right\b|\bdo not (?:feel"
     r"|be scared)\b|\bi wish you (?:all|the|a|luck|well|good)\b",

@@ -1,5 +1,6 @@
 """Finds what the owner's scope already holds that a new finding could repeat or contradict."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from agent_node.log.records import Kind
@@ -7,7 +8,7 @@ from agent_node.log.scopes import Digests
 from agent_node.memory import catalog, entries, kinds
 from agent_node.memory.entries import Entry
 from agent_node.store.feed import Record
-from agent_node.store.indexes import FeedIndex, seq_of
+from agent_node.store.indexes import FeedIndex, find, seq_of
 from agent_node.store.transaction import Txn
 
 WISHES = kinds.STANDING | {"decision"}
@@ -38,6 +39,15 @@ def is_tool_error(entry: Entry) -> bool:
 def was_learned(txn: Txn, scope: Digests, lesson: bytes) -> list[Entry]:
     found = (entries.live(txn, each) for each in INDEX.records(txn, _LESSON + scope[-1][:16] + lesson))
     return list(filter(None, found))
+
+
+def wordings(txn: Txn, lesson: Entry) -> Iterator[str]:
+    """Its text, then those of the sayings that it confirmed, newest first."""
+    entry: Entry | None = lesson
+    while entry:
+        yield entry.content.text
+        repeats = entry.content.repeats
+        entry = entries.live(txn, find(txn, repeats[0])) if repeats else None
 
 
 def statements(txn: Txn, scope: Digests) -> list[Entry]:

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agent_node.learn.agreement import relation
+from agent_node.learn import known
+from agent_node.learn.agreement import Relation, relation
 from agent_node.learn.stance import stance
 from agent_node.learn.statements import Statements
 from agent_node.log import scopes
@@ -22,6 +24,7 @@ from agent_node.trust.writing import Writer
 
 SESSIONS_KEPT = 16
 _COMPARED = 24
+_WORDINGS = 3
 _REMEDY = re.compile(r"\. (?:It worked|Then) ")
 
 
@@ -88,15 +91,8 @@ class Scribe:
             versions = catalog.open_versions(self._txn, content.scope, content.key)
             verdicts = [(each, "same") for each in versions if each.record.author == self._txn.owner]
         else:
-            verdicts = [
-                (
-                    each,
-                    relation(
-                        each.content.text, content.text, self._similarity(each.content.text, content.text)
-                    ),
-                )
-                for each in self._open.nearest(content, _COMPARED)
-            ]
+            nearest = self._open.nearest(content, _COMPARED)
+            verdicts = [(each, self._relation(each, content.text)) for each in nearest]
         held = [
             (Held(each, standing.own_status(self._txn, each)), found)
             for each, found in verdicts
@@ -107,6 +103,13 @@ class Scribe:
             each for each, found in held if found == "same" and each.status not in ("superseded", "stale")
         ]
         return same, [] if content.type == "failure" else opposite
+
+    def _relation(self, held: Entry, text: str) -> Relation:
+        """A lesson stands for its earlier wordings too, so it doesn't drift away with the newest."""
+        for wording in islice(known.wordings(self._txn, held), _WORDINGS):
+            if (found := relation(wording, text, self._similarity(wording, text))) != "unrelated":
+                return found
+        return "unrelated"
 
     def _adds(self, content: Content, held: Entry) -> bool:
         """Within one session only news is worth a version: a detail, or the fix for an error."""
@@ -121,11 +124,18 @@ class Scribe:
         content = replace(content, repeats=ids)
         if sources.voice(first.content.source) != sources.voice(content.source):
             return content  # A model's saying lends a user's no weight.
-        confidence = max(standing.standing(self._txn, each).confidence for each in earlier)
-        if not set(content.heard_in) <= set(first.content.heard_in):
+        # It may join two memories that were not seen to agree, and then the sessions of both count.
+        alike = [
+            each for each in earlier if sources.voice(each.content.source) == sources.voice(content.source)
+        ]
+        confidence, counted = max(
+            (standing.standing(self._txn, each).confidence, each.content.heard_in) for each in alike
+        )
+        sessions = (tag for each in alike for tag in each.content.heard_in)
+        heard = tuple(dict.fromkeys((*counted, *sessions, *content.heard_in)))
+        for _ in set(heard) - set(counted):
             confidence = reviews.confirmed(confidence)
-        heard = tuple(dict.fromkeys((*first.content.heard_in, *content.heard_in)))[-SESSIONS_KEPT:]
-        content = replace(content, confidence=confidence, heard_in=heard)
+        content = replace(content, confidence=confidence, heard_in=heard[-SESSIONS_KEPT:])
         if _says_more(first.content, content):
             return replace(content, text=first.content.text, type=first.type, derived_from=ids[:1])
         return content

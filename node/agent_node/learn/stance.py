@@ -20,11 +20,17 @@ _REASON = re.compile(
     r"(?<=\w)(?:,? (?:because|so that|mainly for)\b|, (?:since|as|it|they)\b| since (?:it|we|they|i)\b)[^.;]*"
 )
 _CLAUSES = re.compile(
-    r"[.;!?](?:\s|$)|,? \b(?:but|(?<!be )(?<!not )so(?! much| many))\b|, (?:and )?(?=[a-z]+ \w)(?!or\b)| - "
-    r"|—|\band (?=never|do not|no\b|always)"
+    r"[.;!?](?:\s|$)|,? \b(?:but|(?<!be )(?<!not )so(?! much| many))\b|, (?:and )?(?=[a-z]+ \w)(?!(?:\w+ )?or\b)| - "
+    r"|—|\band (?=never|do not|no\b|always|just|get|keep|stick|give)"
 )
 _CONTRAST = re.compile(r"\b(?:instead of|rather than|in place of|as opposed to|(?<=\w )than)\b")
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|cho+se|pick|take)\w*\b.+?\b(over|to(?= \w+\W*$)(?<!prefer to))\b")
+_RANKS = re.compile(r"^(?:[\w-]+ ){1,2}(over|beats?) (?!\d|the\b)")
+_EXCEPTION = re.compile(r",? \b(?:unless|except (?:when|if))\b[^.;,]*")
+_DISMISSES = re.compile(
+    r"\s*(?:please |just )?(?:(?:drop|skip|lose|cut|ditch|remove|avoid|(?:do not|never|stop) \w+) (?:them|it"
+    r"|those)|leave (?:them|it) (?:out|off))\W*(?:please|any more|again)?\W*"
+)
 _LEAVES = re.compile(
     r"\b(?:switch|mov|migrat|chang)\w* (?:\w+ ){0,3}?from (.+?) to\b|\breplac\w+ (.+?) with\b"
 )
@@ -35,23 +41,42 @@ _BOUND = re.compile(
 _AGAINST = re.compile(
     r"\b(?:(?:can not|do not) (?:stand|bear|abide)|no longer|no more|not|never|no|nothing|none|stop(?:ped)?"
     r"|quit|avoid\w*|hates?|dislikes?|detest|loathe|despise|without|skip|omit|drop(?:ped|ping)?|ditch\w*"
-    r"|exclude|(?:leave|cut) out|spare me|(?:sick|tired|rid) of|refrain|zero|(?:stay|keep|steer) (?:away"
+    r"|exclud\w+|(?:leave|cut) out|spare me|(?:sick|tired|rid) of|refrain|zero|(?:stay|keep|steer) (?:away"
     r"|clear)|g[ai]ven? up|gone off|allergic|intolerant|disable|turn off|enough|(?:done|fed up) with|outside"
     r"|(?:cut|lose|remove|kill|scrap|forget|hold|strip|abandon) the|lay off|go easy on|(?:am|are) (?:off"
-    r"|over|against)|fewer|less|ban|no need|rarely|hardly|cease|banish|eliminate|object to)\b"
+    r"|over|against)|fewer|less|ban|no need|rarely|hardly|cease|banish|eliminate|object to"
+    r"|(?:far|away) from|dispense with|do away with|forgo|discontinue|free of|anything but|off the table"
+    r"|mute|silence|suppress|hide|deactivate|switch off|minimi[sz]e|reduce|cut (?:down|back)|tone down|ease up"
+    r"|skipping|omitting|stays? out of)\b"
 )
 _CONDEMNS = re.compile(
     r"\b(?:(?:is|are) (?:\w+ly )?(?:not|never|out|off)\b(?= allowed| permitted| ok| acceptable| for me| my "
     r"| an option|.limits| the table|\W*$)|forbidden|banned|prohibited|a no-go|annoy\w*|irritat\w+"
     r"|bothers? me|bugs? me|drives? me \w+|loses? me|a bit much|a nightmare|too(?= \w)"
-    r"|(?<!am )(?<!are )used to|allergy|intolerance|(?<=\w)[- ]free|(?<=lactose )intolerant|unnecessary"
+    r"|(?<!am )(?<!are )used to|allergy|intolerance|(?<=\w)-free|(?<=\w) free(?! \w)"
+    r"|(?<=lactose )intolerant|unnecessary"
     r"|distract\w+|(?:be|is|are) (?:omitted|avoided|disabled|removed|skipped|excluded|dropped|left out"
     r"|turned off)|disgust\w+|gross|awful|terrible|horrible|useless|pointless|a waste|the worst|a pain"
     r"|a hard no|confus\w+|overwhelm\w+|means? nothing|(?:gives?|makes?) me (?:a )?(?:headaches?|migraines?"
     r"|sick|ill|cringe|anxious|hives)|on my nerves|(?:has|have) to go\W*$|unacceptable|unwelcome|hurts? my"
-    r"|not my thing)\b"
+    r"|not my thing|(?<=\w )free of(?! charge)|to a minimum|overkill|redundant|unwanted"
+    r"|unprofessional|childish|clutter\w*|not (?:needed|necessary|required|wanted))\b"
 )
+_SUBJECT = re.compile(r".+?(?= (?:is|are|looks?|feels?|seems?|sounds?|makes?)\b)")
 _TAKES_OUT = re.compile(r"\b(?:leave|keep|take|cut) ((?:\w+ ){1,3})(?:out|off(?= \w)|away)(?: of| from)?\b")
+# Phrases that stand for several terms, which the vocabulary can't say.
+_IDIOMS = [
+    (re.compile(r"\bblack (coffee|tea)\b|\b(coffee|tea) black\b"), r"\1\2 without milk"),
+    (re.compile(r"(?<=prefer )e-?mail\b(?= over| to| rather|\W*$)|^e-?mail(?= is| works)"), "by email"),
+    (re.compile(r"\bcommit(?:ting)?(?= (?:straight |directly )?to (?:the )?(?:main|master))"), "push"),
+    (re.compile(r"\bask(?:ing)? (?:me )?(?=(?:[\w-]+ )?questions?\b)"), ""),
+    (re.compile(r"\b(schedule|book) (?:my |all |our )*calls\b"), r"\1 meetings"),
+    (re.compile(r"\bhalf an hour\b"), "30 minutes"),
+    (re.compile(r"\bcall(?:ing)? me (?=(?:after|before|on|at|when|if|in)\b)"), "phone me "),
+    (re.compile(r"\bun(?!der|it|limit|i[fov])(\w{3,}ed)(?=\W*$)"), r"without \1"),
+    (re.compile(r"\b(gluten|dairy|lactose|sugar|nut|meat|alcohol|caffeine) free\b"), r"\1-free"),
+    (re.compile(r"\b(?:in|from) (?:your )?(?:messages|chat|writing)\b"), "in answers"),
+]
 _CANCELLED = ("without", "skip", "omit", "stop", "drop", "leave out", "outside")
 _CONDITION = re.compile(r"\b(?:in|for|when|on|at|during|with|to) (?=(.*))")
 _SLOT = re.compile(
@@ -94,11 +119,16 @@ def topics(text: str) -> frozenset[str]:
 @lru_cache(maxsize=20_000)
 def stance(text: str) -> Stance:
     said = _BOUND.sub(" limit ", _REASON.sub("", _IDLE.sub(" ", plain(text[:_READ])))).strip(" ,")
+    for idiom, meaning in _IDIOMS:
+        said = idiom.sub(meaning, said)
     wanted: set[Term] = set()
     unwanted: set[Term] = set()
     conditions: set[Term] = set()
-    for clause in _CLAUSES.split(said):
-        for part, is_for in _sides(clause):
+    clauses = _CLAUSES.split(_EXCEPTION.sub("", said))
+    for clause, following in zip(clauses, [*clauses[1:], ""], strict=True):
+        # "Emojis look childish, drop them" is against what its first clause is about.
+        dismissed = _DISMISSES.fullmatch(following) and _SUBJECT.match(clause)
+        for part, is_for in [(dismissed[0], False)] if dismissed else _sides(clause):
             for term in terms(part):
                 (wanted if is_for != term.refused else unwanted).add(term._replace(refused=False))
         if condition := _CONDITION.search(clause):
@@ -120,7 +150,7 @@ def _sides(clause: str) -> list[tuple[str, bool]]:
     if leaves := _LEAVES.search(clause):
         start, end = leaves.span(leaves.lastindex or 0)
         return [(clause[:start] + clause[end:], True), (clause[start:end], False)]
-    prefers = _PREFERS.search(clause)
+    prefers = _PREFERS.search(clause) or _RANKS.search(clause)
     if contrast := _CONTRAST.search(clause) or prefers:
         start, end = contrast.span(contrast.lastindex or 0)
         return [*_sides(clause[:start]), (clause[end:], False)]

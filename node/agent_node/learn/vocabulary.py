@@ -28,6 +28,7 @@ class Choice(NamedTuple):
     ambiguous: bool
     counted: bool
     options: int
+    lasting: bool = False
 
 
 class Vocabulary(NamedTuple):
@@ -68,10 +69,10 @@ def vocabulary() -> Vocabulary:
             define(side, Term(side.split(",")[0].strip(), line))
     for choice, options in written["choices"].items():
         about = frozenset(map(name_of, options.pop("about", "").split(",")))
-        relative, ambiguous, counted = (
-            options.pop(flag, False) for flag in ("relative", "ambiguous", "counted")
+        relative, ambiguous, counted, lasting = (
+            options.pop(flag, False) for flag in ("relative", "ambiguous", "counted", "lasting")
         )
-        choices[choice] = Choice(about, relative, ambiguous, counted, len(options))
+        choices[choice] = Choice(about, relative, ambiguous, counted, len(options), lasting)
         for option, line in options.items():
             define(line, Term(option, choice))
     return Vocabulary(frozenset(map(_stem, written["filler"].split())), phrases, choices)
