@@ -1,10 +1,16 @@
 // Numbers, sizes, times and addresses as a person reads them.
 
-export const number = (value) => value.toLocaleString();
+// Making a formatter takes far longer than using one, and a list formats hundreds of values.
+const NUMBER = new Intl.NumberFormat();
+const DAY = new Intl.DateTimeFormat([], { dateStyle: "medium" });
+const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
+
+export const number = (value) => NUMBER.format(value);
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const short = (address) => `${address.slice(0, 6)}…${address.slice(-4)}`;
-export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) => MOMENT.format(new Date(time));
+export const day = (time) => DAY.format(new Date(time));
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function bytes(size) {
@@ -22,7 +28,7 @@ const UNITS = [
 
 export function ago(time) {
   const seconds = (new Date(time) - Date.now()) / 1000;
-  if (Math.abs(seconds) > 30 * 86_400) return new Date(time).toLocaleDateString([], { dateStyle: "medium" });
+  if (Math.abs(seconds) > 30 * 86_400) return day(time);
   const [unit, size] = UNITS.find(([, each]) => Math.abs(seconds) >= each) ?? [];
   return unit ? RELATIVE.format(Math.round(seconds / size), unit) : "just now";
 }

@@ -63,8 +63,9 @@ export function Growth({ stats }) {
   const series = seriesOf(stats, by, useKnown());
   const buckets = new Map(stats.timeline.map((bucket) => [bucket.start, bucket[by]]));
   const days = starts(stats);
+  const dates = new Intl.DateTimeFormat([], { ...PERIODS[stats.period][0], timeZone: "UTC" });
   const data = {
-    labels: days.map((day) => new Date(day).toLocaleDateString([], { ...PERIODS[stats.period][0], timeZone: "UTC" })),
+    labels: days.map((day) => dates.format(new Date(day))),
     datasets: series.map(({ label, colour, names }) => ({
       label,
       backgroundColor: colour,

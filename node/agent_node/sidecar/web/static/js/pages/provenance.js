@@ -1,7 +1,7 @@
 // A memory's proof, and its confidence over time.
 
 import { download } from "../api.js";
-import { capital, count, number, percent, short } from "../format.js";
+import { capital, count, day, number, percent, short } from "../format.js";
 import { Action } from "../parts/actions.js";
 import { Icon, Time } from "../parts/basics.js";
 import { Chart } from "../parts/chart.js";
@@ -34,7 +34,7 @@ const OPTIONS = {
 export function Confidence({ steps }) {
   const line = { borderColor: PALETTE[0], backgroundColor: PALETTE[0], borderWidth: 2, stepped: true, clip: false };
   const data = {
-    labels: steps.map((step) => new Date(step.at).toLocaleDateString([], { dateStyle: "medium" })),
+    labels: steps.map((step) => day(step.at)),
     datasets: [{ ...line, label: "Confidence", data: steps.map((step) => step.confidence) }],
   };
   return html`
