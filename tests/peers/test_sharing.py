@@ -5,8 +5,11 @@ import pytest
 
 from agent_node import Node, NodeError, limits, times
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
+from agent_node.operations.chores import on_arrival
 from agent_node.peers.announcing import announce
+from agent_node.peers.links import Peer
 from agent_node.peers.messages import PAGES, Pages, Want, Wants
+from agent_node.peers.rounds import Link
 from support.nodes import eventually, files_holding, texts
 from support.wire import converse, dial, share
 
@@ -375,6 +378,21 @@ def test_thousands_of_scopes_and_large_records_come_in_pages(alice, bob, tmp_pat
     calls = []
     dial(bob, alice, lambda operation, reply: calls.append((operation, len(reply))) or reply)
     assert [operation for operation, _ in calls] == ["heads"] and calls[0][1] < 200
+
+
+def test_a_waiting_reader_gets_small_news_with_the_heads_and_only_what_it_may_read(alice, bob):
+    alice.remember("first", scope="/s")
+    share(alice, bob, "/s")
+    link = Link(bob.agent, Peer(alice.address, "http://alice.invalid"))
+    link.meet(alice.agent.binding)
+    converse(link.round(on_arrival), bob, alice)
+    alice.remember("zq-private", scope="/own")
+    alice.remember("second", scope="/s")
+    replies = []
+    converse(
+        link.pull(on_arrival, wait=1), bob, alice, lambda operation, reply: replies.append(reply) or reply
+    )
+    assert held(bob) == ["first", "second"] and len(replies) == 1 and b"zq-private" not in replies[0]
 
 
 def test_a_node_that_only_dials_out_gets_and_gives_news_live(alice, bob, serve):

@@ -14,6 +14,7 @@ from agent_node.log.records import Kind, parse_header
 from agent_node.peers import sources
 from agent_node.peers.cursors import DONE, Cursor, open_cursor, seal_cursor
 from agent_node.peers.messages import Head, Heads
+from agent_node.peers.supplying import supply_fresh
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
@@ -26,18 +27,18 @@ _LOOKS = 4_000  # At feed rows or branches, in one transaction.
 _PROOFS = 200
 
 
-def announce(agent: Agent, reader: str, cursor: bytes) -> Heads:
+def announce(agent: Agent, reader: str, cursor: bytes, *, eager: bool = False) -> Heads:
     """Goes on past stretches that hold nothing for this reader, so that it can't count them."""
     restarted = False
     while True:
-        heads = agent.read(lambda txn: _announce(txn, agent.key, reader, cursor))  # noqa: B023
+        heads = agent.read(lambda txn: _announce(txn, agent.key, reader, cursor, eager))  # noqa: B023
         restarted = heads.restarted = restarted or heads.restarted
         if heads.has_news or not heads.more:
             return heads
         cursor = heads.cursor
 
 
-def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes) -> Heads:
+def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes, eager: bool) -> Heads:
     relayed = access.relayed_to(txn, reader) if reader != txn.owner else []
     marks = [
         reader,
@@ -53,6 +54,8 @@ def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes) -> Heads:
         cursor = cursor._replace(preamble=_add_preamble(txn, heads, reader, relayed, cursor.preamble))
     if cursor.preamble == DONE:
         cursor = cursor._replace(branch=_add_heads(txn, heads, reader, relayed, cursor))
+    if eager and heads.heads and not restarted:
+        heads.fresh = supply_fresh(txn, reader, cursor.since)
     heads.more = cursor.branch != DONE
     heads.cursor = seal_cursor(key, cursor)
     return heads

@@ -75,7 +75,7 @@ def answer(agent: Agent, caller: Binding, payload: bytes) -> Answer:
 
 @answers(HEADS)
 def _heads(agent: Agent, caller: Binding, since: Since) -> Heads:
-    return announce(agent, caller.address, since.cursor)
+    return announce(agent, caller.address, since.cursor, eager=since.wait > 0)
 
 
 @answers(PAGES)

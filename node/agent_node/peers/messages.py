@@ -43,21 +43,6 @@ class Head(Struct, array_like=True):
     fork: Fork | None
 
 
-class Heads(Message):
-    cursor: Opaque = b""
-    more: bool = False
-    restarted: bool = False
-    appetite: Opaque = b""
-    revocations: Few[Revocation] = []
-    proofs: Many[Proof] = []
-    heads: Many[Head] = []
-    lacks: Many[Hash] = []
-
-    @property
-    def has_news(self) -> bool:
-        return bool(self.revocations or self.proofs or self.heads)
-
-
 class Want(Struct, array_like=True):
     log_id: Hash
     tip: Tip
@@ -74,6 +59,22 @@ class Pages(Message):
     pages: Many[Page] = []
     bodies: Many[tuple[Hash, bytes]] = []
     rest: Many[Want] = []
+
+
+class Heads(Message):
+    cursor: Opaque = b""
+    more: bool = False
+    restarted: bool = False
+    appetite: Opaque = b""
+    revocations: Few[Revocation] = []
+    proofs: Many[Proof] = []
+    heads: Many[Head] = []
+    lacks: Many[Hash] = []
+    fresh: Pages | None = None
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.revocations or self.proofs or self.heads)
 
 
 class Taken(Message):

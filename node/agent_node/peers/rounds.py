@@ -110,6 +110,12 @@ class Link:
     def _fetch(self, heads: Heads, wants: list[Want]) -> Exchange[None]:
         asked = {each.log_id for each in wants}
         heads_asked = [head for head in heads.heads if head.log.id in asked]
+        if heads.fresh is not None:
+            bases = {(each.log_id, tip) for each in wants for tip in each.haves}
+            fitting = [page for page in heads.fresh.pages if (page.log.id, page.base) in bases]
+            fresh = replace(heads.fresh, pages=fitting)
+            self.received += receiving.receive_pages(self.agent, self.state.wallet, fresh, dialled=True)
+            wants = self.agent.read(partial(receiving.wants_for, heads=heads_asked))
         while wants:
             self.state.behind = sum(max(each.tip.size - _furthest(each), 1) for each in wants)
             pages = yield from PAGES.ask(Wants(wants=wants))

@@ -4,11 +4,12 @@ from agent_node import limits
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Tip
 from agent_node.peers.messages import Pages, Want, Wants
-from agent_node.store import branches, indexes
+from agent_node.store import branches, feed, indexes
 from agent_node.store.transaction import Txn
 from agent_node.trust import access, proving
 
 _BUDGET = limits.PAGE_BYTES  # With the page that crosses it, a message stays far below its limit.
+_FRESH_RECORDS, _FRESH_BYTES = 32, 32 * limits.KIB
 _RECORD_OVERHEAD = 400  # Also keeps a message of tiny records to one short transaction.
 
 
@@ -24,6 +25,22 @@ def supply(txn: Txn, reader: str, wants: Wants) -> Pages:
     for want in wants.wants:
         size = _add_pages(txn, reply, reader, want, size)
     return reply
+
+
+def supply_fresh(txn: Txn, reader: str, since: int) -> Pages | None:
+    """The little that arrived after a position. Sent with the heads, it saves a waiting reader a round trip."""
+    if feed.position(txn) - since > _FRESH_RECORDS:
+        return None
+    changed = feed.changes(txn, since, _FRESH_RECORDS)[0]
+    fresh = [each for each in changed.values() if each and each.seq > since and each.author != reader]
+    if not fresh or sum(each.header.length for each in fresh) > _FRESH_BYTES:
+        return None
+    wants = []
+    for number, start in {each.branch: each.position for each in sorted(fresh, reverse=True)}.items():
+        branch = branches.Branch(txn, number)
+        base = Tip(start, merkle.root_of(branch.subtree, start))
+        wants.append(Want(branch.log.id, branch.head.checkpoint.tip, [base]))
+    return supply(txn, reader, Wants(wants=wants))
 
 
 def _is_full(reply: Pages, size: int) -> bool:
