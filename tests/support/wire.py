@@ -21,7 +21,9 @@ def converse(exchange, caller, server, tamper=None):
 
 def dial(caller, server, tamper=None, expected=None):
     """One round, as `sync` makes it. Returns how many records the caller received."""
-    link = Link(caller.agent, Peer(expected or server.address, f"http://{server.agent.key.public.hex()}.invalid"))
+    link = Link(
+        caller.agent, Peer(expected or server.address, f"http://{server.agent.key.public.hex()}.invalid")
+    )
     link.meet(server.agent.binding)
     converse(link.round(on_arrival), caller, server, tamper)
     link.save()
