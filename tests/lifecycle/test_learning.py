@@ -31,6 +31,18 @@ def test_three_sessions_make_one_sure_memory(node):
     assert "tentative" not in node.context().text
 
 
+def test_a_remark_that_teaches_nothing_alone_repeats_or_takes_back_a_known_lesson(node):
+    again, exception = "Be concise in your replies.", "Give a long answer."
+    assert [len(node.learn(reply(text), scope="/new")) for text in (again, exception)] == [0, 0]
+    assert [each.confidence for each in teach(node, ["I prefer short answers.", again])] == [0.3, 0.65]
+    records = node.status().records
+    node.learn(reply(again), session="s1")
+    node.learn(reply(exception), session="s2")
+    assert node.status().records == records
+    node.learn(reply("I don't need short answers any more."), session="s3")
+    assert texts(node.list_memories()) == ["I don't need short answers any more."]
+
+
 def test_saying_it_thrice_in_one_session_counts_once(node):
     assert [each.confidence for each in node.learn([user(text) for text in METRIC], session="a")] == [0.3]
 

@@ -14,6 +14,7 @@ from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, Refused, Unreachable
 from agent_node.learn import known
 from agent_node.learn.agreement import relation
+from agent_node.learn.echoes import echoes, remarks
 from agent_node.learn.extraction import extract
 from agent_node.learn.findings import Finding
 from agent_node.learn.lessons import Scribe, session_tag
@@ -52,14 +53,19 @@ def learn(agent: Agent, document: bytes, scope: str, session: str | None) -> Lea
     findings = extract(turns)
     prompted, notice = _prompted(agent, turns, findings)
     said = [each for each in findings if not each.error]
+    digests = scopes.scope_digests(scope)
+    echoed = []
+    if candidates := remarks(turns, findings):
+        held = Statements(agent.read(partial(known.statements, scope=digests)))
+        echoed = list(echoes(candidates, held, scope, session))
     streams = [
+        _drafts(agent, scope, session, echoed, [each.text for each in echoed]),
         _drafts(agent, scope, session, said, [each.text for each in said]),
         _drafts(agent, scope, session, prompted, [f"llm {turns[each.turn].text}" for each in prompted]),
         *(_drafts(agent, scope, session, [each], [each.text]) for each in findings if each.error),
     ]
     if not any(streams):
         return Learned([], session, notice)
-    digests = scopes.scope_digests(scope)
     new, entries = agent.read(partial(_unlearned, scope=digests, streams=streams))
     likeness = Likeness(agent.settings)
     if new:
