@@ -32,7 +32,7 @@ def test_three_sessions_make_one_sure_memory(node):
 
 
 def test_a_remark_that_teaches_nothing_alone_repeats_or_takes_back_a_known_lesson(node):
-    again, exception = "Be concise in your replies.", "Give a long answer."
+    again, exception = "Please be concise when you respond.", "Give a long answer."
     assert [len(node.learn(reply(text), scope="/new")) for text in (again, exception)] == [0, 0]
     assert [each.confidence for each in teach(node, ["I prefer short answers.", again])] == [0.3, 0.65]
     records = node.status().records
