@@ -65,6 +65,7 @@ class PeerPort:
         self._strangers = _SharedRate(agent.settings.stranger_requests_per_second)
         self._waiting: Counter[str | None] = Counter()  # By wallet. All strangers count as None.
         self.keys = agent.service(server_keys)
+        self.keys.replace()
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
         return [
