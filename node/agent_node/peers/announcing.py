@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 
 from agent_node import limits
 from agent_node.agent import Agent
@@ -128,7 +128,9 @@ def _candidates(txn: Txn, reader: str, relayed: list[str], cursor: Cursor) -> It
     else:
         roots = [(wallet, scopes.PUBLIC) for wallet in (txn.owner, *_introduced(txn))]
         roots += [(txn.owner, scopes.with_digests(reader)), (reader, ())]
-        numbers = [number for root in roots for number in branches.numbers_under(txn, *root)]
+        found = chain.from_iterable(branches.numbers_near(txn, *root) for root in roots)
+        if len(numbers := list(islice(found, _LOOKS + 1))) > _LOOKS:  # Too many to gather for each page.
+            return branches.numbers_from(txn, cursor.branch)
     numbers = sorted(set(numbers))
     return numbers[bisect_left(numbers, cursor.branch) :]
 

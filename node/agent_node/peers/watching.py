@@ -22,7 +22,7 @@ _CLOCK_TICK_SECONDS = 0.02  # Two commits this close can leave the file with one
 class Watch:
     """This process's commits wake it at once. Others' it finds by the file's time, polled faster when busy."""
 
-    def __init__(self, store: Store, idle_poll_seconds: float = 0.05) -> None:
+    def __init__(self, store: Store, idle_poll_seconds: float = 0.08) -> None:
         self.position = 0
         self._store = store
         self._idle = idle_poll_seconds

@@ -11,7 +11,7 @@ from agent_node.store.transaction import Txn
 
 log = logging.getLogger("agent_node")
 
-_IDLE_SECONDS = 2
+_IDLE_SECONDS = 4
 _SETTLE_SECONDS = 0.2  # Lets a burst of writes be indexed together.
 _AFTER_FAILURE_SECONDS = 30
 

@@ -183,10 +183,15 @@ def holding(txn: Txn, record: Record) -> list[Branch]:
     return [each for each in of_log(txn, record.log.id) if list(each.seqs(at, at + 1)) == [record.seq]]
 
 
+def numbers_near(txn: Txn, address: str, scope: Digests = ()) -> Iterator[int]:
+    """All of `numbers_under`, and any whose digests only start alike."""
+    return _numbers(txn, _scope_key(address, scope))
+
+
 def numbers_under(txn: Txn, address: str, scope: Digests = ()) -> list[int]:
     """An author's branches in a scope and below it; with no scope, all of them."""
-    found = _numbers(txn, _scope_key(address, scope))
-    return [number for number in found if covers(scope, feed.log_of(txn, number).scope)]
+    found = numbers_near(txn, address, scope)
+    return [number for number in found if not scope or covers(scope, feed.log_of(txn, number).scope)]
 
 
 def under(txn: Txn, address: str, scope: Digests = ()) -> list[Branch]:
