@@ -1,6 +1,7 @@
 """The story that scripts/demo tells. Each step checks its own claim, and all happens in a temporary folder."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -89,5 +90,6 @@ def main(folder, stack):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # No need to back up these wallets.
     with tempfile.TemporaryDirectory() as name, ExitStack() as running:
         main(Path(name), running)

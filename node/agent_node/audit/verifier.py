@@ -71,8 +71,13 @@ def _rehash(frontier: merkle.Frontier, stretch: _Stretch) -> None:
     page = Page(stretch.log, base, stretch.checkpoint, headers, [record.body for record in stretch.records])
     follow_page(frontier, check_page(page))
     log_id = stretch.log.id
-    if any(record.id != record_id(log_id, record.raw_header) for record in stretch.records):
-        raise Unverified(f"A record of {stretch.log.origin} is filed under another's id.", code="wrong_id")
+    for position, record in enumerate(stretch.records, base.size):
+        if (record.id, record.position, record.log) != (
+            record_id(log_id, record.raw_header),
+            position,
+            page.log,
+        ):
+            raise Unverified(f"A record of {page.log.origin} is filed in another's place.", code="misfiled")
 
 
 def _numbers_from(txn: Txn, first: int) -> list[int]:

@@ -10,13 +10,13 @@ from agent_node import limits
 from agent_node.errors import StoreError
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Checkpoint, Log, Tip
-from agent_node.log.packing import pack, unpack
+from agent_node.log.packing import pack
 from agent_node.log.scopes import Digests, covers
 from agent_node.store import feed
 from agent_node.store.datafile import RECOVERY
 from agent_node.store.feed import Record
 from agent_node.store.local import Slot, tag
-from agent_node.store.transaction import Txn
+from agent_node.store.transaction import Txn, unpack_row
 
 # A branch's rows sort so that a commit's two, its last run and its head, share a page.
 _CHECKPOINT, _NODE, _RUN, _HEAD = b"c", b"n", b"r", b"z"
@@ -40,7 +40,7 @@ class Branch:
         self._key = number.to_bytes(4)
         self.number = number
         self.log = feed.log_of(txn, number)
-        self.head = head or unpack(self._table.get(self._key + _HEAD) or b"", Head, "store")
+        self.head = head or unpack_row(self._table.get(self._key + _HEAD) or b"", Head)
 
     @property
     def size(self) -> int:
@@ -87,7 +87,7 @@ class Branch:
     def checkpoint_after(self, size: int) -> Checkpoint:
         """The first that is kept past a size: never more than a page away."""
         row = self._table.first(self._key + _CHECKPOINT, self._key + _CHECKPOINT + (size + 1).to_bytes(8))
-        return self.head.checkpoint if row is None else unpack(row[1], Checkpoint, "store")
+        return self.head.checkpoint if row is None else unpack_row(row[1], Checkpoint)
 
     def extend(
         self,

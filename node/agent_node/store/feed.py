@@ -10,10 +10,10 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from agent_node.log.checkpoints import Log
-from agent_node.log.packing import pack, unpack
+from agent_node.log.packing import pack
 from agent_node.log.records import HEADER_BYTES, Header, parse_header, read_body
 from agent_node.store.local import Slot
-from agent_node.store.transaction import Txn
+from agent_node.store.transaction import Txn, unpack_row
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ def log_of(txn: Txn, branch: int) -> Log:
     if (log := cache.get(branch)) is None:
         if len(cache) > _CACHED_LOGS:
             cache.clear()
-        log = cache[branch] = unpack(txn.table("logs").get(branch.to_bytes(4)) or b"", Log, "store")
+        log = cache[branch] = unpack_row(txn.table("logs").get(branch.to_bytes(4)) or b"", Log)
     return log
 
 

@@ -5,10 +5,10 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from agent_node.log.packing import pack, unpack
+from agent_node.log.packing import pack
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
-from agent_node.store.transaction import NOTHING, Behind, Txn, after
+from agent_node.store.transaction import NOTHING, Behind, Txn, after, unpack_row
 
 Keys = Callable[[Txn, Record], Sequence[bytes]]
 
@@ -61,7 +61,7 @@ class KeyTable:
         for seq, new in keys.items():
             suffix = seq_key(seq)
             stored = back.get(suffix)
-            old = set(unpack(stored, list[bytes], "store")) if stored else set()
+            old = set(unpack_row(stored, list[bytes])) if stored else set()
             if old == set(new):
                 continue
             for key in old.difference(new):

@@ -5,8 +5,8 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Generic, TypeVar
 
-from agent_node.log.packing import pack, unpack
-from agent_node.store.transaction import Txn
+from agent_node.log.packing import pack
+from agent_node.store.transaction import Txn, unpack_row
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Slot(Generic[T]):
 
     def get(self, txn: Txn, key: bytes = b"") -> T | None:
         raw = txn.table("local").get(self._prefix + key)
-        return None if raw is None else unpack(raw, self._kind, "store")
+        return None if raw is None else unpack_row(raw, self._kind)
 
     def put(self, txn: Txn, value: T, key: bytes = b"") -> None:
         txn.table("local").put(self._prefix + key, pack(value))
@@ -38,7 +38,7 @@ class Slot(Generic[T]):
 
     def items(self, txn: Txn, prefix: bytes = b"") -> Iterator[tuple[bytes, T]]:
         for key, raw in txn.table("local").scan(self._prefix + prefix):
-            yield key[len(self._prefix) :], unpack(raw, self._kind, "store")
+            yield key[len(self._prefix) :], unpack_row(raw, self._kind)
 
     def values(self, txn: Txn, prefix: bytes = b"") -> list[T]:
         return [value for _, value in self.items(txn, prefix)]

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import struct
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -18,7 +19,6 @@ from agent_node.store.transaction import Behind, Known, TableMissing, Txn
 T = TypeVar("T")
 Work = Callable[[Txn], T]
 
-_DAMAGE = (lmdb.CorruptedError, lmdb.InvalidError, lmdb.PageNotFoundError, lmdb.VersionMismatchError)
 _open: dict[str, "Store"] = {}
 _opening = threading.Lock()
 
@@ -147,7 +147,7 @@ class Store:
             self._holder = threading.get_ident()
             self._file.lock(exclusive=exclusive)
             return step()
-        except (lmdb.Error, OSError) as error:
+        except (lmdb.Error, OSError, struct.error) as error:
             self._file.unmap()  # After a failed commit, LMDB refuses all until it is opened again.
             raise self._explain(error) from None
         finally:
@@ -195,7 +195,7 @@ class Store:
         return results
 
     def _explain(self, error: Exception) -> StoreError:
-        if isinstance(error, _DAMAGE):
+        if isinstance(error, lmdb.CorruptedError | struct.error) or "MDB_" in str(error):
             return self._file.damaged(f"is damaged ({error})")
         if os.strerror(errno.ENOSPC) in str(error) or self._file.disk_is_full():
             return StoreError(

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import lmdb
 
 from agent_node import times
+from agent_node.errors import Unverified
+from agent_node.log.packing import unpack
 
 T = TypeVar("T")
 
@@ -29,6 +31,13 @@ class Behind(Retry):
 
     def __init__(self, step: Callable[["Txn"], bool]) -> None:
         self.step = step
+
+
+def unpack_row(raw: bytes, kind: type[T]) -> T:
+    try:
+        return unpack(raw, kind)
+    except Unverified:
+        raise lmdb.CorruptedError("a row is malformed") from None
 
 
 def after(prefix: bytes) -> bytes:
