@@ -48,10 +48,8 @@ def _unknown(txn: Txn, bindings: Iterable[Binding]) -> list[Binding]:
 
 def _is_news(txn: Txn, revocation: Revocation, sender: str) -> bool:
     address = revocation.address
-    known = sender in (address, txn.owner) or usage.used(txn, address) or not access.is_stranger(txn, address)
-    return bool(known or choices.is_introduced(txn, address)) and keyring.replaces(
-        revocation, keyring.revocation_of(txn, revocation)
-    )
+    known = sender in (address, txn.owner) or usage.used(txn, address) or access.is_known(txn, address)
+    return bool(known) and keyring.replaces(revocation, keyring.revocation_of(txn, revocation))
 
 
 def _is_second_hand(txn: Txn, revocation: Revocation, sender: str, proofs: Sequence[Proof]) -> bool:
@@ -111,7 +109,7 @@ def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = Fa
         taken = [each for each in news if each.address in roomy]
         hearsay = [each for each in taken if _is_second_hand(txn, each, sender, proofs)]
         for revocation in hearsay:
-            if not revocations.is_barred(txn, revocation) and not keyring.revocation_of(txn, revocation):
+            if not revocations.revoking(txn, revocation):
                 revocations.bar(txn, revocation)
         entries = [(head.log, entry) for head in marked for entry in head.pins]
         revocations.apply(txn, [each for each in taken if each not in hearsay], entries)

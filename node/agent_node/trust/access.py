@@ -123,6 +123,11 @@ def is_stranger(txn: Txn, address: str) -> bool:
     )
 
 
+def is_known(txn: Txn, address: str) -> bool:
+    """Whether the owner chose a wallet, or follows one that follows it publicly."""
+    return not is_stranger(txn, address) or choices.is_introduced(txn, address)
+
+
 class Terms(NamedTuple):
     """All that decides which of an author's logs are kept."""
 

@@ -13,7 +13,7 @@ from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import access, changes, choices, effects, keyring, usage
+from agent_node.trust import access, changes, effects, keyring, usage
 from agent_node_identity import Binding, Revocation
 
 _BATCH = 1_000
@@ -26,10 +26,6 @@ def logs_of(txn: Txn, address: str, node_key: bytes) -> list[Log]:
 
 def apply(txn: Txn, revocations: Iterable[Revocation], entries: Iterable[tuple[Log, PinEntry]]) -> None:
     """Take verified revocations together with their entries, so that what is pinned never stops counting."""
-
-    def is_known(address: str) -> bool:
-        return not access.is_stranger(txn, address) or choices.is_introduced(txn, address)
-
     changed: list[Log] = []
     wallets: set[str] = set()
     for revocation in revocations:
@@ -46,7 +42,7 @@ def apply(txn: Txn, revocations: Iterable[Revocation], entries: Iterable[tuple[L
         own = (branch.log for branch in branches.under(txn, txn.owner, scopes.ACCESS))
         changed += [log for log in own if keyring.revocation_of(txn, log)]
     wallets |= {log.address for log in changed}
-    concerns_readers = any(map(is_known, wallets))
+    concerns_readers = any(access.is_known(txn, each) for each in wallets)
     for log in dict.fromkeys(changed):
         recount(txn, log)
     if concerns_readers:
@@ -71,7 +67,7 @@ def bar(txn: Txn, revocation: Revocation) -> None:
     feed.advance(txn)
 
 
-def is_barred(txn: Txn, holder: Log | Revocation) -> bool:
+def is_barred(txn: Txn, holder: Log) -> bool:
     return bool(keyring.BARRED.get(txn, keyring.place(holder))) and not keyring.revocation_of(txn, holder)
 
 
@@ -130,7 +126,7 @@ def recount(txn: Txn, log: Log, first: int = 0) -> None:
             effects.settle(txn, [record.seq for record in flipped])
 
 
-def revoking(txn: Txn, holder: Binding) -> Revocation | None:
+def revoking(txn: Txn, holder: Binding | Revocation) -> Revocation | None:
     return keyring.revocation_of(txn, holder) or keyring.BARRED.get(txn, keyring.place(holder))
 
 
