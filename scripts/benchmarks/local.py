@@ -110,24 +110,24 @@ def time_and_heap(home, verb, arguments):
 
 
 def audit(folder, options):
-    works = {
-        "`export`": ("export", True),
-        "`audit` of the store": ("audit", False),
-        "`audit` of that bundle": ("audit", True),
-    }
-    results = {}
-    for size in (100_000, 1_000_000):
+    """Medians of alternating runs, since one run of the small store is short enough to be lucky."""
+    small, large = 100_000, 1_000_000
+    for size in (small, large):
         with plain_node(folder / str(size)) as node:
             fill(node, size)
-        for work, (verb, with_file) in works.items():
+    for work, verb, with_file in (
+        ("`export`", "export", True),
+        ("`audit` of the store", "audit", False),
+        ("`audit` of that bundle", "audit", True),
+    ):
+        runs = {small: [], large: []}
+        for size in (small, large, small) * 3:
             with multiprocessing.get_context("spawn").Pool(1) as process:
                 arguments = [folder / f"{size}.bundle"] if with_file else []
-                results.setdefault(work, []).append(
-                    process.apply(time_and_heap, (folder / str(size), verb, arguments))
-                )
-    for work, (small, large) in results.items():
-        yield row(f"{work}, 1,000,000 records", large[0], "s", "100,000", small[0], at_most=12)
-        yield row(f"{work}, peak private memory", large[1], "MB", "100,000", small[1], at_most=1.25)
+                runs[size].append(process.apply(time_and_heap, (folder / str(size), verb, arguments)))
+        times, heaps = ([statistics.median(run[at] for run in runs[size]) for size in runs] for at in (0, 1))
+        yield row(f"{work}, 1,000,000 records", times[1], "s", "100,000", times[0], at_most=12)
+        yield row(f"{work}, peak private memory", heaps[1], "MB", "100,000", heaps[0], at_most=1.25)
 
 
 GROUPS = {"remember": remember, "get": get, "audit": audit}
