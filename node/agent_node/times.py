@@ -12,6 +12,8 @@ EARLIEST = -62_135_596_800 * SECOND
 LATEST = 253_402_300_800 * SECOND - 1
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ZONELESS_EPOCH = _EPOCH.replace(tzinfo=None)
+_MICROSECOND = timedelta(microseconds=1)
 _UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_536_000}
 _DURATION = re.compile(
     r"(\d{1,15}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|y(?:ears?)?)?"
@@ -24,8 +26,7 @@ def now() -> int:
 
 def format_time(micros: int) -> str:
     """Clamps to the years 1 to 9999, because a header's time is only its author's claim."""
-    moment = _EPOCH + timedelta(microseconds=min(max(micros, EARLIEST), LATEST))
-    return moment.isoformat().replace("+00:00", "Z")
+    return f"{(_ZONELESS_EPOCH + _MICROSECOND * min(max(micros, EARLIEST), LATEST)).isoformat()}Z"
 
 
 def parse_time(value: str | datetime, name: str = "time") -> int:
@@ -36,7 +37,7 @@ def parse_time(value: str | datetime, name: str = "time") -> int:
         raise InvalidInput(
             f"The {name} {value!r:.80} is not a time. Write it as 2025-03-01 or 2025-03-01T10:00:00Z."
         ) from None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
 
 
 def parse_duration(value: str | float | timedelta, name: str = "duration") -> int:

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from agent_node import Node
 from agent_node.errors import InvalidInput, StoreError
-from agent_node.store import feed
+from agent_node.log.scopes import scope_digests
+from agent_node.store import branches, feed
 from agent_node.store.indexes import FOLLOWERS
 from agent_node.trust import effects
 from support.nodes import cli_json, eventually, texts
@@ -175,6 +177,32 @@ def test_compaction_keeps_every_table_and_no_byte_of_a_deleted_row(node):
         13_333,
         b"v",
     )
+
+
+def test_logs_stay_whole_whichever_is_written_in_a_streak(node):
+    chance, written = random.Random(2), {"/a": [], "/b": [], "/c": []}
+    for turn in range(60):
+        scope = chance.choice(list(written))
+        for _ in range(chance.choice([1, 1, 2, 20])):
+            written[scope].append(node.remember(f"note {chance.random()}", scope=scope).id)
+        if turn % 20 == 19:
+            node.compact()
+
+    def stored(txn, scope, start, end):
+        (branch,) = branches.under(txn, node.address, scope_digests(scope))
+        return [record.id.hex() for record in branch.records(start, end)]
+
+    for scope, ids in written.items():
+        for start, end in [(0, None), *(sorted(chance.sample(range(len(ids) + 5), 2)) for _ in range(50))]:
+            assert node.agent.read(partial(stored, scope=scope, start=start, end=end)) == ids[start:end]
+    assert node.audit().ok
+
+
+def test_a_lost_head_is_named_and_no_older_one_stands_in(node):
+    for number in range(5):
+        node.remember(f"note {number}")
+    node.agent.write(lambda txn: txn.put_hot_row(b""))
+    assert [problem.code for problem in node.audit().problems] == ["store_damaged"]
 
 
 def test_a_newer_store_is_refused_by_name(node):

@@ -80,8 +80,12 @@ def counterpart(owner: str, entry: Entry) -> str:
 
 
 def _keys(txn: Txn, record: Record) -> list[bytes]:
-    if (entry := entries.entry_of(record)) is None:
-        return []
+    entry = entries.entry_of(record)
+    return [] if entry is None else _keys_of(txn, entry)
+
+
+def _keys_of(txn: Txn, entry: Entry) -> list[bytes]:
+    record = entry.record
     content, place, scope = entry.content, order(entry), record.log.scope
     first = 1 if scopes.covers(scopes.ROOT, scope) else 2
     keys = [in_scope(scope[:end]) + place for end in range(first, len(scope) + 1)]
@@ -103,6 +107,10 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 
 
 INDEX = FeedIndex("catalog", _keys, entries.KINDS)
+
+
+def note_written(txn: Txn, entry: Entry) -> None:
+    INDEX.offer(txn, entry.record, _keys_of(txn, entry))
 
 
 def under(txn: Txn, prefix: bytes, *, backwards: bool = False) -> Iterator[Entry]:

@@ -51,6 +51,7 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
     scope = scopes.scope_digests(content.scope)
     record = writer.append(txn, scope, Kind.MEMORY, content, draft.expiry_at(txn.now))
     entry = Entry(record, content, draft.value, metadata)
+    catalog.note_written(txn, entry)
     if current is not None and is_history:
         supersede(txn, writer, current, [entry])
     supersede(txn, writer, entry, older)

@@ -18,7 +18,7 @@ from agent_node.store.feed import Record
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn, unpack_row
 
-# A branch's rows sort so that a commit's two, its last run and its head, share a page.
+# A branch's rows sort so that those which a commit changes, its latest runs and its head, share a page.
 _CHECKPOINT, _NODE, _RUN, _HEAD = b"c", b"n", b"r", b"z"
 _RUN_ROW = struct.Struct(">QQ")  # Under the position at which a run ends: where it starts, and its first seq.
 _LOWEST_STORED_LEVEL = 4  # Smaller subtrees are hashed again from their headers.
@@ -31,6 +31,7 @@ class Head(Struct, array_like=True):
     changed: int  # The feed's position when the branch last grew.
     kept: int  # The size of the last checkpoint that is kept for good.
     span_bytes: int  # Of the bodies since then.
+    run: tuple[int, int] | None = None  # The last, which has no row yet: where it starts, and its first seq.
 
 
 class Branch:
@@ -40,19 +41,28 @@ class Branch:
         self._key = number.to_bytes(4)
         self.number = number
         self.log = feed.log_of(txn, number)
-        self.head = head or unpack_row(self._table.get(self._key + _HEAD) or b"", Head)
+        self.head = head or unpack_row(self._table.get(self._key + _HEAD) or self._hot_head(), Head)
+
+    def _hot_head(self) -> bytes:
+        row = self._txn.hot_row()
+        return row[4:] if row.startswith(self._key) else b""
 
     @property
     def size(self) -> int:
         return self.head.checkpoint.size
 
     def seqs(self, start: int = 0, end: int | None = None) -> Iterator[int]:
-        end = self.size if end is None else end
+        end = self.size if end is None else min(end, self.size)
         for key, row in self._table.scan(self._key + _RUN, self._key + _RUN + (start + 1).to_bytes(8)):
             first, seq = _RUN_ROW.unpack(row)
             if first >= end:
                 return
-            yield from range(seq + max(start - first, 0), seq + min(int.from_bytes(key[-8:]), end) - first)
+            last = int.from_bytes(key[-8:])
+            yield from range(seq + max(start - first, 0), seq + min(last, end) - first)
+            start = last
+        if self.head.run:
+            first, seq = self.head.run
+            yield from range(seq + max(start - first, 0), seq + end - first)
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
         return feed.get_many(self._txn, self.seqs(start, end))
@@ -107,9 +117,9 @@ class Branch:
         for index, hashes in enumerate(completed, start):
             for level in range(_LOWEST_STORED_LEVEL, len(hashes)):
                 self._table.put(self._node_key(level, index >> level), hashes[level])
-        self._put_runs(start, seqs)
-        self.head = Head(checkpoint, list(frontier.peaks), feed.position(self._txn), kept, span_bytes)
-        self._table.put(self._key + _HEAD, pack(self.head))
+        run = self._put_runs(start, seqs)
+        self.head = Head(checkpoint, list(frontier.peaks), feed.position(self._txn), kept, span_bytes, run)
+        self._put_head(uninterrupted=run == head.run)
 
     def keep(self, checkpoint: Checkpoint) -> None:
         """Keep an earlier checkpoint of this branch, so that another branch can part from it there."""
@@ -130,19 +140,35 @@ class Branch:
             copy.extend([record.seq for record in records], completed, frontier, checkpoint, body_bytes)
         return copy
 
-    def _put_runs(self, start: int, seqs: Sequence[int]) -> None:
-        first = 0
-        for end in range(1, len(seqs) + 1):
-            if end == len(seqs) or seqs[end] != seqs[end - 1] + 1:
-                key = self._key + _RUN + (start + end).to_bytes(8)
-                self._table.put(key, _RUN_ROW.pack(start + first, seqs[first]))
-                first = end
+    def _put_runs(self, start: int, seqs: Sequence[int]) -> tuple[int, int] | None:
+        """A run is records that are as consecutive in the feed as in the branch. Returns the last, still open."""
+        run = self.head.run
+        for position, seq in enumerate(seqs, start):
+            if run is None or seq - run[1] != position - run[0]:
+                if run is not None:
+                    self._table.put(self._key + _RUN + position.to_bytes(8), _RUN_ROW.pack(*run))
+                run = position, seq
+        return run
+
+    def _put_head(self, *, uninterrupted: bool) -> None:
+        """A branch that is written again and again keeps its head in the hot row, so commits skip this table."""
+        row = self._txn.hot_row()
+        if not row.startswith(self._key):
+            if not uninterrupted:
+                self._table.put(self._key + _HEAD, pack(self.head))
+                return
+            if row:
+                self._table.put(row[:4] + _HEAD, row[4:])
+            self._table.delete(self._key + _HEAD)
+        self._txn.put_hot_row(self._key + pack(self.head))
 
     def delete(self) -> None:
         """Remove the branch itself. Its records are the feed's to drop, beforehand."""
         while keys := [key for key, _ in islice(self._table.scan(self._key), 10_000)]:
             for key in keys:
                 self._table.delete(key)
+        if self._hot_head():
+            self._txn.put_hot_row(b"")
         for key in _lookup_keys(self.log):
             self._txn.table("logs.lookup").delete(key + self._key)
         self._txn.table("logs").delete(self._key)

@@ -17,7 +17,7 @@ import lmdb
 
 from agent_node import limits
 from agent_node.errors import StoreError, newer_format
-from agent_node.store.transaction import Known
+from agent_node.store.transaction import HOT_ROW, Known
 
 FORMAT = 1
 _FIRST_MAP_BYTES = 64 * limits.MIB
@@ -138,7 +138,7 @@ class DataFile:
                     raise self.damaged("is cut short")
                 os.truncate(self._name, self._used_bytes(env))
             with env.begin() as raw:
-                names = list(raw.cursor().iternext(values=False))
+                names = [name for name in raw.cursor().iternext(values=False) if name != HOT_ROW]
             self.handles.update({name.decode(errors="replace"): env.open_db(name) for name in names})
             self._read_meta(env)
         except BaseException:
@@ -189,6 +189,8 @@ class DataFile:
                 for name, handle in self.handles.items():
                     with source.begin(db=handle) as raw:
                         _copy_rows(raw.cursor().iternext(), target, target.open_db(name.encode()))
+                with source.begin() as raw, target.begin(write=True) as new:
+                    new.put(HOT_ROW, raw.get(HOT_ROW, b""))
             sync_path(copy)
         except BaseException:
             full = self.disk_is_full()

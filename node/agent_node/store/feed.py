@@ -102,10 +102,12 @@ def append(txn: Txn, branch: int, arrivals: Sequence[Arrival]) -> range:
 
 def append_one(txn: Txn, branch: int, arrival: Arrival) -> Record:
     """The indexes ask for it next, so it is kept at hand."""
-    (seq,) = append(txn, branch, [arrival])
     index, record_id, raw, body = arrival
+    seq = position(txn) + 1
+    row = _ROW.pack(_COUNTS, os.urandom(8), branch, index, record_id, raw) + (body or b"")
+    txn.table("feed").append(seq_key(seq), row)
     record = Record(seq, record_id, log_of(txn, branch), branch, index, raw, parse_header(raw), body, True)
-    txn.known.notes[_LATEST] = record
+    txn.known.position, txn.known.notes[_LATEST] = seq, record
     return record
 
 

@@ -124,6 +124,13 @@ class FeedIndex(KeyTable):
         recent = tail.between(prefix, before or after(prefix))[::-1]
         return _merge(super().entries_back(txn, prefix, before), tail, recent, reverse=True)
 
+    def offer(self, txn: Txn, record: Record, keys: Sequence[bytes]) -> None:
+        """The keys of a record that was just written, from a writer who has them at hand. It only saves time."""
+        tail: _Tail | None = txn.known.notes.get(self)
+        if tail is not None and tail.position + 1 == record.seq <= tail.stored + _TAIL:
+            tail.assign(record.seq, keys)
+            tail.position = record.seq
+
     def advance(self, txn: Txn) -> bool:
         stored = self._stored(txn)
         if stored is None:

@@ -15,6 +15,7 @@ from agent_node.log.packing import unpack
 T = TypeVar("T")
 
 NOTHING: Iterator[Any] = iter(())
+HOT_ROW = b"\0hot"  # Its key, among the names of the tables.
 
 
 class Retry(BaseException):
@@ -59,6 +60,10 @@ class Table:
 
     def put(self, key: bytes, value: bytes = b"") -> None:
         self._raw.put(key, value, db=self._db)
+
+    def append(self, key: bytes, value: bytes) -> None:
+        """Past the last key."""
+        self._raw.put(key, value, db=self._db, append=True)
 
     def put_many(self, rows: Iterable[tuple[bytes, bytes]], *, append: bool = False) -> None:
         """With `append`, keys must ascend from past the last one, and pages are filled to the brim."""
@@ -148,6 +153,13 @@ class Txn:
                 raise TableMissing(name)
             table = self._tables[name] = Table(self._raw, self._handles[name])
         return table
+
+    def hot_row(self) -> bytes:
+        """One small value in LMDB's list of tables. Every commit writes that page, so changing it costs none."""
+        return self._raw.get(HOT_ROW) or b""
+
+    def put_hot_row(self, value: bytes) -> None:
+        self._raw.put(HOT_ROW, value)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.memo:
