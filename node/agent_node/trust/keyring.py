@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from agent_node import limits
 from agent_node.errors import Unverified
 from agent_node.log.checkpoints import Log
 from agent_node.log.pins import PinEntry
@@ -22,6 +23,16 @@ def place(holder: Log | Binding | Revocation) -> bytes:
 
 def binding_of(txn: Txn, holder: Log | Binding | Revocation) -> Binding | None:
     return BINDINGS.get(txn, place(holder))
+
+
+def unknown(txn: Txn, bindings: Iterable[Binding]) -> list[Binding]:
+    """Those of one message that are still to be verified."""
+    new = {place(each): each for each in bindings if binding_of(txn, each) is None}
+    if len(new) > limits.BINDINGS_PER_MESSAGE:
+        raise Unverified(
+            f"A message has more than {limits.BINDINGS_PER_MESSAGE} new bindings.", code="oversized"
+        )
+    return list(new.values())
 
 
 def add(txn: Txn, verified: Iterable[Binding]) -> None:

@@ -1,0 +1,101 @@
+"""What comes with a peer's heads: revocations, pin entries, proofs of grants, and forks.
+
+`sift` picks what matters here, `check` verifies it outside any transaction, and `store` applies it.
+"""
+
+from typing import NamedTuple
+
+from agent_node.log.proofs import Proof, check_fork, check_proof
+from agent_node.peers import sources
+from agent_node.peers.messages import Head, Heads
+from agent_node.store import branches
+from agent_node.store.transaction import Txn
+from agent_node.trust import acceptance, access, choices, keyring, quotas, revocations, sweeping, usage
+from agent_node.trust.quotas import Quotas
+from agent_node_identity import Binding, Revocation
+
+
+class Evidence(NamedTuple):
+    sender: str
+    revocations: list[Revocation]
+    grantors: set[str]  # The followed wallets of which proofs came, new or not.
+    proofs: list[Proof]
+    heads: list[Head]  # Those with new pin entries or a new fork.
+    bindings: list[Binding]
+
+
+def sift(txn: Txn, sender: str, heads: Heads) -> Evidence | None:
+    """None if there is nothing to store."""
+    news = [each for each in heads.revocations if _is_news(txn, each, sender)]
+    proofs = [each for each in heads.proofs if _concerns_me(txn, each)]
+    marked = [each for each in heads.heads if _has_evidence(txn, each, bool(proofs))]
+    if not (news or proofs or marked):
+        return None
+    grantors = {each.log.address for each in proofs}
+    new = [each for each in proofs if not acceptance.holds_proof(txn, each)]
+    bindings = keyring.unknown(txn, [each.binding for each in proofs])
+    return Evidence(sender, news, grantors, new, marked, bindings)
+
+
+def _is_news(txn: Txn, revocation: Revocation, sender: str) -> bool:
+    address = revocation.address
+    known = sender in (address, txn.owner) or usage.used(txn, address) or access.is_known(txn, address)
+    return bool(known) and keyring.replaces(revocation, keyring.revocation_of(txn, revocation))
+
+
+def _concerns_me(txn: Txn, proof: Proof) -> bool:
+    return proof.log.address != txn.owner and choices.is_followed(txn, proof.log.address)
+
+
+def _has_evidence(txn: Txn, head: Head, with_grants: bool) -> bool:
+    """A grant that comes in the same message may be what makes this node keep the log."""
+    if not (head.pins or head.fork):
+        return False
+    if not (access.keeps(txn, head.log) or (with_grants and choices.is_followed(txn, head.log.address))):
+        return False
+    if head.pins and head.pins != keyring.pin_entries(txn, head.log):
+        return True
+    return head.fork is not None and acceptance.fork_of(txn, head.log) is None
+
+
+def check(found: Evidence) -> None:
+    for proof in found.proofs:
+        check_proof(proof)
+    for head in found.heads:
+        if head.fork is not None:
+            check_fork(head.fork)
+    keyring.verify([*found.revocations, *found.bindings])
+
+
+def store(txn: Txn, found: Evidence, allowed: Quotas, *, dialled: bool) -> None:
+    keyring.add(txn, found.bindings)
+    wallets = {each.address for each in found.revocations} | found.grantors
+    for wallet in wallets:
+        quotas.make_room(txn, allowed, wallet)
+    roomy = {each for each in wallets if quotas.has_room_for_evidence(txn, allowed, each)}
+    _store_revocations(txn, found, roomy)
+    for proof in found.proofs:
+        if proof.log.address in roomy:
+            acceptance.accept_access_proof(txn, proof)
+    for author in found.grantors:
+        sources.note(txn, found.sender, author, dialled=dialled)
+    for head in found.heads:
+        if head.fork and head.fork.log == head.log and branches.numbers_of(txn, head.log.id):
+            acceptance.accept_fork(txn, head.fork)
+    sweeping.sweep(txn)
+
+
+def _store_revocations(txn: Txn, found: Evidence, roomy: set[str]) -> None:
+    taken = [each for each in found.revocations if each.address in roomy]
+    hearsay = [each for each in taken if _is_second_hand(txn, each, found)]
+    for revocation in hearsay:
+        if not revocations.revoking(txn, revocation):
+            revocations.bar(txn, revocation)
+    entries = [(head.log, entry) for head in found.heads for entry in head.pins]
+    revocations.apply(txn, [each for each in taken if each not in hearsay], entries)
+
+
+def _is_second_hand(txn: Txn, revocation: Revocation, found: Evidence) -> bool:
+    """A relay shows that it is one by the proofs that it brings."""
+    first_hand = found.sender in (revocation.address, txn.owner) or revocation.address in found.grantors
+    return not first_hand and revocations.needs_entries(txn, revocation)
