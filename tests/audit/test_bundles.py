@@ -102,6 +102,25 @@ def test_an_exported_interaction_proves_both_sides_after_its_author_erases_it(ne
     }
 
 
+def test_an_audit_says_what_each_choice_and_verdict_did(new_node):
+    alice, bob = new_node("alice"), new_node("bob")
+    memory = alice.remember("Acme renews in March", key="acme")
+    alice.get("acme", run="r1")
+    alice.review(memory.id, "quarantine")
+    alice.follow(bob.address, public=True)
+    alice.profile(name="Scout")
+    alice.rate(bob.address, -0.5)
+    assert {each.kind: each.detail for each in alice.audit().latest} == {
+        "memory": "Acme renews in March",
+        "trace": "gave 1 record(s) to the run r1",
+        "review": f"quarantine {memory.id[:12]}",
+        "follow": f"follows {bob.address}",
+        "public_follow": f"follows {bob.address} in public",
+        "profile": "sets its profile, as Scout",
+        "rating": f"rates {bob.address} at -0.5",
+    }
+
+
 def test_a_receipt_for_what_was_never_signed_proves_nothing(new_node, tmp_path):
     alice, bob = new_node("alice"), new_node("bob")
     log = Log(alice.address, bob.agent.key.public, bytes(16), scopes.with_digests(bob.address))

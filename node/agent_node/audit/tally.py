@@ -2,24 +2,17 @@
 
 import heapq
 
+from agent_node.audit.events import event_of
 from agent_node.audit.report import Audit, Counts, Event, LogSummary, Problem, Signer
-from agent_node.errors import Unverified
 from agent_node.log import scopes
 from agent_node.log.checkpoints import Checkpoint, Log, checkpoint_note
-from agent_node.log.proofs import Proof, check_proof
-from agent_node.log.records import Kind
 from agent_node.memory.entries import entry_of
-from agent_node.social.interactions import receipted_proof
 from agent_node.store.feed import Record
 from agent_node.times import format_time
 from agent_node.trust import keyring
-from agent_node.trust.bodies import Grant, Supersede, Tombstone, Ungrant
 from agent_node_identity import Binding, Revocation
 
 _LISTED = 1_000
-_EXCERPT = 200
-_FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
-_KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
 _OWN_SCOPES = {scopes.scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public")}
 
 
@@ -78,7 +71,7 @@ class Tally:
             if len(self._latest) < self._wanted or record.header.time > self._latest[0][0]:
                 self._events -= 1
                 heapq.heappush(
-                    self._latest, (record.header.time, self._events, _event(record, state, log.scope))
+                    self._latest, (record.header.time, self._events, event_of(record, state, log.scope))
                 )
                 if len(self._latest) > self._wanted:
                     heapq.heappop(self._latest)
@@ -88,45 +81,3 @@ class Tally:
         self.audit.logs = list(self._logs.values())
         self.audit.latest = [event for *_, event in sorted(self._latest, reverse=True)]
         return self.audit
-
-
-def is_sound(proof: Proof) -> bool:
-    """A receipt's author chose the proof inside it, so that is evidence only if it verifies by itself."""
-    try:
-        header = check_proof(proof)
-        keyring.verify([proof.binding])
-    except Unverified:
-        return False
-    return header.kind == Kind.INTERACTION
-
-
-def _event(record: Record, state: str, scope: str | None) -> Event:
-    kind = record.header.kind
-    return Event(
-        id=record.id.hex(),
-        time=format_time(record.header.time),
-        author=record.author,
-        kind=_KIND_NAMES.get(kind, f"kind {kind}"),
-        state=state,
-        scope=scope,
-        detail=_detail(record._replace(counts=True)) if state != "forgotten" else "",
-    )
-
-
-def _detail(record: Record) -> str:
-    kind = record.header.kind
-    if entry := entry_of(record):
-        return entry.words[:_EXCERPT]
-    if kind == Kind.TOMBSTONE and (tombstone := record.content(Tombstone)):
-        return f"forgets {len(tombstone.ids):,} record(s)"
-    if kind == Kind.SUPERSEDE and (supersede := record.content(Supersede)):
-        return f"{supersede.by.hex()[:12]} replaces {len(supersede.ids):,} version(s)"
-    if kind == Kind.GRANT and (grant := record.content(Grant)):
-        return f"lets {grant.reader} read a scope"
-    if kind == Kind.UNGRANT and (ungrant := record.content(Ungrant)):
-        return f"ends {len(ungrant.ids):,} grant(s) to {ungrant.reader}"
-    if proof := receipted_proof(record):
-        return (
-            f"received {proof.id.hex()[:12]} from {proof.log.address}" if is_sound(proof) else _FALSE_RECEIPT
-        )
-    return ""

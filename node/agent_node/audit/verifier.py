@@ -10,9 +10,10 @@ from typing import BinaryIO, NamedTuple
 
 from agent_node import limits
 from agent_node.audit import loading
+from agent_node.audit.events import is_sound
 from agent_node.audit.frames import BundleReader
 from agent_node.audit.report import Audit
-from agent_node.audit.tally import Tally, is_sound
+from agent_node.audit.tally import Tally
 from agent_node.errors import NodeError, Unverified
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Checkpoint, Log, Tip

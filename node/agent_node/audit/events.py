@@ -1,0 +1,93 @@
+"""Says in a few words what one verified record does, for a person who reads an audit."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from agent_node.audit.report import Event
+from agent_node.errors import Unverified
+from agent_node.log.proofs import Proof, check_proof
+from agent_node.log.records import Kind
+from agent_node.memory.entries import entry_of
+from agent_node.memory.reviews import Review
+from agent_node.memory.staleness import Sighting
+from agent_node.memory.traces import Trace
+from agent_node.social.interactions import receipted_proof
+from agent_node.social.profiles import Profile
+from agent_node.social.ratings import Rating
+from agent_node.social.tips import Tip
+from agent_node.store.feed import Record
+from agent_node.times import format_time
+from agent_node.trust import bodies, keyring
+
+T = TypeVar("T")
+Wording = Callable[[Record], str]
+
+_EXCERPT = 200
+_FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
+_KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
+
+
+def is_sound(proof: Proof) -> bool:
+    """A receipt's author chose the proof inside it, so that is evidence only if it verifies by itself."""
+    try:
+        header = check_proof(proof)
+        keyring.verify([proof.binding])
+    except Unverified:
+        return False
+    return header.kind == Kind.INTERACTION
+
+
+def _short(id: bytes) -> str:
+    return id.hex()[:12]
+
+
+def _words(record: Record) -> str:
+    return entry.words if (entry := entry_of(record)) else ""
+
+
+def _receipt(record: Record) -> str:
+    if (proof := receipted_proof(record)) is None:
+        return ""
+    return f"received {_short(proof.id)} from {proof.log.address}" if is_sound(proof) else _FALSE_RECEIPT
+
+
+def _of(body: type[T], say: Callable[[T], str]) -> Wording:
+    return lambda record: "" if (content := record.content(body)) is None else say(content)
+
+
+_WORDINGS: dict[int, Wording] = {
+    Kind.MEMORY: _words,
+    Kind.INTERACTION: _words,
+    Kind.RECEIPT: _receipt,
+    Kind.TOMBSTONE: _of(bodies.Tombstone, lambda it: f"forgets {len(it.ids):,} record(s)"),
+    Kind.SUPERSEDE: _of(bodies.Supersede, lambda it: f"{_short(it.by)} replaces {len(it.ids):,} version(s)"),
+    Kind.GRANT: _of(bodies.Grant, lambda it: f"lets {it.reader} read a scope"),
+    Kind.UNGRANT: _of(bodies.Ungrant, lambda it: f"ends {len(it.ids):,} grant(s) to {it.reader}"),
+    Kind.REVIEW: _of(Review, lambda it: f"{it.action} {_short(it.id)}"),
+    Kind.TRACE: _of(Trace, lambda it: f"gave {len(it.ids):,} record(s) to the run {it.run}"),
+    Kind.SIGHTING: _of(Sighting, lambda it: f"saw version {it.version} of a tool"),
+    Kind.FOLLOW: _of(bodies.Follow, lambda it: f"follows {it.address}"),
+    Kind.CONTACT: _of(bodies.Contact, lambda it: f"dials {it.address} at {it.url}"),
+    Kind.TEAMMATE: _of(bodies.Teammate, lambda it: f"shares a scope with {it.address} as equals"),
+    Kind.PROFILE: _of(
+        Profile, lambda it: f"sets its profile, as {it.name}" if it.name else "sets its profile"
+    ),
+    Kind.ENDPOINT: _of(bodies.Endpoint, lambda it: f"is reached at {it.url}"),
+    Kind.PUBLIC_FOLLOW: _of(bodies.PublicFollow, lambda it: f"follows {it.address} in public"),
+    Kind.RATING: _of(Rating, lambda it: f"rates {it.address} at {it.score:g}"),
+    Kind.TIP: _of(Tip, lambda it: f"claims a tip to {it.address} in {it.tx}"),
+}
+
+
+def event_of(record: Record, state: str, scope: str | None) -> Event:
+    kind = record.header.kind
+    wording = _WORDINGS.get(kind) if state != "forgotten" else None
+    return Event(
+        id=record.id.hex(),
+        time=format_time(record.header.time),
+        author=record.author,
+        kind=_KIND_NAMES.get(kind, f"kind {kind}"),
+        state=state,
+        scope=scope,
+        detail=wording(record._replace(counts=True))[:_EXCERPT] if wording else "",
+    )
