@@ -84,7 +84,7 @@ def _store(call: Call) -> Findings:
         yield "problem", f"The store's file is damaged: {faults[0]}. Run `agent-node audit`."
         return
     records, pending = agent.read(lambda txn: (feed.count_records(txn), erasure_pending(txn)))
-    yield "ok", f"{records:,} records in {size / limits.MIB:,.1f} MiB. `agent-node audit` verifies them."
+    yield "ok", f"{records:,} record(s) in {size / limits.MIB:,.1f} MiB. `agent-node audit` verifies them."
     if free < size + _SPARE_BYTES:
         yield "warning", f"Only {free // limits.MIB:,} MiB of disk is free, too little to compact. Free some."
     if pending:

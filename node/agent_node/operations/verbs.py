@@ -19,10 +19,10 @@ from agent_node.operations.social import SocialVerbs
 from agent_node.operations.upkeep import UpkeepVerbs
 
 GROUPS: dict[str, tuple[type, ...]] = {
-    "Memory": (MemoryVerbs, RecallVerbs, LifecycleVerbs, FileVerbs),
+    "Memory": (MemoryVerbs, RecallVerbs, LifecycleVerbs, OverviewVerbs, FileVerbs),
     "Sharing": (SharingVerbs, PeerVerbs, MessagingVerbs),
     "Wallets, reputation and audit": (IdentityVerbs, SocialVerbs, ChainVerbs, AuditVerbs),
-    "Running a node": (UpkeepVerbs, OverviewVerbs, RunningVerbs),
+    "Running a node": (UpkeepVerbs, RunningVerbs),
 }
 
 
