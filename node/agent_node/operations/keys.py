@@ -94,7 +94,7 @@ _UNSIGNED = Slot("unsigned-revocation", _Plan)
 
 def _keys_of(txn: Txn, address: str, mine: bytes) -> list[Key]:
     bound = {each.node_key: each.signed for each in keyring.BINDINGS.values(txn, tag(address))}
-    revoked = {each.node_key: each.signed for each in keyring.REVOCATIONS.values(txn, tag(address))}
+    revoked = {each.node_key: each.signed for each in revocations.known(txn, address)}
     last: dict[bytes, int] = {}
     for branch in branches.under(txn, address):
         for record in branch.records(max(branch.size - 1, 0)):
@@ -179,8 +179,8 @@ def _find_key(txn: Txn, text: str, unseen: bool) -> bytes:
     digits = text.strip().lower().removeprefix("0x")
     if not re.fullmatch("[0-9a-f]{8,64}", digits):
         raise InvalidInput("A node key is 64 hex digits, or at least its first 8. `keys` shows them.")
-    slots = (keyring.BINDINGS, keyring.REVOCATIONS)
-    known = {key[-32:] for slot in slots for key, _ in slot.items(txn, tag(txn.owner))}
+    known = {each.node_key for each in keyring.BINDINGS.values(txn, tag(txn.owner))}
+    known |= {each.node_key for each in revocations.known(txn, txn.owner)}
     found = [key for key in known if key.hex().startswith(digits)]
     if len(found) > 1:
         raise InvalidInput("Several node keys start with those digits. Give all 64.")
@@ -196,7 +196,7 @@ def _plan(txn: Txn, key: bytes, before: int | None) -> _Plan:
     history = pinning.history_to_keep(txn, key, before)
     pin, entries = make_pin([(log.id, tip) for log, tip in history])
     when = txn.now
-    if old := keyring.REVOCATIONS.get(txn, tag(txn.owner) + key):
+    if old := next((each for each in revocations.known(txn, txn.owner) if each.node_key == key), None):
         when = max(when, times.parse_time(old.signed) + times.SECOND)  # The newest pin wins.
     revocation = Revocation(txn.owner, key, pin, times.format_time(when)[:19] + "Z")
     return _Plan(revocation, [(log, entry) for (log, _), entry in zip(history, entries, strict=True)], before)
@@ -222,7 +222,7 @@ def _apply(txn: Txn, plan: _Plan, revocation: Revocation) -> Revoked:
     outcome = _outcome(txn, key, _history(plan))
     outcome.revoked = True
     revocations.apply(txn, [revocation], plan.entries)
-    if keyring.revocation_of(txn, revocation) != revocation:
+    if revocations.revoking(txn, revocation) != revocation:
         raise InvalidInput("A newer revocation of this key arrived meanwhile. Revoke again to replace it.")
     return outcome
 

@@ -20,7 +20,17 @@ from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import acceptance, access, changes, choices, controls, keyring, proving
+from agent_node.trust import (
+    acceptance,
+    access,
+    changes,
+    choices,
+    controls,
+    hearing,
+    keyring,
+    proving,
+    revocations,
+)
 from agent_node_identity import NodeKey, Revocation
 
 _LOOKS = 4_000  # At feed rows or branches, in one transaction.
@@ -54,6 +64,8 @@ def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes, eager: bool) -
         cursor = cursor._replace(preamble=_add_preamble(txn, heads, reader, relayed, cursor.preamble))
     if cursor.preamble == DONE:
         cursor = cursor._replace(branch=_add_heads(txn, heads, reader, relayed, cursor))
+        if cursor.branch == DONE and cursor.since == 0:
+            heads.complete = _complete(txn, reader, relayed)
     if eager and heads.heads and not restarted:
         heads.fresh = supply_fresh(txn, reader, cursor.since)
     heads.more = cursor.branch != DONE
@@ -83,16 +95,16 @@ def _preamble(txn: Txn, reader: str, relayed: list[str]) -> list[Revocation | Pr
         held = sorted(
             access.PROOFS.values(txn), key=lambda each: parse_header(each.header).kind != Kind.GRANT
         )
-        return [*keyring.REVOCATIONS.values(txn), *held]
+        return [*revocations.known(txn), *held]
     wallets = dict.fromkeys([txn.owner, reader, *relayed, *_introduced(txn)])
-    revocations = [each for wallet in wallets for each in keyring.REVOCATIONS.values(txn, tag(wallet))]
+    revoked = [each for wallet in wallets for each in revocations.known(txn, wallet)]
     records = [
         record
         for letter in (controls.GRANT, controls.UNGRANT)
         for author in (txn.owner, *relayed)
         for record in controls.INDEX.records(txn, letter + tag(author) + tag(reader))
     ]
-    return [*revocations, *records]
+    return [*revoked, *records]
 
 
 def _add_preamble(txn: Txn, heads: Heads, reader: str, relayed: list[str], sent: int) -> int:
@@ -112,6 +124,16 @@ def _add_preamble(txn: Txn, heads: Heads, reader: str, relayed: list[str], sent:
             heads.proofs.append(item if isinstance(item, Proof) else proving.prove(txn, item))
             size += len(item.body or b"")
     return DONE
+
+
+def _complete(txn: Txn, reader: str, relayed: list[str]) -> list[Revocation]:
+    """The revocations of which a pass from the start has given the reader all the entries that it needs."""
+    if reader == txn.owner:  # Of its own wallet's, it counts the entries itself.
+        held = [each for each in revocations.known(txn) if each.address != txn.owner]
+        held.sort(key=lambda each: access.is_stranger(txn, each.address))
+    else:
+        held = [each for wallet in (txn.owner, *relayed) for each in revocations.known(txn, wallet)]
+    return [each for each in held if hearing.can_vouch(txn, each)][: limits.HEADS_PER_MESSAGE]
 
 
 def _candidates(txn: Txn, reader: str, relayed: list[str], cursor: Cursor) -> Iterable[int]:

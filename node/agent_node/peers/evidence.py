@@ -10,7 +10,17 @@ from agent_node.peers import sources
 from agent_node.peers.messages import Head, Heads
 from agent_node.store import branches
 from agent_node.store.transaction import Txn
-from agent_node.trust import acceptance, access, choices, keyring, quotas, revocations, sweeping, usage
+from agent_node.trust import (
+    acceptance,
+    access,
+    choices,
+    hearing,
+    keyring,
+    quotas,
+    revocations,
+    sweeping,
+    usage,
+)
 from agent_node.trust.quotas import Quotas
 from agent_node_identity import Binding, Revocation
 
@@ -18,6 +28,7 @@ from agent_node_identity import Binding, Revocation
 class Evidence(NamedTuple):
     sender: str
     revocations: list[Revocation]
+    vouched: list[Revocation]  # Those of which the sender has now given all the entries.
     grantors: set[str]  # The followed wallets of which proofs came, new or not.
     proofs: list[Proof]
     heads: list[Head]  # Those with new pin entries or a new fork.
@@ -29,18 +40,24 @@ def sift(txn: Txn, sender: str, heads: Heads) -> Evidence | None:
     news = [each for each in heads.revocations if _is_news(txn, each, sender)]
     proofs = [each for each in heads.proofs if _concerns_me(txn, each)]
     marked = [each for each in heads.heads if _has_evidence(txn, each, bool(proofs))]
-    if not (news or proofs or marked):
-        return None
     grantors = {each.log.address for each in proofs}
+    vouched = [
+        each
+        for each in heads.complete
+        if (each in news or hearing.awaits_word(txn, each))
+        and (each.address in grantors or sources.passes_on(txn, sender, each.address))
+    ]
+    if not (news or vouched or proofs or marked):
+        return None
     new = [each for each in proofs if not acceptance.holds_proof(txn, each)]
     bindings = keyring.unknown(txn, [each.binding for each in proofs])
-    return Evidence(sender, news, grantors, new, marked, bindings)
+    return Evidence(sender, news, vouched, grantors, new, marked, bindings)
 
 
 def _is_news(txn: Txn, revocation: Revocation, sender: str) -> bool:
     address = revocation.address
     known = sender in (address, txn.owner) or usage.used(txn, address) or access.is_known(txn, address)
-    return bool(known) and keyring.replaces(revocation, keyring.revocation_of(txn, revocation))
+    return bool(known) and keyring.replaces(revocation, revocations.revoking(txn, revocation))
 
 
 def _concerns_me(txn: Txn, proof: Proof) -> bool:
@@ -72,8 +89,11 @@ def store(txn: Txn, found: Evidence, allowed: Quotas, *, dialled: bool) -> None:
     wallets = {each.address for each in found.revocations} | found.grantors
     for wallet in wallets:
         quotas.make_room(txn, allowed, wallet)
+    wallets |= {each.log.address for each in found.heads}
     roomy = {each for each in wallets if quotas.has_room_for_evidence(txn, allowed, each)}
-    _store_revocations(txn, found, roomy)
+    news = [each for each in found.revocations if each.address in roomy]
+    entries = [(head.log, entry) for head in found.heads if head.log.address in roomy for entry in head.pins]
+    hearing.hear(txn, news, entries, found.vouched)
     for proof in found.proofs:
         if proof.log.address in roomy:
             acceptance.accept_access_proof(txn, proof)
@@ -83,19 +103,3 @@ def store(txn: Txn, found: Evidence, allowed: Quotas, *, dialled: bool) -> None:
         if head.fork and head.fork.log == head.log and branches.numbers_of(txn, head.log.id):
             acceptance.accept_fork(txn, head.fork)
     sweeping.sweep(txn)
-
-
-def _store_revocations(txn: Txn, found: Evidence, roomy: set[str]) -> None:
-    taken = [each for each in found.revocations if each.address in roomy]
-    hearsay = [each for each in taken if _is_second_hand(txn, each, found)]
-    for revocation in hearsay:
-        if not revocations.revoking(txn, revocation):
-            revocations.bar(txn, revocation)
-    entries = [(head.log, entry) for head in found.heads for entry in head.pins]
-    revocations.apply(txn, [each for each in taken if each not in hearsay], entries)
-
-
-def _is_second_hand(txn: Txn, revocation: Revocation, found: Evidence) -> bool:
-    """A relay shows that it is one by the proofs that it brings."""
-    first_hand = found.sender in (revocation.address, txn.owner) or revocation.address in found.grantors
-    return not first_hand and revocations.needs_entries(txn, revocation)

@@ -69,12 +69,13 @@ class Heads(Message):
     revocations: Few[Revocation] = []
     proofs: Many[Proof] = []
     heads: Many[Head] = []
+    complete: Many[Revocation] = []
     lacks: Many[Hash] = []
     fresh: Pages | None = None
 
     @property
     def has_news(self) -> bool:
-        return bool(self.revocations or self.proofs or self.heads)
+        return bool(self.revocations or self.proofs or self.heads or self.complete)
 
 
 class Taken(Message):

@@ -15,7 +15,7 @@ from agent_node.peers.messages import Head, Heads, Pages, Want
 from agent_node.store import branches, indexes
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import acceptance, access, changes, keyring, quotas, revocations, sweeping
+from agent_node.trust import acceptance, access, changes, hearing, keyring, quotas, revocations, sweeping
 from agent_node_identity import Binding
 
 _HEARD_EVERY = 60 * times.SECOND
@@ -94,6 +94,7 @@ def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = 
                 logs[record.log] = None
         for author in {log.address for log in logs}:
             sources.note(txn, sender, author, dialled=dialled)
+        hearing.note_pages(txn, logs if received else ())
         quotas.enforce(txn, agent.quotas, logs)
         sweeping.sweep(txn)
         return received

@@ -152,12 +152,16 @@ def accept_access_proof(txn: Txn, proof: Proof) -> None:
     held = access.PROOFS.get(txn, key)
     if held is None:
         usage.charge_wallet(txn, proof.log.address, usage.proof_cost(proof))
-    if held is None or (
-        proof.pinned is not None and proof.pinned != held.pinned and not access.proof_counts(txn, held)
-    ):
+    if held is None or _is_better(txn, proof, held):
         access.PROOFS.put(txn, proof, key)
         changes.interest_changed(txn)
         changes.access_changed(txn, tag(txn.owner))
+
+
+def _is_better(txn: Txn, proof: Proof, held: Proof) -> bool:
+    if proof.pinned in (None, held.pinned):
+        return False
+    return not access.proof_counts(txn, held) or access.is_under_next_pin(txn, proof)
 
 
 def fork_of(txn: Txn, log: Log) -> Fork | None:

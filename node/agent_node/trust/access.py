@@ -28,7 +28,13 @@ OVER_QUOTA = Slot("over-quota", int)  # By author and scope: the quota that a dr
 
 def proof_counts(txn: Txn, proof: Proof) -> bool:
     revocation = keyring.revocation_of(txn, proof.log)
-    return revocation is None or is_pinned(proof, revocation.pin)
+    return revocation is None or is_pinned(proof, revocation.pin) or is_under_next_pin(txn, proof)
+
+
+def is_under_next_pin(txn: Txn, proof: Proof) -> bool:
+    """Whether a proof lies within the pin that waits for its entries."""
+    barred = keyring.BARRED.get(txn, keyring.place(proof.log))
+    return barred is not None and is_pinned(proof, barred.pin)
 
 
 def proved_access(proof: Proof) -> Grant | Ungrant | None:

@@ -13,12 +13,21 @@ from agent_node_identity import Binding, IdentityError, Revocation
 
 BINDINGS = Slot("binding", Binding)
 REVOCATIONS = Slot("revocation", Revocation)
-BARRED = Slot("barred", Revocation)  # Heard at second hand, without its entries: see `revocations.bar`.
-PINS = Slot("pin", PinEntry)  # Under the node key's place, the log's id and the entry's index.
+PINS = Slot("pin", PinEntry)  # Under `entry_place`.
+BARRED = Slot("barred", Revocation)  # Heard, but not applied until its entries are here: see `hearing`.
+WAITING = Slot("waiting-pin", tuple[Log, PinEntry])  # The entries that a barred key's pin has so far.
 
 
 def place(holder: Log | Binding | Revocation) -> bytes:
     return tag(holder.address) + holder.node_key
+
+
+def entry_place(log: Log, entry: PinEntry) -> bytes:
+    return place(log) + log.id + entry.index.to_bytes(8)
+
+
+def log_id_at(entry_place: bytes) -> bytes:
+    return entry_place[-40:-8]
 
 
 def binding_of(txn: Txn, holder: Log | Binding | Revocation) -> Binding | None:
@@ -41,6 +50,7 @@ def add(txn: Txn, verified: Iterable[Binding]) -> None:
 
 
 def revocation_of(txn: Txn, holder: Log | Binding | Revocation) -> Revocation | None:
+    """The one whose pin decides what counts. Whether a key may still act is `revocations.revoking`."""
     return REVOCATIONS.get(txn, place(holder))
 
 

@@ -1,6 +1,6 @@
 """Applies revocations: a record of a revoked key counts only if it lies within a pinned history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agent_node import limits
 from agent_node.errors import Unverified
@@ -32,6 +32,9 @@ def apply(txn: Txn, revocations: Iterable[Revocation], entries: Iterable[tuple[L
         old = keyring.revocation_of(txn, revocation)
         if keyring.replaces(revocation, old):
             wallets.add(revocation.address)
+            barred = keyring.BARRED.get(txn, keyring.place(revocation))
+            if barred and not keyring.replaces(barred, revocation):
+                _unbar(txn, barred)
             usage.charge_wallet(txn, revocation.address, limits.LOG_QUOTA_BYTES)
             keyring.REVOCATIONS.put(txn, revocation, keyring.place(revocation))
             if old is None or old.pin != revocation.pin:
@@ -48,42 +51,54 @@ def apply(txn: Txn, revocations: Iterable[Revocation], entries: Iterable[tuple[L
     if concerns_readers:
         changes.access_changed(txn)
         changes.interest_changed(txn)
-    elif wallets:  # A stranger must not be able to restart every reader.
-        changes.access_changed(txn, tag(txn.owner))
+    elif wallets:
+        tell_readers(txn, wallets)
 
 
-def needs_entries(txn: Txn, revocation: Revocation) -> bool:
-    """Whether this node holds logs of the key whose entries only the wallet's own nodes and relays can give."""
-    logs = logs_of(txn, revocation.address, revocation.node_key)
-    return any(not scopes.covers(scopes.PUBLIC, log.scope) for log in logs)
+def tell_readers(txn: Txn, wallets: Iterable[str]) -> None:
+    """Restart them, since revocations come first. A stranger must not be able to restart every reader."""
+    chosen = any(access.is_known(txn, each) for each in wallets)
+    changes.access_changed(txn, b"" if chosen else tag(txn.owner))
 
 
 def bar(txn: Txn, revocation: Revocation) -> None:
-    """Deal no more with the key, but let its stored records count until the entries come.
-
-    Applied without them, the revocation would undo every pinned ungrant, tombstone and follow of that key.
-    """
+    """Deal no more with the key, but let its stored records count as they do until the pin is applied."""
+    if older := keyring.BARRED.get(txn, keyring.place(revocation)):
+        _unbar(txn, older)
     keyring.BARRED.put(txn, revocation, keyring.place(revocation))
-    feed.advance(txn)
+    usage.charge_wallet(txn, revocation.address, limits.LOG_QUOTA_BYTES)
+    tell_readers(txn, [revocation.address])
+
+
+def _unbar(txn: Txn, barred: Revocation) -> None:
+    place = keyring.place(barred)
+    pieces = 1 + len(keyring.WAITING.values(txn, place))
+    usage.charge_wallet(txn, barred.address, -pieces * limits.LOG_QUOTA_BYTES)
+    keyring.WAITING.clear(txn, place)
+    keyring.BARRED.delete(txn, place)
 
 
 def is_barred(txn: Txn, holder: Log) -> bool:
     return bool(keyring.BARRED.get(txn, keyring.place(holder))) and not keyring.revocation_of(txn, holder)
 
 
+def are_all(revocation: Revocation, entries: Sequence[PinEntry]) -> bool:
+    """Whether these checked entries are all that the pin has."""
+    return len(entries) >= entries[0].count if entries else revocation.pin == merkle.EMPTY_ROOT
+
+
 def _awaits_entry(txn: Txn, log: Log) -> bool:
     """Whether the pin may hold an entry for this log that has not come yet."""
     revocation = keyring.revocation_of(txn, log)
-    if revocation is None or revocation.pin == merkle.EMPTY_ROOT or keyring.pin_entries(txn, log):
+    if revocation is None or keyring.pin_entries(txn, log):
         return False
-    held = keyring.PINS.values(txn, keyring.place(log))
-    return not held or len(held) < held[0].count
+    return not are_all(revocation, keyring.PINS.values(txn, keyring.place(log)))
 
 
 def _add_entry(txn: Txn, log: Log, entry: PinEntry) -> bool:
     """An entry of another pin is passed over: its sender may not know the newest revocation yet."""
     revocation = keyring.revocation_of(txn, log)
-    key = keyring.place(log) + log.id + entry.index.to_bytes(8)
+    key = keyring.entry_place(log, entry)
     if revocation is None or keyring.PINS.get(txn, key) or not check_pin_entry(revocation.pin, log.id, entry):
         return False
     keyring.PINS.put(txn, entry, key)
@@ -127,7 +142,16 @@ def recount(txn: Txn, log: Log, first: int = 0) -> None:
 
 
 def revoking(txn: Txn, holder: Binding | Revocation) -> Revocation | None:
-    return keyring.revocation_of(txn, holder) or keyring.BARRED.get(txn, keyring.place(holder))
+    """The key's newest revocation, whether or not its pin is applied yet."""
+    applied, barred = keyring.revocation_of(txn, holder), keyring.BARRED.get(txn, keyring.place(holder))
+    return barred if barred and keyring.replaces(barred, applied) else applied
+
+
+def known(txn: Txn, address: str | None = None) -> list[Revocation]:
+    """The newest for each revoked key of one wallet, or of all."""
+    prefix = tag(address) if address else b""
+    held = [*keyring.REVOCATIONS.values(txn, prefix), *keyring.BARRED.values(txn, prefix)]
+    return [each for each in dict.fromkeys(held) if each == revoking(txn, each)]
 
 
 def refuse_revoked(txn: Txn, holder: Binding, who: str) -> None:
