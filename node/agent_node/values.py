@@ -14,6 +14,7 @@ from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_MANY_DIGITS = 10**4_300  # For Python to write out or read.
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', re.S)
 
 
@@ -27,7 +28,11 @@ def plain(value: object, name: str, depth: int = 0) -> Any:
                 code="lone_surrogate",
             )
         return value if type(value) is str else str.__str__(value)
-    if value is None or isinstance(value, int):
+    if value is None:
+        return value
+    if isinstance(value, int):
+        if abs(value) >= _TOO_MANY_DIGITS:
+            raise LimitExceeded(f"`{name}` holds a number of over 4,300 digits. Give it as text.")
         return value
     if isinstance(value, float):
         if not math.isfinite(value):
