@@ -8,7 +8,7 @@ from typing import get_args
 
 import pytest
 
-from agent_node.errors import InvalidInput
+from agent_node.errors import InvalidInput, LimitExceeded
 from agent_node.operations.recall import Signal
 from agent_node.recall.signals import WEIGHTS, score
 from support.needs import ROOT, shared
@@ -132,6 +132,8 @@ def test_decay_demotes_and_never_hides(node):
         ({"at": "2030-01-01"}, {"since": "2030-01-01"}),
         ({"at": "2001-01-01"}, {"until": "2001-01-01"}),
         ({"metadata": {"size": 3}}, {"where": {"size": {"$gt": 2}}}),
+        ({"metadata": {"size": 3}}, {"where": {"size": 3.0}}),
+        ({"metadata": {f"field {i}": i for i in range(40)}}, {"where": {"field 39": 39}}),
         ({"propose": True}, {"status": "proposed"}),
     ],
 )
@@ -140,6 +142,20 @@ def test_filters_apply_before_any_cut(node, load, fields, wanted):
     load(node, [{"text": f"Database outage {i}", "scope": "/opsec", "at": "2020-01-01"} for i in range(700)])
     assert weak.id not in [hit.id for hit in node.recall("database outage", limit=200)]
     assert [hit.id for hit in node.recall("database outage", **wanted)] == [weak.id]
+
+
+def test_where_selects_the_same_in_recall_as_in_list(node, load):
+    values = [None, True, False, 0, -0.0, 1, 1.0, 1.5, 10**4_300 - 1, "", "1", "True", [1], {"b": 1}]
+    load(node, [{"text": f"note {i}", "metadata": {"a": each, "i": i % 2}} for i, each in enumerate(values)])
+    node.remember("a note with no metadata")
+    tests = [*values, *({"$eq": each} for each in values), *({"$in": ["1", each]} for each in values)]
+    for wanted in [*tests, {"$in": []}, {"$ne": 1}, {"$eq": 1, "$in": [1, 2]}, {}]:
+        for where in ({"a": wanted}, {"a": wanted, "i": 1}):
+            listed = set(texts(node.list_memories(where=where)))
+            assert set(texts(node.recall("note", where=where, limit=100))) == listed
+    assert len(node.recall("note", where={"a": 1})) == 2
+    with pytest.raises(LimitExceeded, match="4,300 digits"):
+        node.recall("note", where={"a": 10**4_300})
 
 
 def test_another_scope_does_not_sway_scores(node, load):

@@ -1,7 +1,7 @@
 """`--where`: a JSON object that a memory's metadata must match."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agent_node.errors import InvalidInput
@@ -38,6 +38,24 @@ def check_where(where: Mapping[str, Any]) -> None:
             raise InvalidInput('$in takes a list, as in {"team": {"$in": ["ops", "sales"]}}.')
         if name not in _OPERATORS and isinstance(wanted, dict):
             check_where(wanted)
+
+
+def spelling(value: Any) -> str | None:
+    """The same for any two equal values that are text, numbers or booleans. None for any other."""
+    if isinstance(value, str):
+        return f'"{value}'
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value) if isinstance(value, int | float) else None
+
+
+def required(where: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    """Fields of which a match must hold one of a few values, with their spellings."""
+    for name, wanted in where.items():
+        tests = wanted if isinstance(wanted, dict) else {"$eq": wanted}
+        spellings = [spelling(each) for each in tests.get("$in", [tests.get("$eq")])]
+        if name not in _OPERATORS and None not in spellings:
+            yield name, list(filter(None, spellings))
 
 
 def matches(actual: Any, wanted: Any) -> bool:

@@ -1,9 +1,10 @@
-"""A memory's scope, author, type and session as terms, so that a filter finds its rows unread."""
+"""A memory's scope, author, type, session and metadata as terms, so that a filter finds its rows unread."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_node.log import scopes
+from agent_node.memory import where
 from agent_node.memory.entries import Entry
 from agent_node.memory.selection import Selection
 from agent_node.recall import postings
@@ -11,12 +12,22 @@ from agent_node.recall.columns import Columns
 from agent_node.recall.postings import facet
 from agent_node.store.transaction import Txn
 
+_FIELDS = 16
+_UNLISTED = facet("metadata", "")  # Of a memory with more fields than that, which any `where` must read.
+
 
 def facets_of(entry: Entry) -> list[bytes]:
     above = entry.record.log.scope + (scopes.ROOT if entry.is_interaction else ())
     found = [_scope_facet(digest) for digest in above]
-    found += [facet("author", entry.record.author), facet("type", entry.type)]
+    found += [facet("author", entry.record.author), facet("type", entry.type), *_metadata_facets(entry)]
     return found if entry.content.session is None else [*found, facet("session", entry.content.session)]
+
+
+def _metadata_facets(entry: Entry) -> list[bytes]:
+    if len(entry.metadata) > _FIELDS:
+        return [_UNLISTED]
+    spellings = ((name, where.spelling(value)) for name, value in entry.metadata.items())
+    return [_field_facet(name, spelling) for name, spelling in spellings if spelling]
 
 
 def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> NDArray[np.intp]:
@@ -29,6 +40,8 @@ def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> 
     ):
         if values:
             passing &= _holding(txn, len(columns), [facet(name, value) for value in values])
+    for name, spellings in where.required(selection.where or {}):
+        passing &= _holding(txn, len(columns), [_UNLISTED, *(_field_facet(name, each) for each in spellings)])
     if selection.statuses == {"active"}:
         passing &= ~columns["retired"]
     if selection.since is not None:
@@ -55,6 +68,10 @@ def _holding(txn: Txn, size: int, terms: list[bytes]) -> NDArray[np.bool_]:
     for term in terms:
         holding[postings.find(txn, term)[0]] = True
     return holding
+
+
+def _field_facet(name: str, spelling: str) -> bytes:
+    return facet("metadata", f"{name}\0{spelling}")
 
 
 def _scope_facet(digest: bytes) -> bytes:

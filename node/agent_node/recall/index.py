@@ -23,7 +23,7 @@ from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 
-VERSION = 3  # An index of another version is built again.
+VERSION = 4  # An index of another version is built again.
 
 _BATCH = 1_000  # Records and passages in one commit.
 _STEP = 8
