@@ -9,8 +9,10 @@ import pytest
 
 from agent_node import Node
 from agent_node.chain.bitcoin import SEARCHED_BLOCKS
-from agent_node.errors import InvalidInput, Refused, Unreachable
+from agent_node.errors import InvalidInput, Refused, Unreachable, Unverified
 from agent_node.log.records import Kind
+from agent_node.peers.announcing import announce
+from agent_node.peers.receiving import receive_heads
 from agent_node.social import tip_checks
 from agent_node.social.tips import Tip
 from support.chains.anvil import calldata
@@ -128,6 +130,24 @@ def test_a_bitcoin_tip_gains_its_block_for_readers_that_come_late(btc, funded):
     btc.mine(SEARCHED_BLOCKS)
     trusting(reader, alice)
     assert reader.reputation(bob.address).score == 0.25
+
+
+def test_a_node_whose_key_is_barred_still_checks_its_tips(btc, funded, new_node, tmp_path):
+    alice, messenger, bob = funded(btc), new_node("messenger"), btc.wallet().address
+    alice.tip(bob, amount=AMOUNT, tx=btc.pay(alice.wallet, bob, cent(btc)))
+    alice.remember("private, so that the messenger can't bring the whole pin")
+    Node.at(tmp_path / "other").register(key_file=alice.key_file, address=alice.address)
+    with Node.open(home=tmp_path / "other") as other:
+        dial(other, alice)
+        other.revoke(alice.status().node_key, key_file=alice.key_file)
+        messenger.follow(alice.address)
+        dial(messenger, other)
+    # As over a link that was made before the messenger knew.
+    receive_heads(alice.agent, messenger.address, announce(messenger.agent, alice.address, b""))
+    with pytest.raises(Unverified, match="revoked"):
+        alice.remember("refused")
+    btc.finalize()
+    assert alice.reputation(bob).score == 0.5
 
 
 def test_a_verified_tip_gives_a_voice_and_many_tips_weigh_as_one(sol, funded):

@@ -20,7 +20,7 @@ from agent_node.store import feed
 from agent_node.store.feed import Record
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import keyring
+from agent_node.trust import revocations
 from agent_node_identity import IdentityError, chain_of, parse_address
 
 SOONEST_RETRY = 15 * times.SECOND
@@ -82,7 +82,7 @@ def _check(agent: Agent, ledgers: dict[str, Ledger], claims: list[Claim], deadli
 
 
 def _keep_verdicts(txn: Txn, agent: Agent, found: list[tuple[Record, Tip, Verdict]]) -> None:
-    writes = keyring.revocation_of(txn, agent.binding) is None
+    writes = revocations.revoking(txn, agent.binding) is None
     for record, tip, verdict in found:
         mine = writes and record.author == txn.owner and bool(tips.mine_like(txn, tip))
         if mine and verdict.status == "verified" and verdict.block:
