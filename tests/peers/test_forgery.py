@@ -128,11 +128,29 @@ def test_a_signed_page_over_the_limit_is_refused(pair):
         )
 
 
-def test_a_log_is_kept_to_sixteen_branches(pair):
+def test_a_log_is_kept_to_sixteen_branches_and_sync_and_peers_name_it(pair):
     alice, bob = pair
     records = [make_record(Kind.MEMORY, Content("/", f"branch {number}"), 1) for number in range(40)]
     pages = [signed_page(alice.agent.key, alice.address, scopes.ROOT, [record]) for record in records]
-    assert receive_pages(bob.agent, alice.address, Pages(pages=pages)) == 16
+    assert receive_pages(bob.agent, alice.address, Pages(pages=pages[:15])) == 15
+    assert bob.sync().errors == [] and bob.peers().peers[0].error is None
+    assert receive_pages(bob.agent, alice.address, Pages(pages=pages)) == 1
+    (error,) = bob.sync().errors
+    assert (error.address, error.code) == (alice.address, "too_many_branches")
+    assert all(each in error.message for each in (pages[0].log.id.hex(), alice.agent.key.public.hex(), " / "))
+    assert bob.peers().peers[0].error == error.message
+    bob.unfollow(alice.address)
+    assert bob.sync().errors == []
+
+
+def test_a_node_says_when_a_log_of_its_own_wallet_has_sixteen_branches(new_node):
+    alice = new_node("alice")
+    records = [make_record(Kind.MEMORY, Content("/", f"branch {number}"), 1) for number in range(16)]
+    pages = [signed_page(alice.agent.key, alice.address, scopes.ROOT, [record]) for record in records]
+    receive_pages(alice.agent, alice.address, Pages(pages=pages))
+    assert [(each.address, each.error) for each in alice.peers().peers] == [
+        (alice.address, alice.sync().errors[0].message)
+    ]
 
 
 def test_a_forged_grant_is_refused(pair):

@@ -5,7 +5,9 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from agent_node import times
+from agent_node import limits, times
+from agent_node.errors import LimitExceeded
+from agent_node.log.checkpoints import Log
 from agent_node.memory import names
 from agent_node.operations import chores
 from agent_node.operations.calls import Call
@@ -14,7 +16,8 @@ from agent_node.operations.sharing import Granted, followed, granted
 from agent_node.peers import endpoints, links
 from agent_node.peers.links import Peer
 from agent_node.store.transaction import Txn
-from agent_node.trust import access, choices, quotas, usage
+from agent_node.trust import acceptance, access, choices, quotas, usage
+from agent_node.trust.quotas import Quotas
 
 
 class SyncError(Struct):
@@ -77,6 +80,22 @@ def sync_with(call: Call, peers: Sequence[Peer]) -> Synced:
     return Synced(sum(each.received for each in outcomes), errors)
 
 
+def _too_forked(txn: Txn, log: Log) -> LimitExceeded:
+    scope = names.name_of(txn, log.scope) or "a scope with no known name"
+    return LimitExceeded(
+        f"The log {log.id.hex()} of {log.address} in {scope} has forked into {limits.BRANCHES_PER_LOG} "
+        "branches, so no more of it is taken. `audit` shows the proof. Unless copies of one home wrote them, "
+        f"that wallet should revoke the node key {log.node_key.hex()}.",
+        code="too_many_branches",
+    )
+
+
+def _not_taken(txn: Txn, allowed: Quotas) -> list[tuple[str, LimitExceeded]]:
+    """What a limit keeps out, by wallet, though no exchange fails for it."""
+    full = [log for log in acceptance.full_logs(txn) if not access.is_stranger(txn, log.address)]
+    return [*quotas.refusals(txn, allowed).items(), *((log.address, _too_forked(txn, log)) for log in full)]
+
+
 @operation("write", "")
 def sync(call: Call) -> Synced:
     """Exchange records once with every known peer.
@@ -85,7 +104,7 @@ def sync(call: Call) -> Synced:
     """
     agent = call.agent
     synced = sync_with(call, links.known_peers(agent))
-    for wallet, refusal in agent.read(lambda txn: quotas.refusals(txn, agent.quotas)).items():
+    for wallet, refusal in agent.read(lambda txn: _not_taken(txn, agent.quotas)):
         synced.errors.append(SyncError(wallet, None, refusal.code, refusal.message))
     for chore in chores.CHORES:
         chore(agent)
@@ -133,10 +152,9 @@ def peers(call: Call) -> Peers:
 
     def describe(txn: Txn) -> Peers:
         grants = _grants(txn, txn.owner)
-        wallets = (
-            choices.followed(txn) | {each.address for each in dialled} | {each.address for each in grants}
-        )
-        refusals = {wallet: error.message for wallet, error in quotas.refusals(txn, agent.quotas).items()}
+        refusals = {wallet: error.message for wallet, error in reversed(_not_taken(txn, agent.quotas))}
+        wallets = {*choices.followed(txn), *refusals}
+        wallets |= {each.address for each in dialled} | {each.address for each in grants}
         return Peers([_status(txn, each, dialled, refusals.get(each)) for each in sorted(wallets)], grants)
 
     return agent.read(describe)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from agent_node import limits, times
+from agent_node import times
 from agent_node.agent import Agent
 from agent_node.errors import LimitExceeded
 from agent_node.log import scopes
@@ -59,9 +59,7 @@ def wants_for(txn: Txn, heads: Sequence[Head]) -> list[Want]:
     ):
         if head.checkpoint.size and _takes(txn, head.log):
             stored = branches.of_log(txn, head.log.id)
-            if len(stored) < limits.BRANCHES_PER_LOG and not any(
-                each.holds(head.checkpoint.tip) for each in stored
-            ):
+            if not acceptance.is_full(stored) and not any(each.holds(head.checkpoint.tip) for each in stored):
                 haves = [branch.head.checkpoint.tip for branch in stored]
                 wants.append(Want(head.log.id, head.checkpoint.tip, haves))
     return wants

@@ -8,6 +8,7 @@
 Any refusal is an exception, which undoes the whole transaction.
 """
 
+from collections.abc import Sized
 from hashlib import sha256
 
 from agent_node import limits
@@ -36,8 +37,7 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
         raise Unverified(f"A page of {log.origin} came without its node key's binding.", code="no_binding")
     stored = branches.of_log(txn, log.id)
     based = [branch for branch in stored if branch.holds(page.base)]
-    is_full = len(stored) >= limits.BRANCHES_PER_LOG  # Its forks are proved, and more would only cost time.
-    if is_full and not based:
+    if is_full(stored) and not based:
         return 0
     start = based[0].frontier(page.base.size) if based else merkle.Frontier()
     frontier = merkle.Frontier(start.size, start.peaks)
@@ -48,7 +48,7 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
         records = list(known.records(page.base.size, page.checkpoint.size))
         return sum(accept_body(txn, each, body) for each, body in zip(records, page.bodies, strict=True))
     branch = next((each for each in based if _leads_to(each, start, checked)), None)
-    if branch is None and is_full:
+    if branch is None and is_full(stored):
         return 0
     forked = branch is None and bool(stored)
     branch = branch or _new_branch(txn, checked, based)
@@ -69,6 +69,15 @@ def accept_page(txn: Txn, checked: CheckedPage) -> int:
         revocations.recount(txn, log, 0 if reaches_pin else page.base.size)
     effects.settle(txn, unsettled)
     return new
+
+
+def is_full(branches_of_log: Sized) -> bool:
+    """Its forks are proved, and more would only cost time."""
+    return len(branches_of_log) >= limits.BRANCHES_PER_LOG
+
+
+def full_logs(txn: Txn) -> list[Log]:
+    return [each.log for each in FORKS.values(txn) if is_full(branches.numbers_of(txn, each.log.id))]
 
 
 def _leads_to(branch: Branch, start: merkle.Frontier, checked: CheckedPage) -> bool:
