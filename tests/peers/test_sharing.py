@@ -329,6 +329,65 @@ def test_strangers_share_one_pool_that_refuses_when_full(new_node):
     assert second.interactions()[0].receipted
 
 
+def test_following_a_stranger_takes_its_share_out_of_the_pool(new_node):
+    bob = new_node("bob", settings="stranger_pool_bytes = 6000")
+    first, second = new_node("first"), new_node("second")
+    for sender in (first, second):
+        sender.send(bob.address, "hello")
+    dial(first, bob)
+    assert [each.address for each in bob.peers().strangers] == [first.address]
+    bob.follow(first.address)
+    assert bob.peers().strangers == []
+    dial(second, bob)
+    assert len(bob.interactions()) == 2
+
+
+def test_forgetting_and_unfollowing_a_stranger_frees_its_share_of_the_pool(new_node):
+    bob = new_node("bob", settings="stranger_pool_bytes = 12000")
+    spammer, second = new_node("spammer"), new_node("second")
+    for text in ("buy", "buy now", "buy more"):
+        spammer.send(bob.address, text)
+    second.send(bob.address, "hello")
+    dial(spammer, bob)
+    with pytest.raises(Refused, match=r"stranger_pool_bytes.*`unfollow`"):
+        dial(second, bob)
+    inbox = f"/.with/{bob.address}"
+    with pytest.raises(Refused, match=f"forget --scope {inbox} --author {spammer.address}"):
+        bob.unfollow(spammer.address)
+    assert bob.forget(scope=inbox, author=spammer.address).forgotten == 3
+    bob.unfollow(spammer.address)
+    assert bob.peers().strangers == []
+    with pytest.raises(NotFound):
+        bob.unfollow(spammer.address)
+    dial(second, bob)
+    assert second.interactions()[0].receipted
+
+    spammer.send(bob.address, "sorry")  # Its log comes again, but what was forgotten costs no receipt.
+    dial(spammer, bob)
+    assert texts(bob.interactions()) == ["sorry", "hello"] and bob.audit().ok
+
+
+def test_a_stranger_that_erased_what_it_sent_can_be_dropped_from_the_pool(alice, bob):
+    sent = alice.send(bob.address, "soon gone")
+    dial(alice, bob)
+    alice.forget(sent.id)
+    dial(alice, bob)
+    (stranger,) = bob.peers().strangers
+    assert len(bob.interactions()) == 0 and stranger.stored_bytes > limits.RECEIPT_QUOTA_BYTES
+    bob.unfollow(stranger.address)
+    assert bob.peers().strangers == [] and bob.audit().ok
+
+
+def test_unfollowing_twice_loses_no_receipt(alice, bob):
+    bob.follow(alice.address)
+    bob.send(alice.address, "sign here")
+    dial(bob, alice)
+    bob.unfollow(alice.address)
+    with pytest.raises(Refused, match=f"forget --scope /.with/{alice.address}"):
+        bob.unfollow(alice.address)
+    assert bob.interactions()[0].receipted
+
+
 def test_public_logs_travel_one_hop_along_a_public_follow(alice, bob, new_node):
     carol = new_node("carol")
     carol.remember("about carol", scope="/.public")

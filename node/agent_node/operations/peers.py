@@ -1,6 +1,7 @@
 """Syncing with peers, and how each is doing."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import ClassVar
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ from agent_node.peers.links import Peer
 from agent_node.store.transaction import Txn
 from agent_node.trust import acceptance, access, choices, quotas, usage
 from agent_node.trust.quotas import Quotas
+
+_STRANGERS_SHOWN = 100
 
 
 class SyncError(Struct):
@@ -63,9 +66,17 @@ class PeerStatus(Struct, kw_only=True):
     error: str | None
 
 
+class Stranger(Struct):
+    address: str
+    stored_bytes: int
+
+
 class Peers(Struct):
+    """`strangers` are the hundred that take most of the strangers' pool."""
+
     peers: list[PeerStatus]
     grants: list[Granted]
+    strangers: list[Stranger]
 
 
 def sync_with(call: Call, peers: Sequence[Peer]) -> Synced:
@@ -143,7 +154,7 @@ def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None
 
 @operation("admin", "")
 def peers(call: Call) -> Peers:
-    """Show each peer's last contact, lag and error, and whom you have granted what.
+    """Show each peer's last contact, lag and error, whom you have granted what, and what strangers store.
 
     A peer that has moved shows its `announced_url`. It is dialled only once you follow it with that URL.
     """
@@ -155,7 +166,12 @@ def peers(call: Call) -> Peers:
         refusals = {wallet: error.message for wallet, error in reversed(_not_taken(txn, agent.quotas))}
         wallets = {*choices.followed(txn), *refusals}
         wallets |= {each.address for each in dialled} | {each.address for each in grants}
-        return Peers([_status(txn, each, dialled, refusals.get(each)) for each in sorted(wallets)], grants)
+        largest = nlargest(_STRANGERS_SHOWN, quotas.strangers(txn), key=lambda each: each.size)
+        return Peers(
+            [_status(txn, each, dialled, refusals.get(each)) for each in sorted(wallets)],
+            grants,
+            [Stranger(each.address, each.size) for each in largest],
+        )
 
     return agent.read(describe)
 

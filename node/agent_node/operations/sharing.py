@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from agent_node import times
 from agent_node.agent import Agent
-from agent_node.errors import InvalidInput, NotFound
+from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.log import scopes
 from agent_node.log.scopes import Digests
-from agent_node.memory import names
+from agent_node.memory import catalog, names
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.calls import Call
@@ -17,7 +17,7 @@ from agent_node.operations.declaration import operation
 from agent_node.peers import links
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import access, choices, quotas, sharing
+from agent_node.trust import access, choices, quotas, sharing, usage
 from agent_node.trust.bodies import Follow, Grant
 from agent_node.values import as_list
 from agent_node_identity import parse_address
@@ -181,14 +181,35 @@ def follow(
     return result
 
 
+def _drop_stranger(txn: Txn, wallet: str) -> bool:
+    """Only `forget` erases an interaction, so an `unfollow` that is repeated loses no text and no receipt."""
+    if not (access.is_stranger(txn, wallet) and usage.used(txn, wallet)):
+        return False
+    authors = {each.record.author for each in catalog.under(txn, catalog.with_wallet(wallet))}
+    forgets = {
+        wallet: f"`forget --scope {scopes.with_scope(txn.owner)} --author {wallet}`",
+        txn.owner: f"`forget --scope {scopes.with_scope(wallet)}`",
+    }
+    if steps := [step for author, step in forgets.items() if author in authors]:
+        raise Refused(
+            f"This agent doesn't follow {wallet}, but holds interactions with it. To free its share of the "
+            f"strangers' pool, run {' and '.join(steps)}, then unfollow it again.",
+            code="has_interactions",
+        )
+    return quotas.drop_stranger(txn, wallet)
+
+
 @operation("admin", "0x5aAe...eAed")
 def unfollow(call: Call, address: arg.Address) -> Unfollowed:
-    """Stop following a wallet, drop your copy of its memories, and end any team with it."""
+    """Stop following a wallet, drop your copy of its memories, and end any team with it.
+
+    Of a stranger whose interactions are forgotten, it frees the share of the strangers' pool.
+    """
     agent = call.agent
     wallet = parse_address(address)
 
     def end(txn: Txn) -> None:
-        if not sharing.unfollow(txn, agent.writer, wallet):
+        if not (sharing.unfollow(txn, agent.writer, wallet) or _drop_stranger(txn, wallet)):
             raise NotFound(f"This agent doesn't follow {wallet}. `peers` shows whom it does.")
         links.STATES.clear(txn, tag(wallet))
 

@@ -17,7 +17,7 @@ from agent_node.log import merkle
 from agent_node.log.checkpoints import Log
 from agent_node.log.pages import CheckedPage, follow_page
 from agent_node.log.proofs import Fork, Proof, prove_fork
-from agent_node.log.records import record_id
+from agent_node.log.records import Kind, record_id
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
 from agent_node.store.feed import Arrival, Record
@@ -94,7 +94,7 @@ def _new_branch(txn: Txn, checked: CheckedPage, based: list[Branch]) -> Branch:
     branch = next(filter(None, copies), None) if based else branches.create(txn, log)
     if branch is None:
         raise Unverified(f"A fork of {log.origin} must start at a checkpoint. Sync again.", code="gap")
-    usage.charge(txn, log, limits.LOG_QUOTA_BYTES + size * usage.cost(0, None))
+    usage.charge(txn, log, limits.LOG_QUOTA_BYTES + size * usage.cost(None))
     return branch
 
 
@@ -116,14 +116,15 @@ def _store_records(
             accept_body(txn, twin, body)
             seqs.append(twin.seq)
             continue
-        if (careful or header.expiry) and effects.is_erased(txn, log.address, id, header):
+        erased = (careful or header.expiry != 0) and effects.is_erased(txn, log.address, id, header)
+        if erased:
             body = None
         if effects.has_effects(header, body):
             unsettled.append(len(seqs))
         places.append(len(seqs))
         seqs.append(0)
         arrivals.append(Arrival(position, id, raw, body))
-        cost += usage.cost(header.kind, body)
+        cost += usage.cost(body, receipted=header.kind == Kind.INTERACTION and not erased)
     for place, seq in zip(places, feed.append(txn, branch.number, arrivals), strict=True):
         seqs[place] = seq
     if len(arrivals) < len(seqs):

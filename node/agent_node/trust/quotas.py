@@ -17,22 +17,40 @@ class Quotas(NamedTuple):
     pool: int
 
 
+def strangers(txn: Txn) -> list[usage.Usage]:
+    return [each for each in usage.wallets(txn) if access.is_stranger(txn, each.address)]
+
+
 def pool_used(txn: Txn) -> int:
-    return sum(each.size for each in usage.wallets(txn) if access.is_stranger(txn, each.address))
+    return sum(each.size for each in strangers(txn))
+
+
+def drop_stranger(txn: Txn, address: str) -> bool:
+    """Free a stranger's share of the pool, and say whether any was freed.
+
+    Its revocations stay in force, and so does its `/.public` while a followed wallet introduces it.
+    """
+    before = usage.used(txn, address)
+    for log in {feed.log_of(txn, number) for number in branches.numbers_under(txn, address)}:
+        if access.is_inbox(txn, log):
+            effects.drop_log(txn, log)
+    if not branches.numbers_under(txn, address):
+        usage.charge_wallet(txn, address, -usage.used(txn, address))
+    return usage.used(txn, address) < before
 
 
 def _excess(txn: Txn, quotas: Quotas, address: str) -> LimitExceeded | None:
     if access.is_stranger(txn, address):
         over = txn.remember("pool", lambda: pool_used(txn)) > quotas.pool
         limit = f"The strangers' pool of {quotas.pool:,} bytes (stranger_pool_bytes)"
+        remedy = "raise it, `follow` the sender, or `unfollow` strangers that `peers` lists"
     else:
         over = usage.used(txn, address) > quotas.wallet
         limit = f"The quota of {quotas.wallet:,} bytes for {address} (quota_bytes)"
-    return (
-        LimitExceeded(f"{limit} at {txn.owner} is full. Its owner can raise it.", code="quota")
-        if over
-        else None
-    )
+        remedy = "raise it"
+    if not over:
+        return None
+    return LimitExceeded(f"{limit} at {txn.owner} is full. Its owner can {remedy}.", code="quota")
 
 
 def has_room_for_evidence(txn: Txn, quotas: Quotas, address: str) -> bool:

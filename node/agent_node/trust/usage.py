@@ -5,7 +5,7 @@ from msgspec import Struct
 from agent_node import limits
 from agent_node.log.checkpoints import Log
 from agent_node.log.proofs import Proof
-from agent_node.log.records import HEADER_BYTES, Kind
+from agent_node.log.records import HEADER_BYTES
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
 
@@ -20,9 +20,9 @@ _BY_LOG = Slot("log-usage", int)
 _ROW_BYTES = 2 * HEADER_BYTES
 
 
-def cost(kind: int, body: bytes | None) -> int:
+def cost(body: bytes | None, *, receipted: bool = False) -> int:
     """An interaction also pays for the receipt that it will get."""
-    return _ROW_BYTES + len(body or b"") + (limits.RECEIPT_QUOTA_BYTES if kind == Kind.INTERACTION else 0)
+    return _ROW_BYTES + len(body or b"") + (limits.RECEIPT_QUOTA_BYTES if receipted else 0)
 
 
 def proof_cost(proof: Proof) -> int:
