@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -25,7 +25,10 @@ MAX_KEY_FILE_BYTES = 64 * 1024
 _MOST_BRACKETS = 100
 _QUOTES = " \t\"'`,;\u2018\u2019\u201c\u201d\u00a0\u200b"
 # A hash or a public key looks like a private key too, so a labelled value counts only under these names.
-_SECRET_LABEL = re.compile(r"(?!.*(pub|hash|addr)).*(key|secret|priv|wif|\bpk\b|p2w?pkh)", re.IGNORECASE)
+_SECRET_LABEL = re.compile(
+    r"(?!.*(pub|hash|addr|api[ _-]?(key|secret))).*(key|secret|priv|wif|\bpk\b|p2w?pkh)", re.IGNORECASE
+)
+_ADDRESS_LABEL = re.compile(r"((wallet|account|public)[ _-]?)?address", re.IGNORECASE)
 _PHRASE_LABEL = re.compile(r"mnemonic|phrase|seed|words|recovery", re.IGNORECASE)
 _ELECTRUM_KINDS: dict[str, "Kind"] = {"p2pkh": "p2pkh", "p2wpkh-p2sh": "p2sh"}
 
@@ -75,24 +78,62 @@ class _Search:
     passphrase: str
 
     def in_text(self, text: str) -> Iterator[Wallet]:
-        if "{" in text:
-            fields = _json_object(text[text.index("{") : text.rfind("}") + 1])
+        if text.startswith("{\\rtf"):
+            raise _refusal("The key file is rich text (RTF). Save it as plain text.")
+        if opening := re.search(r'\{\s*"', text):
+            before = text[: opening.start()]
+            inside, brace, after = text[opening.start() :].rpartition("}")
+            fields = _json_object(inside + brace)
             if "crypto" in fields:
                 yield self._from_keystore(fields)
                 return
-            text = "\n".join(f"{name}: {value}" for name, value in fields.items())
+            text = "\n".join([before, *(f"{name}: {value}" for name, value in fields.items()), after])
         # An id.json may be spread over 64 lines.
         text = re.sub(r'\[[\d\s,"]+\]', lambda numbers: "".join(numbers[0].split()), text)
         lines = [_label_and_value(line) for line in text.splitlines()]
+        stated = None if self.address else _stated_address(lines)
+        if stated is None or self.chain not in (None, chain_of(stated)):
+            yield from self._in_lines(lines)
+            return
+        # The address beside a key tells the chain and the path, which hex and phrases don't.
+        other = None
+        for other in replace(self, chain=chain_of(stated), address=stated)._in_lines(lines):
+            if other.address == stated:
+                yield other
+                return
+        if other is not None:
+            raise IdentityError(
+                f"The key file names the address {stated}, but holds no key of it. Correct the file, or give "
+                "the address to use.",
+                "wrong_wallet",
+            )
+
+    def _in_lines(self, lines: list[tuple[str, str]]) -> Iterator[Wallet]:
         keys = [
             wallet
             for label, value in lines
             if (not label or _SECRET_LABEL.match(label)) and (wallet := self._from_key(label, value))
         ]
-        if self.address is None and len({wallet.address for wallet in keys}) > 1:
+        if self.address is None and keys and self._has_another(keys, lines):
             raise _refusal("The key file holds several keys. Give the address of the one to use.")
         yield from keys
-        yield from self._from_phrase([value for label, value in lines if _may_hold_words(label)])
+        for wallet in self._from_phrase(lines):
+            if not (self.address or self.passphrase) and _names_a_passphrase(lines):
+                raise _refusal(
+                    "The key file has a passphrase beside its recovery phrase, which would make it another "
+                    "wallet. Give that as the password, or give the address to use."
+                )
+            yield wallet
+
+    def _has_another(self, keys: list[Wallet], lines: list[tuple[str, str]]) -> bool:
+        first = keys[0]
+        if any(wallet.address != first.address for wallet in keys):
+            return True
+        with suppress(IdentityError):  # Notes beside a key may look like a broken phrase.
+            search = replace(self, chain=chain_of(first.address), address=first.address)
+            derived = (wallet.address for wallet in search._from_phrase(lines))
+            return next(derived, first.address) != first.address and first.address not in derived
+        return False
 
     def _from_key(self, label: str, value: str) -> Wallet | None:
         if len(value) > 400:
@@ -129,14 +170,17 @@ class _Search:
     def _from_keystore(self, fields: dict[str, Any]) -> Wallet:
         if str(fields.get("version")) != "3":
             raise _refusal("Only version 3 of the keystore format is supported. Export the key again.")
-        chain: Chain = "eth" if from_hex(str(fields.get("address") or "")) is not None else "sol"
+        address = str(fields.get("address") or "").strip()
+        chain: Chain = "eth" if from_hex(address) is not None else "sol"
+        if chain == "sol" and len(from_base58(address) or b"") != 32:
+            raise _refusal("The keystore's `address` is neither Ethereum's nor Solana's. Use its backup.")
         self._expect(chain)
         return wallet_from_secret(chain, keystore.decrypt({**fields, "version": 3}, self.password()))
 
-    def _from_phrase(self, lines: list[str]) -> Iterator[Wallet]:
+    def _from_phrase(self, lines: list[tuple[str, str]]) -> Iterator[Wallet]:
         from . import phrases
 
-        if phrase := phrases.find_phrase(lines):
+        if phrase := phrases.find_phrase([value for label, value in lines if _may_hold_words(label)]):
             chain = self.chain or "eth"
             for secret in phrases.derive(phrase, self.passphrase, chain, self.address):
                 yield wallet_from_secret(chain, secret, self.address)
@@ -183,6 +227,20 @@ def _label_and_value(line: str) -> tuple[str, str]:
     if label.strip().isdecimal():
         label, value = "", line
     return label.strip(_QUOTES), value.strip(_QUOTES)
+
+
+def _stated_address(lines: list[tuple[str, str]]) -> str | None:
+    """The address that the file gives for its wallet, if it gives just one."""
+    stated = set()
+    for label, value in lines:
+        if _ADDRESS_LABEL.fullmatch(label):
+            with suppress(IdentityError):
+                stated.add(parse_address(value))
+    return stated.pop() if len(stated) == 1 else None
+
+
+def _names_a_passphrase(lines: list[tuple[str, str]]) -> bool:
+    return any("passphrase" in label.lower() and value.lower() not in ("", "none") for label, value in lines)
 
 
 def _may_hold_words(label: str) -> bool:

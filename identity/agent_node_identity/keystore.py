@@ -25,4 +25,6 @@ def decrypt(keystore: dict[str, Any], password: str) -> bytes:
             damaged = "MAC mismatch" not in str(error)
         if damaged:
             raise IdentityError("The keystore is damaged. Use its backup.", "invalid_key_file")
-    raise IdentityError("The password does not open this keystore.", "wrong_password")
+    raise IdentityError(
+        "The password does not open this keystore. Check it: spaces around it count too.", "wrong_password"
+    )

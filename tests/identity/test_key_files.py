@@ -18,6 +18,7 @@ WIF = BitcoinWallet(SECRET).key_file_text(None)
 PHRASE = "legal winner thank year wave sausage worth useful legal winner thank yellow"
 WORDS = PHRASE.split()
 FROM_PHRASE = Account.from_mnemonic(PHRASE).address
+SECOND = Account.from_mnemonic(PHRASE, account_path="m/44'/60'/0'/0/1")
 
 
 @pytest.fixture
@@ -36,6 +37,14 @@ SAVED = [
     (f'# deployer\nTX_HASH=0x{"ab" * 32}\nexport PRIVATE_KEY="0x{HEX}"  # keep safe\n', ETH),
     (f"Successfully created new keypair.\nAddress:     {ETH}\nPrivate key: 0x{HEX}\n", ETH),
     (json.dumps({"address": ETH, "privateKey": "0x" + HEX}), ETH),
+    (f"# keep {{safe}}\nRPC_URL=https://rpc.example/${{TOKEN}}\nPRIVATE_KEY={HEX}\n", ETH),
+    (f'OPTIONS={{"gas": 1}}\nPRIVATE_KEY={HEX}\n', ETH),
+    (json.dumps([{"address": ETH, "private_key": HEX}], indent=2), ETH),
+    (json.dumps({"address": SOL, "privateKey": HEX}), SOL),
+    (f"Address: {SECOND.address}\nPhrase: {PHRASE}", SECOND.address),
+    (f"Phrase: {PHRASE}\nPrivate key: {SECOND.key.hex()}", SECOND.address),
+    (f'SCAN_API_KEY={HEX}\nMNEMONIC="{PHRASE}"\nPASSPHRASE=\n', FROM_PHRASE),
+    (json.dumps([{"mnemonic": PHRASE}]), FROM_PHRASE),
     (PAIR.to_json(), SOL),
     (json.dumps(list(bytes(PAIR)), indent=2), SOL),
     (f"My Phantom key\n{PAIR}\n", SOL),
@@ -84,6 +93,11 @@ REFUSED = [
     (HEX[:-1], {}, "63 hex digits"),
     ("ff" * 32, {}, "not a valid private key"),
     (f"{HEX}\n{'11' * 32}", {}, "several keys"),
+    (f"JWT_SECRET={HEX}\nMNEMONIC={PHRASE}", {}, "several keys"),
+    (f"Address: {FROM_PHRASE}\nKey: {HEX}", {}, f"names the address {FROM_PHRASE}"),
+    (f"Mnemonic: {PHRASE}\nPassphrase: extra", {}, "passphrase"),
+    (json.dumps({"version": 3, "address": "xdc" + ETH[2:], "crypto": {}}), {}, "neither"),
+    ("{\\rtf1\\ansi " + HEX + "}", {}, "plain text"),
     (HEX.encode("utf-16"), {}, "UTF-8"),
     (HEX * 2000, {}, "64 KiB"),
     (HEX, {"address": FROM_PHRASE}, f"is for {ETH}"),
