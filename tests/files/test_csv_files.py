@@ -22,6 +22,9 @@ ROWS = [
         "TEXT \tKey\tConfidence\tTeam\nTea, not coffee\t007\t50%\t Red \nShip it\tb\n",
         'team, confidence, key, "text"\nRed, 5E-1, 007, "Tea, not coffee"\n, , b, Ship it',
         CLEAN.replace("Ship", "text,key,confidence,team\nShip"),
+        "\ufeff" + CLEAN.replace("Ship", "\ufefftext,key,confidence,team\nShip"),
+        "| text | key | confidence | team |\n|---|:--|--:|---|\n"
+        "| Tea, not coffee | 007 | 0.5 | Red |\n| Ship it | b | | |\n",
     ],
 )
 def test_a_sheet_as_people_save_it_gives_the_same_rows(rows, content):
@@ -60,6 +63,7 @@ def test_cells_hold_json_where_a_field_takes_it(rows):
         ("text,confidence\na,high\n", "'high' is not a number"),
         ("text,metadata\na,{oops\n", "`metadata` is not JSON"),
         ("text,hours\na,2\nTotal,2\n", "totals"),
+        ("text;value\na;1.250\n", "row 1 .*ambiguous.* as 1250 or as 1.2500"),
         ("text,Text\na,b\n", "2 columns named 'text'"),
         ("```csv\ntext\na\n```\n", "code fence"),
         ("note,when\na,b\n", "header with a `text` column"),

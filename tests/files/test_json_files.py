@@ -17,6 +17,7 @@ LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
         "\n".join(LINES),
         "\ufeff\r\n" + "\r\n  \r\n".join(LINES) + "\r\n",
         ",\n".join(LINES),
+        "".join(f"\ufeff{line}\r\n" for line in LINES),
         json.dumps(ROWS),
         json.dumps(ROWS, indent=2),
         "\n".join(json.dumps(row, indent=2) for row in ROWS),

@@ -20,6 +20,8 @@ TURNS = [Turn("user", "Zoë prefers 東京"), Turn("model", "Noted.")]
         "\n".join(json.dumps({"messages": [message]}) for message in MESSAGES),
         json.dumps(MESSAGES[0]) + json.dumps({"choices": [{"message": MESSAGES[1]}]}),
         json.dumps([{**message, "role": message["role"].title()} for message in MESSAGES]),
+        json.dumps([{"role": each["role"], "text": each["content"]} for each in MESSAGES]),
+        json.dumps([{"role": each["role"], "parts": [{"text": each["content"]}]} for each in MESSAGES]),
     ],
 )
 def test_every_saved_shape_reads_alike(saved):
@@ -57,7 +59,9 @@ def test_a_tool_result_inside_a_user_message_is_not_the_users():
         (b"\xff\xfe[]", "not UTF-8"),
         (b"7", "is a number"),
         (b'{"chat": []}', 'no list named "messages"'),
-        (b'[{"role": "user"}, "hi"]', "Message 2 .* is a string"),
+        (b'[{"role": "assistant"}, "hi"]', "Message 2 .* is a string"),
+        (b'[{"role": "user", "message": "hi"}]', 'Message 1 .* no "content"'),
+        (b'[{"role": "system", "content": "a"}, {"role": "customer", "content": "b"}]', "roles.*customer"),
         (b'[{"content": "hi"}]', 'Message 1 .* no "role"'),
         (b'[{"role": "user", "content": 5}]', 'a number as its "content"'),
         (b'[{"role": "user", "content": "\\ud83d"}]', "lone surrogate"),

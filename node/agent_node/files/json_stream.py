@@ -13,7 +13,7 @@ from agent_node.values import refuse_deep, too_deep
 
 # mem0's replies, our own, and the MCP memory server's `read_graph`.
 _WRAPPERS = ("results", "memories", "entities", "relations")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined keep their byte-order marks.
 _BLOCK = 64 * limits.KIB
 _LONGEST_TOKEN = 16  # A number, word or escape that is cut short fails this near to the end.
 _DECODER = json.JSONDecoder()

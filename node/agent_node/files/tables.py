@@ -19,6 +19,8 @@ _NO_SEPARATOR = "\ud800"  # No UTF-8 file holds it, so commas in a lone column s
 _TITLE_LINES = 50
 _CONTENT_COLUMNS = ("text", "memory", "value")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+_RULE = re.compile(r"(:?-+:?)?")
+_POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _FIGURE = re.compile(r"[-+\d.,% ]*")
 
 
@@ -37,8 +39,9 @@ def table_rows(file: TextIO) -> Iterator[tuple[str, dict[str, Any]]]:
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            if any(cells) and cells != header:
-                yield place(count + 1, line), _row(names, cells)
+            is_rule = separator == "|" and all(map(_RULE.fullmatch, cells))  # Of a Markdown table.
+            if any(cells) and cells != header and not is_rule:
+                yield place(count + 1, line), _row(names, cells, separator)
                 count += 1
             line, lines.row_length = lines.count + 1, 0
     except csv.Error:
@@ -62,7 +65,8 @@ class _Lines:
             self.row_length += len(line)
             if self.row_length > limits.MESSAGE_BYTES:
                 raise too_long()
-            yield line
+            # Files that were joined keep their byte-order marks, each at the start of a row.
+            yield line.removeprefix("\ufeff") if self.row_length == len(line) else line
 
 
 def _find_header(file: TextIO) -> tuple[int, str, list[str]]:
@@ -101,11 +105,18 @@ def _column_names(header: list[str]) -> list[str]:
     return names
 
 
-def _row(names: list[str], cells: list[str]) -> dict[str, Any]:
+def _row(names: list[str], cells: list[str], separator: str) -> dict[str, Any]:
     if any(cells[len(names) :]):
         raise InvalidInput(
             f"The row has {len(cells)} cells, and the header {len(names)}. "
             "Put quotes around a cell that holds the separator."
+        )
+    # Spreadsheets part cells by semicolons where the decimal mark is a comma.
+    value = dict(zip(names, cells, strict=False)).get("value", "")
+    if separator == ";" and _POINT_OR_THOUSANDS.fullmatch(value):
+        raise InvalidInput(
+            f"The `value` {value} is ambiguous in a file with semicolons. "
+            f"Write it as {value.replace('.', '')} or as {value}0."
         )
     row = {name: _cell(name, cell) for name, cell in zip(names, cells, strict=False) if cell}
     text = row.get("text", "")
