@@ -4,7 +4,7 @@ import difflib
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import platformdirs
@@ -100,6 +100,9 @@ def load_settings(home: Path) -> Settings:
     for name in Settings.__struct_fields__:
         if text := os.environ.get(f"AGENT_NODE_{name.upper()}"):
             values[name] = text
+    for name in ("log_level", "log_format"):
+        if name in values:
+            values[name] = _choice(name, values[name], path)
     for chain in ("eth", "sol", "btc"):
         url = os.environ.get(f"AGENT_NODE_{chain.upper()}_RPC_URL")
         chains = values.setdefault("chains", {})
@@ -108,10 +111,21 @@ def load_settings(home: Path) -> Settings:
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise InvalidInput(
-            f"A setting is wrong: {error}. Correct it in {path} or in its AGENT_NODE_ variable.",
-            code="invalid_settings",
-        ) from None
+        raise _wrong(str(error), path) from None
+
+
+def _choice(name: str, given: object, path: Path) -> str:
+    word, choices = str(given).strip().lower(), get_args(Settings.__annotations__[name])
+    if word not in choices:
+        raise _wrong(f"{name} is {given!r:.60}, not one of {', '.join(choices)}", path)
+    return word
+
+
+def _wrong(cause: str, path: Path) -> InvalidInput:
+    return InvalidInput(
+        f"A setting is wrong: {cause}. Correct it in {path} or in its AGENT_NODE_ variable.",
+        code="invalid_settings",
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -121,9 +135,25 @@ def _read(path: Path) -> dict[str, Any]:
         raise InvalidInput(
             f"Can't read the settings in {path} as UTF-8 TOML: {error}.", code="invalid_settings"
         ) from None
-    values = {name.lower().replace("-", "_"): value for name, value in written.items()}
+    values: dict[str, Any] = {}
+    for spelling, value in written.items():
+        if (name := spelling.lower().replace("-", "_")) in values:
+            raise InvalidInput(f"{path} sets {name!r:.60} twice. Keep one.", code="invalid_settings")
+        values[name] = value
+    _refuse_misplaced(values, path)
     for name in values.keys() - set(Settings.__struct_fields__):
         near = difflib.get_close_matches(name, Settings.__struct_fields__, n=1)
         advice = f"Did you mean {near[0]}?" if near else "Remove it."
         raise InvalidInput(f"{path} has an unknown setting {name!r:.60}. {advice}", code="invalid_settings")
     return values
+
+
+def _refuse_misplaced(values: dict[str, Any], path: Path) -> None:
+    """A line that is added at the end of the file falls into its last table."""
+    tables = [value for value in values.values() if isinstance(value, dict)]
+    tables += [inner for table in tables for inner in table.values() if isinstance(inner, dict)]
+    for name in (name for table in tables for name in table if name in Settings.__struct_fields__):
+        raise InvalidInput(
+            f"{path} has the setting {name} inside a [table]. Move it above the first one.",
+            code="invalid_settings",
+        )

@@ -20,12 +20,22 @@ def test_a_variable_beats_the_file_and_the_file_beats_the_default(tmp_path, monk
     assert (settings.port, settings.peer_port, settings.peer_host) == (9001, 9002, "127.0.0.1")
 
 
+def test_a_choice_is_read_in_any_case(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENT_NODE_LOG_LEVEL", "DEBUG")
+    settings = settings_from(tmp_path, 'log_format = "JSON "')
+    assert (settings.log_level, settings.log_format) == ("debug", "json")
+
+
 @pytest.mark.parametrize(
     "text, named",
     [
         ("prot = 1", "Did you mean port"),
         ("port = 70000", "port"),
         ("port =", "line 1"),
+        ("Port = 1\nport = 2", "'port' twice"),
+        ('log_level = "loud"', "debug, info, warning, error"),
+        ("[chains.eth]\nnetwork = 1\nport = 1", "port inside a .table.. Move it"),
+        ("[sidecar]\nport = 1", "port inside a .table.. Move it"),
         ('peer_timeout = "soon"', "30s"),
     ],
 )
