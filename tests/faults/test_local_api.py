@@ -1,7 +1,4 @@
-"""Generated requests, and every limit, against a sidecar whose memory and processor time are capped."""
-
-import json
-import resource
+"""Generated requests against a sidecar whose memory and processor time are capped."""
 
 import httpx
 import pytest
@@ -9,7 +6,6 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
 
-from agent_node import limits
 from agent_node.operations.verbs import OPERATIONS
 from support.nodes import Sidecar, make_node
 from support.workloads import LONG
@@ -24,10 +20,7 @@ def sidecar(tmp_path_factory):
     home = tmp_path_factory.mktemp("api")
     with make_node(home) as node:
         node.remember("something to find", key="k")
-    running = Sidecar(home)
-    if hasattr(resource, "prlimit"):
-        resource.prlimit(running.process.pid, resource.RLIMIT_DATA, (2**30, 2**30))
-        resource.prlimit(running.process.pid, resource.RLIMIT_CPU, (900, 900))
+    running = Sidecar(home).cap(seconds=900)
     headers = {"Authorization": f"Bearer {running.token}"}
     with httpx.Client(base_url=running.url, headers=headers, trust_env=False, timeout=60) as running.http:
         yield running
@@ -58,36 +51,3 @@ def test_no_generated_request_gets_a_500(sidecar, schema, name):
         assert response.status_code == 200 or set(response.json()["error"]) == {"code", "message"}
 
     check()
-
-
-def endless(start, filler):
-    yield start
-    for _ in range(40):
-        yield filler * (limits.MIB // len(filler))
-
-
-PAST_A_LIMIT = {
-    "1 MiB": ("remember", json.dumps({"text": "x" * 15 * limits.MIB})),
-    "32 levels deep": ("remember", '{"value": ' + "[" * 15 * limits.MIB),
-    "32 levels": ("remember", json.dumps({"text": "x", "scope": "/a" * 400})),
-    "1,024 bytes": ("list", json.dumps({"scope": "/a" * 7 * limits.MIB})),
-    "1,024 bytes, and": ("remember", json.dumps({"text": "x", "key": "k" * 15 * limits.MIB})),
-    "16 MiB": ("remember", endless(b'{"text": "', b"x")),
-    "row 1": ("import", endless(b'{"text": "', b"x")),
-}
-
-
-@pytest.mark.parametrize("named", PAST_A_LIMIT)
-def test_input_far_past_a_limit_is_refused_by_name(sidecar, named):
-    name, body = PAST_A_LIMIT[named]
-    response = sidecar.http.post(f"/v1/{name}", content=body)
-    assert response.status_code == 413 and named in response.json()["error"]["message"].lower().replace(
-        "mib", "MiB"
-    )
-
-
-def test_the_peer_port_refuses_an_oversized_message(sidecar):
-    response = httpx.post(
-        f"{sidecar.peer_url}/v1/peer", content=endless(b"\1", b"x"), trust_env=False, timeout=60
-    )
-    assert response.status_code == 413

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -46,6 +47,13 @@ class Sidecar:
         self.url, self.peer_url = self.ready["url"], self.ready["peer_url"]
         self.token = Path(self.ready["token_file"]).read_text()
         self.client = Client(self.url, token=self.token)
+
+    def cap(self, seconds, memory=2**30):
+        """Limit its processor time and private memory, where the system lets one process do so for another."""
+        if hasattr(resource, "prlimit"):
+            resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (memory, memory))
+            resource.prlimit(self.process.pid, resource.RLIMIT_CPU, (seconds, seconds))
+        return self
 
     def stop(self):
         self.client.close()
