@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 import shlex
+import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from agent_node import Node
@@ -107,7 +109,14 @@ async def test_it_syncs_while_it_runs_and_keeps_users_apart(node, new_node, serv
         await call(session, "forget", id=saved["id"], meta={"user": "bob"}, fails=True)
 
 
-def test_a_first_run_in_another_encoding_prints_only_utf8_messages(home):
+@pytest.fixture
+def dead_hub():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unheard.getsockname()[1]}"
+
+
+def test_a_first_run_in_another_encoding_prints_only_utf8_messages(home, tmp_path, dead_hub):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     requests = [
         {"id": 1, "method": "initialize", "params": hello},
@@ -116,6 +125,8 @@ def test_a_first_run_in_another_encoding_prints_only_utf8_messages(home):
         {"id": 3, "method": "tools/call", "params": {"name": "recall", "arguments": {"query": "Zoë"}}},
     ]
     environment = {**os.environ, "PYTHONIOENCODING": "cp1252", "LC_ALL": "C"}
+    # A first run also announces the model's download, and here its failure.
+    environment |= {"AGENT_NODE_EMBEDDER": "", "HF_HUB_CACHE": str(tmp_path / "hub"), "HF_ENDPOINT": dead_hub}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-m", "agent_node", "mcp"], env=environment, **pipes) as server:
         for request in requests:
@@ -128,7 +139,7 @@ def test_a_first_run_in_another_encoding_prints_only_utf8_messages(home):
 
     assert "Zoë 東京" in reply["result"]["content"][0]["text"]
     assert (rest, server.returncode) == (b"", 0)
-    assert b"Back up" in notices
+    assert b"Back up" in notices and b"download" in notices
     with Node.open() as made:
         assert texts(made.list_memories()) == ["Zoë 東京"]
 

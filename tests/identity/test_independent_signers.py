@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from agent_node import Node
 from agent_node_identity import Binding, IdentityError, load_wallet, parse_signature
 from support.needs import npm_packages, program
+from support.wire import share
 
 PACKAGES = "ethers@6.17.0 @solana/kit@8.6.0 bitcoinjs-message@2.2.0 bip322-js@3.0.0 bitcoinjs-lib@6.1.7"
 NAMES = ["eth", "sol", "p2pkh", "p2sh-p2wpkh", "p2wpkh", "p2tr"]
@@ -20,15 +22,20 @@ def binding_of(wallet):
 
 
 @pytest.fixture(scope="module")
-def wallets():
+def sign():
     environment = {**os.environ, "NODE_PATH": str(npm_packages(*PACKAGES.split()) / "node_modules")}
     command = [program("node"), Path(__file__).with_name("signers.cjs")]
 
-    def sign(messages):
+    def signed(messages):
         return json.loads(
             subprocess.check_output(command, input=json.dumps(messages).encode(), env=environment)
         )
 
+    return signed
+
+
+@pytest.fixture(scope="module")
+def wallets(sign):
     return sign({name: binding_of(wallet).message() for name, wallet in sign({}).items()})
 
 
@@ -41,6 +48,21 @@ def test_every_form_binds_its_own_key_and_no_other(wallets, name):
         signed.verify()
         with pytest.raises(IdentityError, match="not by"):
             replace(signed, node_key=bytes(32)).verify()
+
+
+@pytest.mark.parametrize(
+    "name, form", [("p2wpkh", "electrum"), ("p2wpkh", "trezor"), ("sol", "v0"), ("sol", "v1")]
+)
+def test_a_hardware_wallet_s_signature_makes_an_agent_that_a_peer_accepts(
+    wallets, sign, home, new_node, name, form
+):
+    address, reader = wallets[name]["address"], new_node("reader")
+    message = Node.at(home).register(address=address).message
+    Node.at(home).register(address=address, signature=sign({name: message})[name]["signatures"][form])
+    with Node.open(home=home) as node:
+        node.remember("signed elsewhere")
+        share(node, reader)
+    assert [each.author for each in reader.list_memories()] == [address]
 
 
 @pytest.mark.parametrize("name", NAMES)

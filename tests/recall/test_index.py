@@ -2,6 +2,8 @@
 
 import random
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from agent_node import Node
 from agent_node.recall import backlog, index
 from agent_node.recall.postings import term_hash
+from support.needs import program
 from support.nodes import cli_json, eventually, files_holding, run_cli, texts
 
 CARS = ["my car is red", "the soup is cold"]
@@ -162,6 +165,47 @@ def test_a_changed_model_never_mixes_vectors(endpoint, new_node, load, monkeypat
         assert {len(each) for each in reopened.agent.read(lambda txn: index.stored_vectors(txn, [0, 1]))} == {
             768
         }
+
+
+@pytest.mark.parametrize("crowding", [0, 2])
+def test_recall_works_halfway_through_a_change_of_model(endpoint, new_node, load, monkeypatch, crowding):
+    def dense(text):
+        """The first pass goes by signs, which a bag of words lacks."""
+        dice = random.Random(text)
+        return [dice.gauss(crowding, 1) for _ in range(endpoint.dimensions)]
+
+    endpoint.vector = dense
+    node = new_node("a")
+    load(node, [CARS[0], *(f"Ordinary note {i}" for i in range(399))])
+    endpoint.dimensions = 768
+    monkeypatch.setenv("AGENT_NODE_EMBEDDER", "another")
+    monkeypatch.setattr(backlog, "_SECONDS_PER_SEARCH", 0)
+    with Node.open("a", home=node.agent.home.path) as reopened:
+        assert reopened.recall("car")[0].text == CARS[0]
+        assert 0 < reopened.status().unindexed < 400
+        stored = reopened.agent.read(lambda txn: index.stored_vectors(txn, range(400)))
+        assert {len(each) for each in stored if each} == {768}
+
+
+@pytest.mark.parametrize("odd", ["<|endoftext|>", "[SEP]", "\U0001f600", "a\0b"])
+def test_odd_text_is_embedded_and_recalled_unchanged(smart, odd):
+    smart.remember(f"My dog barks at {odd} loudly")
+    hits = smart.recall(f"pet {odd}")
+    assert (texts(hits), hits.notice, smart.status().unindexed) == (
+        [f"My dog barks at {odd} loudly"],
+        None,
+        0,
+    )
+
+
+def test_with_the_model_cached_no_connection_is_opened(with_model, tmp_path):
+    calls = "--trace=connect,sendto,sendmsg,sendmmsg"
+    strace = [program("strace"), "--follow-forks", "--seccomp-bpf", calls, "--output", tmp_path / "trace"]
+    for verb in (["register"], ["remember", "My dog is called Rex"], ["recall", "pet"]):
+        command = [*strace, sys.executable, "-m", "agent_node", *verb]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert "AF_INET" not in (tmp_path / "trace").read_text()
+    assert "Rex" in done.stdout
 
 
 def test_a_model_in_a_folder_and_a_broken_one(model_files, node, home, tmp_path):
