@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import keystore
+from . import keystore, labels
 from .addresses import CHAIN_NAMES, Chain, chain_of, parse_address
 from .custody import wallet_from_secret
 from .errors import IdentityError
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 MAX_KEY_FILE_BYTES = 64 * 1024
 
 _MOST_BRACKETS = 100
-_QUOTES = " \t\"'`,;\u2018\u2019\u201c\u201d\u00a0\u200b"
-# A hash or a public key looks like a private key too, so a labelled value counts only under these names.
-_SECRET_LABEL = re.compile(
-    r"(?!.*(pub|hash|addr|api[ _-]?(key|secret))).*(key|secret|priv|wif|\bpk\b|p2w?pkh)", re.IGNORECASE
-)
-_ADDRESS_LABEL = re.compile(r"((wallet|account|public)[ _-]?)?address", re.IGNORECASE)
-_PHRASE_LABEL = re.compile(r"mnemonic|phrase|seed|words|recovery", re.IGNORECASE)
 _ELECTRUM_KINDS: dict[str, "Kind"] = {"p2pkh": "p2pkh", "p2wpkh-p2sh": "p2sh"}
 
 
@@ -90,8 +83,8 @@ class _Search:
             text = "\n".join([before, *(f"{name}: {value}" for name, value in fields.items()), after])
         # An id.json may be spread over 64 lines.
         text = re.sub(r'\[[\d\s,"]+\]', lambda numbers: "".join(numbers[0].split()), text)
-        lines = [_label_and_value(line) for line in text.splitlines()]
-        stated = None if self.address else _stated_address(lines)
+        lines = [labels.label_and_value(line) for line in text.splitlines()]
+        stated = None if self.address else labels.stated_address(lines)
         if stated is None or self.chain not in (None, chain_of(stated)):
             yield from self._in_lines(lines)
             return
@@ -108,24 +101,24 @@ class _Search:
                 "wrong_wallet",
             )
 
-    def _in_lines(self, lines: list[tuple[str, str]]) -> Iterator[Wallet]:
+    def _in_lines(self, lines: labels.Lines) -> Iterator[Wallet]:
         keys = [
             wallet
             for label, value in lines
-            if (not label or _SECRET_LABEL.match(label)) and (wallet := self._from_key(label, value))
+            if labels.may_hold_a_key(label) and (wallet := self._from_key(label, value))
         ]
         if self.address is None and keys and self._has_another(keys, lines):
             raise _refusal("The key file holds several keys. Give the address of the one to use.")
         yield from keys
         for wallet in self._from_phrase(lines):
-            if not (self.address or self.passphrase) and _names_a_passphrase(lines):
+            if not (self.address or self.passphrase) and labels.names_a_passphrase(lines):
                 raise _refusal(
                     "The key file has a passphrase beside its recovery phrase, which would make it another "
                     "wallet. Give that as the password, or give the address to use."
                 )
             yield wallet
 
-    def _has_another(self, keys: list[Wallet], lines: list[tuple[str, str]]) -> bool:
+    def _has_another(self, keys: list[Wallet], lines: labels.Lines) -> bool:
         first = keys[0]
         if any(wallet.address != first.address for wallet in keys):
             return True
@@ -177,10 +170,10 @@ class _Search:
         self._expect(chain)
         return wallet_from_secret(chain, keystore.decrypt({**fields, "version": 3}, self.password()))
 
-    def _from_phrase(self, lines: list[tuple[str, str]]) -> Iterator[Wallet]:
+    def _from_phrase(self, lines: labels.Lines) -> Iterator[Wallet]:
         from . import phrases
 
-        if phrase := phrases.find_phrase([value for label, value in lines if _may_hold_words(label)]):
+        if phrase := phrases.find_phrase([value for label, value in lines if labels.may_hold_words(label)]):
             chain = self.chain or "eth"
             for secret in phrases.derive(phrase, self.passphrase, chain, self.address):
                 yield wallet_from_secret(chain, secret, self.address)
@@ -216,35 +209,6 @@ def _json_object(text: str) -> dict[str, Any]:
         with suppress(ValueError):
             return {name.lower(): value for name, value in json.loads(text).items()}
     raise _refusal("The key file is damaged: it is not valid JSON. Use its backup.")
-
-
-def _label_and_value(line: str) -> tuple[str, str]:
-    """Split `export PRIVATE_KEY="0x..."  # note` and the like. A bare value has an empty label."""
-    line = re.split(r"(?:^|\s)(?:#(?!\d)|//)", line, maxsplit=1)[0]
-    label, value = "", line
-    if named := re.match(r"([^:=]*)[:=](.*)", line):
-        label, value = named[1], named[2]
-    if label.strip().isdecimal():
-        label, value = "", line
-    return label.strip(_QUOTES), value.strip(_QUOTES)
-
-
-def _stated_address(lines: list[tuple[str, str]]) -> str | None:
-    """The address that the file gives for its wallet, if it gives just one."""
-    stated = set()
-    for label, value in lines:
-        if _ADDRESS_LABEL.fullmatch(label):
-            with suppress(IdentityError):
-                stated.add(parse_address(value))
-    return stated.pop() if len(stated) == 1 else None
-
-
-def _names_a_passphrase(lines: list[tuple[str, str]]) -> bool:
-    return any("passphrase" in label.lower() and value.lower() not in ("", "none") for label, value in lines)
-
-
-def _may_hold_words(label: str) -> bool:
-    return not label or bool(_PHRASE_LABEL.search(label) and "pass" not in label.lower())
 
 
 def _no_password() -> str:
