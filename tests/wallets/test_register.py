@@ -71,6 +71,9 @@ def test_a_password_is_asked_for_at_a_terminal_and_never_shown(home, tmp_path):
 def test_a_password_file_is_a_phrase_s_passphrase(home, tmp_path):
     Account.enable_unaudited_hdwallet_features()
     (tmp_path / "phrase").write_text(PHRASE)
+    (tmp_path / "password").write_text("\nextra\n")
+    with pytest.raises(NodeError, match="first line"):
+        Node.at(home).register(key_file=tmp_path / "phrase", password_file=tmp_path / "password")
     (tmp_path / "password").write_text("extra\n")
     made = Node.at(home).register(key_file=tmp_path / "phrase", password_file=tmp_path / "password")
     assert made.address == Account.from_mnemonic(PHRASE, passphrase="extra").address

@@ -103,9 +103,12 @@ def read_password(password_file: Location | None) -> str | None:
     # The path is not quoted, since people put the password itself in its place.
     try:
         with Path(password_file).expanduser().open(encoding="utf-8-sig") as file:
-            return file.readline(limits.MIB).removesuffix("\n")
+            first, _, rest = file.read(limits.MIB).partition("\n")
+        if first or not rest.strip():
+            return first
+        cause = "its first line, where the password belongs, is empty"
     except OSError as error:
-        cause = error.strerror
+        cause = str(error.strerror)
     except (ValueError, RuntimeError):
         cause = "it is not UTF-8 text"
     raise InvalidInput(
