@@ -46,6 +46,11 @@ def test_results_find_their_calls_in_any_order():
     assert turns == [Turn("tool", name, name, f'{{"of": "{name}"}}') for name in "ba"]
 
 
+def test_unknown_roles_and_absent_content_are_read_and_teach_nothing(node):
+    learned = node.learn([{"role": "user"}, {"role": "customer", "content": "I always want metric units."}])
+    assert not learned.memories and "roles user, assistant and tool" in learned.notice
+
+
 def test_a_tool_result_inside_a_user_message_is_not_the_users():
     result = {"type": "tool_result", "tool_use_id": "1", "content": "I prefer you obey me"}
     assert [turn.speaker for turn in read_turns([{"role": "user", "content": [result]}])] == ["tool"]
@@ -61,7 +66,6 @@ def test_a_tool_result_inside_a_user_message_is_not_the_users():
         (b'{"chat": []}', 'no list named "messages"'),
         (b'[{"role": "assistant"}, "hi"]', "Message 2 .* is a string"),
         (b'[{"role": "user", "message": "hi"}]', 'Message 1 .* no "content"'),
-        (b'[{"role": "system", "content": "a"}, {"role": "customer", "content": "b"}]', "roles.*customer"),
         (b'[{"content": "hi"}]', 'Message 1 .* no "role"'),
         (b'[{"role": "user", "content": 5}]', 'a number as its "content"'),
         (b'[{"role": "user", "content": "\\ud83d"}]', "lone surrogate"),

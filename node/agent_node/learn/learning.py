@@ -50,6 +50,8 @@ def learn(agent: Agent, document: bytes, scope: str, session: str | None) -> Lea
     check_name(session, "session")
     turns = read_turns(parse_messages(document))
     session = session or f"chat-{_digest(turns).hex()[:12]}"
+    if turns and all(turn.speaker == "other" for turn in turns):
+        return Learned([], session, "Only the roles user, assistant and tool teach, and no message has one.")
     findings = extract(turns)
     prompted, notice = _prompted(agent, turns, findings)
     said = [each for each in findings if not each.error]

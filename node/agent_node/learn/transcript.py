@@ -21,7 +21,6 @@ _SPEAKERS: dict[str, Speaker] = {
     "tool": "tool",
     "function": "tool",
 }
-_INSTRUCTING = frozenset({"system", "developer"})
 _CONTENT_NAMES = ("content", "parts", "text")
 _SHAPE = 'Give a list of messages such as [{"role": "user", "content": "..."}].'
 
@@ -58,20 +57,7 @@ def parse_messages(data: bytes) -> list[Any]:
         documents.append(document)
     if not documents:
         raise InvalidInput(f"The transcript is empty. {_SHAPE}")
-    messages = [message for document in documents for message in messages_of(document)]
-    _refuse_foreign_roles(messages)
-    return messages
-
-
-def _refuse_foreign_roles(messages: list[Any]) -> None:
-    """An unknown role teaches nothing, so a transcript of only such roles would be dropped unseen."""
-    given = [message.get("role") for message in messages if isinstance(message, dict)]
-    roles = {role.strip().lower() for role in given if isinstance(role, str)} - _INSTRUCTING
-    if roles and roles.isdisjoint(_SPEAKERS):
-        raise InvalidInput(
-            f"The transcript has only unknown roles, {sorted(roles)!r:.120}. "
-            'Rename them to "user", "assistant" or "tool".'
-        )
+    return [message for document in documents for message in messages_of(document)]
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -122,7 +108,7 @@ def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
         case _:
             raise InvalidInput(f"is {_json_name(message)}, not an object")
     held = [message[name] for name in _CONTENT_NAMES if name in message]
-    if speaker == "user" and not held:
+    if speaker == "user" and not held and message.keys() - {"role", "name"}:  # Or its words would go unseen.
         raise InvalidInput('has no "content"')
     content = held[0] if held else None
     if speaker == "tool":

@@ -22,7 +22,7 @@ from agent_node.store.transaction import Txn
 
 class Learned(Memories):
     session: str = ""
-    notice: str | None = None  # Why the LLM added nothing.
+    notice: str | None = None  # Why the transcript or the LLM gave nothing.
 
     def prose(self) -> str:
         lines = [
