@@ -104,6 +104,10 @@ def test_what_fits_is_kept_and_more_is_refused_by_name(http, sidecar, verb, limi
         ("remember", "32 levels", lambda: b'{"value": ' + b"[" * 15 * MIB),
         ("learn", "32 levels", lambda: b"[" * 15 * MIB),
         ("list", "1,024 bytes", lambda: json.dumps({"scope": "/a" * 7 * MIB})),
+        *(
+            (verb, "1,024 bytes", lambda: json.dumps({"key": "k" * MIB}))
+            for verb in ("get", "history", "forget")
+        ),
     ],
 )
 def test_other_requests_far_past_a_limit_are_refused_by_name(http, sidecar, verb, named, body):

@@ -16,6 +16,7 @@ from agent_node.operations.arguments import doc
 from agent_node.operations.calls import Call
 from agent_node.operations.declaration import operation
 from agent_node.store.transaction import Txn
+from agent_node.values import check_name
 from agent_node_identity import parse_address
 
 Key = Annotated[str, doc("The name under which the memory was written.")]
@@ -107,6 +108,7 @@ def get(call: Call, key: Key, *, scope: arg.Scope = "/", run: arg.Run = None) ->
 
     Your own version comes before a peer's.
     """
+    check_name(key, "key")
 
     def find(txn: Txn) -> Memory | None:
         entry = standing.current(txn, parse_scope(scope), key)
@@ -158,6 +160,7 @@ def history(
     run: arg.Run = None,
 ) -> Memories:
     """List every version of a key, newest first."""
+    check_name(key, "key")
     return _traced(call, run, listing.history(call.agent, parse_scope(scope), key, limit, cursor))
 
 
@@ -178,6 +181,8 @@ def forget(
     """
     if id is None and key is None and scope is None and session is None:
         raise InvalidInput("Say what to forget: an id, --key, --scope or --session.", code="no_selector")
+    check_name(key, "key")
+    check_name(session, "session")
     target = forgetting.Target(
         id=id,
         key=key,
