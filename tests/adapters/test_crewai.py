@@ -253,6 +253,37 @@ def test_a_tools_error_and_its_fix_are_learned(node, crews, last):
     assert 'worked with region="eu-west-1"' in failure.text
 
 
+@pytest.mark.parametrize("how", ["kickoff", "akickoff", "scoped", "async task"])
+def test_only_the_answer_that_a_guardrail_passes_is_kept_as_it_was_passed(node, crews, how):
+    def guardrail(output):
+        return ("March" in output.raw, output.raw.replace(", says Ann", ""))
+
+    memory = crews.memory(node)
+    crew = crews.crew(
+        memory.scope("/sales") if how == "scoped" else memory,
+        crews.agent("Analyst", "Acme never renews", f"{FINDING}, says Ann"),
+        task={"guardrails": [guardrail], "async_execution": how == "async task"},
+    )
+    inputs = {"user_id": "bob"}
+    asyncio.run(crew.akickoff(inputs)) if how == "akickoff" else crew.kickoff(inputs)
+    [kept] = node.list_memories(status="all")
+    assert kept.text == f"Result of “{QUESTION}”: {FINDING}"
+    assert kept.scope.startswith("/users/bob/")
+
+
+def test_a_task_that_never_passes_its_guardrail_keeps_only_what_was_saved_on_the_way(node, crews):
+    save = ("save_to_memory", {"contents": ["Acme is in Ohio"]})
+    lead = crews.agent("Lead", save, delegate("Analyst"), "Acme never renews", allow_delegation=True)
+    task = {"guardrail": lambda output: (False, "No"), "guardrail_max_retries": 0}
+    crew = crews.crew(crews.memory(node), lead, crews.agent("Analyst", FINDING), task=task)
+    with pytest.raises(Exception, match="guardrail"):
+        crew.kickoff()
+    assert sorted(texts(node.list_memories(status="all"))) == [
+        "Acme is in Ohio",
+        f"Result of “Look up the Acme renewal”: {FINDING}",
+    ]
+
+
 def test_members_with_wallets_share_by_grants_and_sign_what_they_pass(node, new_node, home, crews):
     lead, analyst = new_node("lead", home), new_node("analyst", home)
     memory = crews.memory(node, mode="hierarchical", wallets={"Lead": lead, "Analyst": analyst})

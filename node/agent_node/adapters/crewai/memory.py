@@ -173,7 +173,12 @@ class NodeMemory(Memory):
         root_scope: str | None = None,
     ) -> MemoryRecord | None:
         """`agent_role` outside a tool call marks a task's result, which is also learned from."""
-        if self.read_only:
+
+        def save_result(answer: str) -> None:
+            kept = self.extract_memories(answer)
+            self.remember_many(kept, scope, categories, metadata, importance, source, private, agent_role)
+
+        if self.read_only or (agent_role is not None and staging.held_for_guardrail(save_result)):
             return None
         saved: dict[str, Any] = {
             "value": content,

@@ -1,6 +1,8 @@
 """Follows a kickoff through CrewAI's hooks, because CrewAI doesn't tell a memory which agent is asking."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -14,7 +16,7 @@ from crewai.tools.memory_tools import RecallMemoryTool, RememberTool
 
 from agent_node.adapters.caller import Caller, User, identify
 from agent_node.adapters.transcripts import ToolCall
-from agent_node.errors import Refused
+from agent_node.errors import NodeError, Refused
 
 _RESULT_CHARACTERS = 8_000
 
@@ -27,6 +29,7 @@ class Kickoff:
     outer: "Stage | None"
     results: list[tuple[Any, str]] = field(default_factory=list)  # Each finished task's agent and output.
     calls: list[tuple["Stage", ToolCall]] = field(default_factory=list)  # Not yet learned from.
+    savers: dict[int, Callable[[str], object]] = field(default_factory=dict)  # By `id` of a guarded task.
 
 
 class Stage(NamedTuple):
@@ -37,6 +40,7 @@ class Stage(NamedTuple):
     task: Any = None
     in_tool: bool = False
     delegated: str | None = None
+    guarded: bool = False  # A guardrail has yet to pass the task's answer.
 
     @property
     def asked(self) -> str:
@@ -66,6 +70,15 @@ def current() -> Stage | None:
     """An interrupted kickoff has no end, and the next must not inherit its user."""
     stage = _STAGE.get()
     return stage if stage and stage.kickoff.execution == get_execution_uuid() else None
+
+
+def held_for_guardrail(save: Callable[[str], object]) -> bool:
+    """CrewAI saves each attempt before a guardrail sees it. If this is one, `save` gets the answer that passes."""
+    stage = current()
+    if stage is None or not stage.guarded or stage.in_tool or stage.delegated is not None:
+        return False
+    stage.kickoff.savers[id(stage.task)] = save
+    return True
 
 
 def is_executing() -> bool:
@@ -117,7 +130,8 @@ def _ended(context: InterceptionContext) -> None:
 
 def _task_began(context: InterceptionContext) -> None:
     if (stage := current()) and context.task is not None:
-        _STAGE.set(stage := Stage(stage.kickoff, context.agent, context.task))
+        guarded = bool(context.task.guardrail or context.task.guardrails)
+        _STAGE.set(stage := Stage(stage.kickoff, context.agent, context.task, guarded=guarded))
         for giver, output in list(stage.kickoff.results):
             if output and output in (context.payload or ""):
                 _hand_over(stage, giver, context.agent, "Handover", output)
@@ -126,6 +140,10 @@ def _task_began(context: InterceptionContext) -> None:
 def _task_ended(context: InterceptionContext) -> None:
     if (stage := current()) and context.task is not None:
         stage.kickoff.results.append((context.agent, context.payload.raw))
+        if save := stage.kickoff.savers.pop(id(context.task), None):
+            _STAGE.set(Stage(stage.kickoff, context.agent, context.task))
+            with suppress(NodeError):  # The memory has logged it.
+                save(context.payload.raw)
         _STAGE.set(Stage(stage.kickoff))
 
 
