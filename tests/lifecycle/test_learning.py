@@ -31,6 +31,22 @@ def test_three_sessions_make_one_sure_memory(node):
     assert "tentative" not in node.context().text
 
 
+@pytest.mark.parametrize(
+    ("second", "apart"),
+    [
+        ("We picked Lisbon since it was cheaper.", True),
+        ("We tried Celery but it kept crashing.", True),
+        ("Avoid global variables, they cause bugs.", True),
+        ("We tried that but it kept crashing.", False),
+        ("To be honest, I hate them.", False),
+    ],
+)
+def test_a_pronoun_joins_two_sentences_only_if_its_own_names_nothing(node, second, apart):
+    first = "Never use nightly builds."
+    learned = texts(node.learn(reply(f"{first} {second}")))
+    assert learned == ([first, second] if apart else [f"{first} {second}"])
+
+
 def test_a_remark_that_teaches_nothing_alone_repeats_or_takes_back_a_known_lesson(node):
     again, exception = "Please be concise when you respond.", "Give a long answer."
     assert [len(node.learn(reply(text), scope="/new")) for text in (again, exception)] == [0, 0]

@@ -24,6 +24,7 @@ _EXPLAINS = re.compile(r"(?:it|they|that|we|cheaper|faster|simpler|less|too)\b")
 _REFERS_BACK = re.compile(
     r"(?:\S+ ){0,5}(?:them|those|they|do that|doing that|it(?! when| if| is)|that way|like that)\b"
 )
+_FIRST_CLAUSE = re.compile(r"(\S+(?: \S+)+?)(?:,| (?:and|but|because|since|as|so)) ")
 _MAKES_IT_A_RULE = re.compile(
     r"(?:always|every time|never again|from now on|going forward|ever|no exceptions|not (?!bad|sure|now|yet"
     r"|today|really|great)\w+|(?:please )?(?:remember|do) (?:that|this)(?: for next time| from now on"
@@ -93,7 +94,7 @@ def _passages(text: str, voice: Voice, answers: bool) -> Iterator[tuple[str, lis
                 kind, passage = "failure", [previous, sentence]
             elif _MAKES_IT_A_RULE.fullmatch(sentence.plain):
                 kind, passage = "preference", [previous, sentence]
-            elif type and (not about or (len(about) < 3 and _REFERS_BACK.match(sentence.plain))):
+            elif type and (not about or (len(about) < 3 and _refers_back(sentence))):
                 passage = [previous, sentence]
         if not any(topics(part.text) for part in passage) or (
             kind == "failure" and _names_no_approach(passage[0])
@@ -122,9 +123,15 @@ def _continues(passage: list[Sentence], kind: str, sentence: Sentence, type: str
     one_choice = {term.choice for term in stance(sentence.text).terms} & {
         term.choice for term in stance(passage[-1].text).terms
     }
-    return 2 * len(about & before) >= len(about) or bool(
-        one_choice - {""} or _REFERS_BACK.match(sentence.plain)
-    )
+    return 2 * len(about & before) >= len(about) or bool(one_choice - {""}) or _refers_back(sentence)
+
+
+def _refers_back(sentence: Sentence) -> bool:
+    """A pronoun in a second clause stands for what the first named, if that named anything."""
+    if not (opening := _REFERS_BACK.match(sentence.plain)):
+        return False
+    first = _FIRST_CLAUSE.match(opening[0])
+    return not first or not topics(first[1]) or bool(re.search(r"\b(?:that|this|it|them|those)\b", first[1]))
 
 
 def _finished(sentence: str) -> str:
