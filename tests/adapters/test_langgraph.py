@@ -13,6 +13,7 @@ from langgraph.store.memory import InMemoryStore
 from agent_node import times
 from agent_node.adapters import acting_for
 from agent_node.adapters.langgraph import NodeStore
+from agent_node.errors import InvalidInput
 from agent_node.models.embedder import DEFAULT_MODEL
 from agent_node.models.embedding import ModelUnavailable
 from agent_node.models.model_files import find_model
@@ -96,6 +97,12 @@ async def test_a_batch_reads_before_it_writes_through_a_sidecar(node, serve):
     assert last.created_at == first.created_at == first.updated_at < last.updated_at
     with pytest.raises(InvalidNamespaceError):
         await store.abatch([GetOp(("a.b",), "k")])
+
+
+@pytest.mark.parametrize("value", ["Ann loves pizza", ["pizza"], 0])
+def test_a_value_that_is_no_dict_is_refused_by_name(node, value):
+    with pytest.raises(InvalidInput, match=f"type {type(value).__name__}. Give a dict"):
+        NodeStore(node).put(("notes",), "k", value)
 
 
 def test_a_query_ranks_indexed_fields_and_the_rest_follow_unscored(node):

@@ -46,7 +46,7 @@ from agent_node.adapters.confinement import (
 )
 from agent_node.adapters.paging import every
 from agent_node.adapters.runnables import run_of
-from agent_node.errors import NodeError, NotFound
+from agent_node.errors import InvalidInput, NodeError, NotFound
 from agent_node.memory.views import Memory
 from agent_node.memory.where import check_where, matches
 
@@ -125,6 +125,9 @@ class _Items:
         if op.value is None:
             self.node.forget(key=key, scope=scope, author=self.node.address)
             return
+        if not isinstance(op.value, Mapping):
+            kind = type(op.value).__name__
+            raise InvalidInput(f'The value has the type {kind}. Give a dict, such as {{"text": value}}.')
         earlier = self._current(op.namespace, op.key)
         fields = [] if op.index is False else self.store.fields if op.index is None else op.index
         is_whole = fields is None or "$" in fields
