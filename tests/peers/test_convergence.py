@@ -8,11 +8,12 @@ from itertools import permutations
 
 import pytest
 
-from agent_node import Node, NodeError
+from agent_node import Node, NodeError, limits
 from agent_node.errors import NotFound
 from agent_node.log import scopes
 from agent_node.log.packing import unpack
 from agent_node.operations.chores import on_arrival
+from agent_node.peers import announcing
 from agent_node.peers.answering import answer
 from agent_node.peers.links import Peer
 from agent_node.peers.messages import Heads, Pages, Reply, Request
@@ -148,7 +149,10 @@ def state(node):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CONVERGENCE_SEEDS", 8))))
-def test_every_node_converges_and_no_one_sees_a_scope_without_a_grant(seed, tmp_path):
+def test_every_node_converges_and_no_one_sees_a_scope_without_a_grant(seed, tmp_path, monkeypatch):
+    if seed % 2:  # A pass then takes several messages, and can be cut between them.
+        monkeypatch.setattr(limits, "HEADS_PER_MESSAGE", 3)
+        monkeypatch.setattr(announcing, "_PROOFS", 2)
     world = World(seed, tmp_path)
     for _ in range(150):
         try:

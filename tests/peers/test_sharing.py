@@ -5,10 +5,11 @@ import pytest
 
 from agent_node import Node, NodeError, limits, times
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
+from agent_node.log.packing import unpack
 from agent_node.operations.chores import on_arrival
 from agent_node.peers.announcing import announce
 from agent_node.peers.links import Peer
-from agent_node.peers.messages import PAGES, Pages, Want, Wants
+from agent_node.peers.messages import PAGES, Heads, Pages, Reply, Want, Wants
 from agent_node.peers.rounds import Link
 from support.nodes import eventually, files_holding, texts
 from support.wire import converse, dial, share
@@ -437,6 +438,48 @@ def test_thousands_of_scopes_and_large_records_come_in_pages(alice, bob, tmp_pat
     calls = []
     dial(bob, alice, lambda operation, reply: calls.append((operation, len(reply))) or reply)
     assert [operation for operation, _ in calls] == ["heads"] and calls[0][1] < 200
+
+
+def counting_proofs(counts):
+    def tamper(operation, reply):
+        if operation == "heads":
+            counts.append(len(unpack(memoryview(unpack(reply, Reply).message), Heads).proofs))
+        return reply
+
+    return tamper
+
+
+def test_a_new_grant_or_ungrant_proves_no_earlier_one_again(alice, bob):
+    for number in range(250):
+        alice.grant(bob.address, f"/users/{number}")
+    for scope in ("/users/0", "/users/1", "/new"):
+        alice.remember(scope, scope=scope)
+    bob.follow(alice.address)
+    dial(bob, alice)
+    alice.grant(bob.address, "/new")
+    alice.ungrant(bob.address, "/users/0")
+    proofs = []
+    dial(bob, alice, counting_proofs(proofs))
+    assert sum(proofs) == 2 and held(bob) == ["/new", "/users/1"]
+
+
+def test_a_reader_that_drops_its_proofs_while_a_new_one_is_on_its_way_gets_them_all_again(alice, bob):
+    for scope in ("/old", "/new"):
+        alice.remember(scope, scope=scope)
+    share(alice, bob, "/old")
+    alice.grant(bob.address, "/new")
+    link = Link(bob.agent, Peer(alice.address, f"http://{alice.agent.key.public.hex()}.invalid"))
+    link.meet(alice.agent.binding)
+
+    def follow_afresh(operation, reply):
+        if operation == "heads":
+            bob.unfollow(alice.address)
+            bob.follow(alice.address)
+        return reply
+
+    converse(link.pull(on_arrival), bob, alice, follow_afresh)
+    converse(link.round(on_arrival), bob, alice)
+    assert held(bob) == ["/new", "/old"]
 
 
 def test_a_waiting_reader_gets_small_news_with_the_heads_and_only_what_it_may_read(alice, bob):

@@ -50,18 +50,14 @@ def announce(agent: Agent, reader: str, cursor: bytes, *, eager: bool = False) -
 
 def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes, eager: bool) -> Heads:
     relayed = access.relayed_to(txn, reader) if reader != txn.owner else []
-    marks = [
-        reader,
-        changes.access_mark(txn, reader),
-        relayed,
-        changes.interest_mark(txn) if relayed else b"",
-    ]
-    cursor, restarted = _resume(txn, open_cursor(key, sealed), digest("access", pack(marks))[:16])
+    marks = [reader, changes.access_mark(txn), relayed, changes.interest_mark(txn) if relayed else b""]
+    grants = changes.access_mark(txn, tag(reader)).ljust(16, b"\0")
+    cursor, restarted = _resume(txn, open_cursor(key, sealed), digest("access", pack(marks))[:16], grants)
     heads = Heads(restarted=restarted, lacks=sources.lacking(txn, reader))
     if not access.is_stranger(txn, reader):
         heads.appetite = digest("appetite", key.seed, changes.interest_mark(txn))[:16]
     if cursor.preamble != DONE:
-        cursor = cursor._replace(preamble=_add_preamble(txn, heads, reader, relayed, cursor.preamble))
+        cursor = cursor._replace(preamble=_add_preamble(txn, heads, reader, relayed, cursor))
     if cursor.preamble == DONE:
         cursor = cursor._replace(branch=_add_heads(txn, heads, reader, relayed, cursor))
         if cursor.branch == DONE and cursor.since == 0:
@@ -73,15 +69,18 @@ def _announce(txn: Txn, key: NodeKey, reader: str, sealed: bytes, eager: bool) -
     return heads
 
 
-def _resume(txn: Txn, cursor: Cursor | None, mark: bytes) -> tuple[Cursor, bool]:
+def _resume(txn: Txn, cursor: Cursor | None, mark: bytes, grants: bytes) -> tuple[Cursor, bool]:
     def commit(position: int) -> bytes:
         return feed.commit_tag(txn, position).ljust(8, b"\0")
 
     now = feed.position(txn)
+    start = Cursor(mark, grants, since=0, upto=now, commit=commit(now), preamble=0, branch=0, proved=0)
     if cursor is None or cursor.access != mark or cursor.commit != commit(cursor.upto):
-        return Cursor(mark, 0, now, commit(now), 0, 0), True
+        return start, True
+    if cursor.grants != grants:
+        return start._replace(proved=cursor.upto if cursor.preamble == DONE else cursor.proved), True
     if cursor.branch == DONE:
-        return Cursor(mark, cursor.upto, now, commit(now), DONE, 0), False
+        return start._replace(since=cursor.upto, preamble=DONE), False
     return cursor, False
 
 
@@ -89,7 +88,7 @@ def _introduced(txn: Txn) -> list[str]:
     return [each.address for _, each in choices.public_follows(txn, txn.owner)]
 
 
-def _preamble(txn: Txn, reader: str, relayed: list[str]) -> list[Revocation | Proof | Record]:
+def _preamble(txn: Txn, reader: str, relayed: list[str], proved: int) -> list[Revocation | Proof | Record]:
     """Grants come before ungrants, so that a reader between two messages never drops what it may keep."""
     if reader == txn.owner:
         held = sorted(
@@ -103,14 +102,16 @@ def _preamble(txn: Txn, reader: str, relayed: list[str]) -> list[Revocation | Pr
         for letter in (controls.GRANT, controls.UNGRANT)
         for author in (txn.owner, *relayed)
         for record in controls.INDEX.records(txn, letter + tag(author) + tag(reader))
+        if record.seq > proved or keyring.revocation_of(txn, record.log)  # It may not have counted then.
     ]
     return [*revoked, *records]
 
 
-def _add_preamble(txn: Txn, heads: Heads, reader: str, relayed: list[str], sent: int) -> int:
+def _add_preamble(txn: Txn, heads: Heads, reader: str, relayed: list[str], cursor: Cursor) -> int:
     keys: set[bytes] = set()
     size = 0
-    for count, item in enumerate(_preamble(txn, reader, relayed)[sent:], sent):
+    items = _preamble(txn, reader, relayed, cursor.proved)
+    for count, item in enumerate(items[cursor.preamble :], cursor.preamble):
         keys.add(keyring.place(item if isinstance(item, Revocation) else item.log))
         if (
             len(keys) > limits.BINDINGS_PER_MESSAGE

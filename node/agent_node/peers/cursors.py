@@ -10,18 +10,20 @@ from agent_node.log.hashing import digest
 from agent_node_identity import NodeKey
 
 DONE = 2**32 - 1
-_LAYOUT = struct.Struct(">16sQQ8sII")
+_LAYOUT = struct.Struct(">16s16sQQ8sIIQ")
 
 
 class Cursor(NamedTuple):
     """A pass announces the logs that changed after `since`, as the feed stood at `upto`."""
 
-    access: bytes  # Changes with what the reader may read.
+    access: bytes  # Changes with what the reader may read, apart from its own grants.
+    grants: bytes  # Changes with those.
     since: int
     upto: int
     commit: bytes  # The tag of the commit at `upto`, which a rollback changes.
     preamble: int  # How many revocations and proofs were sent, or DONE.
     branch: int  # The next to look at, or DONE.
+    proved: int  # The reader has the proofs of its grants up to this position.
 
 
 def _box(key: NodeKey) -> SecretBox:

@@ -24,13 +24,15 @@ _HEARD_EVERY = 60 * times.SECOND
 class Interest(NamedTuple):
     wants: list[Want]
     mark: bytes  # Of the rules by which they were chosen.
+    earlier_mark: bytes  # Of the rules before this message changed them.
 
 
 def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = False) -> Interest:
     """Apply what comes with the heads, and return the logs to ask for."""
 
-    def interest(txn: Txn) -> Interest:
-        return Interest(wants_for(txn, heads.heads), changes.interest_mark(txn))
+    def interest(txn: Txn, earlier: bytes | None = None) -> Interest:
+        mark = changes.interest_mark(txn)
+        return Interest(wants_for(txn, heads.heads), mark, mark if earlier is None else earlier)
 
     found = agent.read(lambda txn: evidence.sift(txn, sender, heads) or interest(txn))
     if isinstance(found, Interest):
@@ -38,8 +40,9 @@ def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = Fa
     evidence.check(found)
 
     def store(txn: Txn) -> Interest:
+        earlier = changes.interest_mark(txn)
         evidence.store(txn, found, agent.quotas, dialled=dialled)
-        return interest(txn)
+        return interest(txn, earlier)
 
     return agent.write(store)
 

@@ -90,8 +90,9 @@ class Link:
             state.last_contact = times.now()
             if heads.restarted or heads.appetite != state.appetite:
                 self._offer_again()
-            wants, interest = receiving.receive_heads(self.agent, sender, heads, dialled=True)
-            if heads.restarted:
+            wants, interest, earlier = receiving.receive_heads(self.agent, sender, heads, dialled=True)
+            # Only an empty cursor is sure to bring the proofs that an earlier change may have dropped.
+            if heads.restarted and (not cursor or earlier == state.interest):
                 state.interest = interest
             yield from _past_quota(self._fetch(heads, wants), refusals)
             cursor, state.appetite, wait = heads.cursor, heads.appetite, 0

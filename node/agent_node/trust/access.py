@@ -8,6 +8,7 @@ A wallet may read:
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from agent_node import limits, times
@@ -44,31 +45,21 @@ def proved_access(proof: Proof) -> Grant | Ungrant | None:
     return read_body(proof.body, Grant) if kind == Kind.GRANT else read_body(proof.body, Ungrant)
 
 
-def _access_records(txn: Txn, author: str, reader: str | None) -> Iterator[tuple[bytes, Grant | Ungrant]]:
+def _in_force(txn: Txn, author: str, reader: str | None) -> Iterator[tuple[bytes, Grant]]:
     between = tag(author) + (tag(reader) if reader else b"")
-    for record, grant in controls.read(txn, controls.GRANT + between, Grant):
-        yield record.id, grant
-    for record, ungrant in controls.read(txn, controls.UNGRANT + between, Ungrant):
-        yield record.id, ungrant
-    if reader == txn.owner:
-        for proof in PROOFS.values(txn, tag(author)):
-            if proof_counts(txn, proof) and (body := proved_access(proof)):
-                yield proof.id, body
+    proofs = PROOFS.values(txn, tag(author)) if reader == txn.owner else []
+    proved = [(proof.id, proved_access(proof)) for proof in proofs if proof_counts(txn, proof)]
+    ungrants = chain(controls.read(txn, controls.UNGRANT + between, Ungrant), proved)
+    ended = {(each.reader, id) for _, each in ungrants if isinstance(each, Ungrant) for id in each.ids}
+    stored = ((record.id, each) for record, each in controls.read(txn, controls.GRANT + between, Grant))
+    for id, each in chain(stored, proved):
+        if isinstance(each, Grant) and (each.reader, id) not in ended and not 0 < each.until <= txn.now:
+            yield id, each
 
 
 def grants(txn: Txn, author: str, reader: str | None = None) -> dict[bytes, Grant]:
     """An author's grants that are in force, by id."""
-
-    def find() -> dict[bytes, Grant]:
-        found = dict(_access_records(txn, author, reader))
-        ended = {(each.reader, id) for each in found.values() if isinstance(each, Ungrant) for id in each.ids}
-        return {
-            id: each
-            for id, each in found.items()
-            if isinstance(each, Grant) and (each.reader, id) not in ended and not 0 < each.until <= txn.now
-        }
-
-    return txn.remember(("grants", author, reader), find)
+    return txn.remember(("grants", author, reader), lambda: dict(_in_force(txn, author, reader)))
 
 
 def _granted(txn: Txn, author: str, reader: str, *, relay: bool = False) -> frozenset[Digests]:
@@ -125,7 +116,7 @@ def is_stranger(txn: Txn, address: str) -> bool:
         address == txn.owner
         or choices.is_followed(txn, address)
         or choices.is_contact(txn, address)
-        or grants(txn, txn.owner, address)
+        or txn.remember(("reads", address), lambda: any(_in_force(txn, txn.owner, address)))
     )
 
 

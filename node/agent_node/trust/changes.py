@@ -3,7 +3,7 @@
 import os
 
 from agent_node.store import feed
-from agent_node.store.local import Slot, tag
+from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 
 _ACCESS = Slot("access-mark", bytes)
@@ -11,8 +11,9 @@ _INTEREST = Slot("interest-mark", bytes)
 SWEEP_DUE = Slot("sweep-due", int)
 
 
-def access_mark(txn: Txn, reader: str) -> bytes:
-    return (_ACCESS.get(txn) or b"") + b"/" + (_ACCESS.get(txn, tag(reader)) or b"")
+def access_mark(txn: Txn, reader: bytes = b"") -> bytes:
+    """Of the reader with this tag, or of everyone."""
+    return _ACCESS.get(txn, reader) or b""
 
 
 def interest_mark(txn: Txn) -> bytes:
