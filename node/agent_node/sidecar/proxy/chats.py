@@ -1,5 +1,6 @@
 """Reads and extends the bodies of OpenAI's chat completions. What it doesn't understand it leaves as it is."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,11 @@ _LEVELS = 4 * limits.NESTING_LEVELS  # Tools' schemas nest deeply.
 _QUERY_CHARACTERS = 2_000
 _LEARNED_MESSAGES = 50  # A client resends the whole conversation, whose start was learned from before.
 _INSTRUCTIONS = ("system", "developer")
+_GREETING = re.compile(
+    r"\W*(?:hi|hello|hey|hiya|howdy|yo|start|(?:good )?(?:morning|afternoon|evening))(?:,? \w+)?"
+    r"(?:\W+how are you(?: today| doing)?)?\W*",
+    re.I,
+)
 
 
 class _Role(Struct):
@@ -78,9 +84,16 @@ class Chat:
         return msgspec.json.encode({**self._fields, "messages": messages})
 
     def session(self, reply: Reply) -> str:
-        """The protocol has no id for a conversation, but each of its requests holds the same first exchange."""
-        answer = reply.text.strip() if self.is_new else self._text(self._roles.index("assistant"))
-        opening = [self.scope, self._text(self._roles.index("user")), answer]
+        """The protocol has no id for a conversation, but each of its requests holds the same first exchange.
+
+        Greetings are passed over, because many conversations open with the same ones.
+        """
+        at = self._roles.index("user")
+        while self._roles[at + 1 : at + 3] == ["assistant", "user"] and _GREETING.fullmatch(self._text(at)):
+            at += 2
+        is_answered = "assistant" in self._roles[at:]
+        answer = self._text(self._roles.index("assistant", at)) if is_answered else reply.text.strip()
+        opening = [self.scope, self._text(at), answer]
         return "chat-" + digest("proxy-session", msgspec.json.encode(opening)).hex()[:16]
 
     def transcript(self, reply: Reply) -> bytes:
