@@ -117,6 +117,16 @@ def test_a_followers_fresh_node_hides_nothing_on_its_others(theft, machine):
     assert state(theft.carol) == state(fresh) == HONEST
 
 
+def test_a_node_that_kept_nothing_of_a_wallet_does_not_vouch_for_its_pin(theft, machine):
+    fresh = machine("carol's phone", "carol's")
+    dial(fresh, theft.revoker)
+    dial(theft.carol, fresh)
+    assert state(theft.carol) == [*HONEST, "stolen"] and refuses(theft.carol, theft.laptop)
+    dial(fresh, theft.revoker)
+    dial(theft.carol, fresh)
+    assert state(theft.carol) == state(fresh) == HONEST
+
+
 def test_a_pinned_grant_holds_until_its_proof_comes(machine, new_node):
     laptop, server, bob, carol = machine("laptop"), machine("server"), new_node("bob"), new_node("carol")
     server.remember("by another key")

@@ -16,7 +16,7 @@ from agent_node.log.pins import PinEntry, check_pin_entry
 from agent_node.store import branches
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
-from agent_node.trust import access, keyring, revocations, usage
+from agent_node.trust import access, choices, keyring, revocations, usage
 from agent_node_identity import Revocation
 
 _VOUCHED = Slot("vouched", bytes)  # By node key: the pin for which rule 3 was met.
@@ -47,13 +47,18 @@ def hear(
 
 
 def awaits_word(txn: Txn, revocation: Revocation) -> bool:
-    """Whether this is another wallet's newest revocation of its key, and rule 3 is still to be met."""
+    """Whether this is another wallet's newest revocation of its key, and rule 3 is still to be met.
+
+    A node that keeps nothing of the wallet passes over its entries, so the word that they came is no use to it.
+    """
     newest = revocations.revoking(txn, revocation)
+    address = revocation.address
     return (
-        revocation.address != txn.owner
+        address != txn.owner
         and newest is not None
         and newest.pin == revocation.pin
         and not _is_vouched(txn, revocation)
+        and (choices.is_followed(txn, address) or bool(branches.numbers_under(txn, address)))
     )
 
 
