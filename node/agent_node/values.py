@@ -46,6 +46,8 @@ def plain(value: object, name: str, depth: int = 0) -> Any:
         return value.total_seconds()
     if isinstance(value, os.PathLike | Decimal):
         return str(value)
+    if hasattr(type(value), "model_dump"):  # A pydantic model, such as a message of the OpenAI client.
+        return plain(value.model_dump(mode="json"), name, depth)  # type: ignore[attr-defined]
     raise InvalidInput(f"`{name}` holds a {type(value).__name__}, which is not JSON. Convert it first.")
 
 

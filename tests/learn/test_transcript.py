@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from openai.types.chat import ChatCompletionMessage
 
 from agent_node.errors import InvalidInput, LimitExceeded
 from agent_node.learn.transcript import Turn, parse_messages, read_turns
@@ -49,6 +50,19 @@ def test_results_find_their_calls_in_any_order():
 def test_unknown_roles_and_absent_content_are_read_and_teach_nothing(node):
     learned = node.learn([{"role": "user"}, {"role": "customer", "content": "I always want metric units."}])
     assert not learned.memories and "roles user, assistant and tool" in learned.notice
+
+
+def test_the_openai_client_s_own_message_objects_are_read(node):
+    reply = ChatCompletionMessage(role="assistant", content="Noted.")
+    learned = node.learn([{"role": "user", "content": "I always want metric units."}, reply])
+    assert [each.type for each in learned] == ["preference"]
+
+
+def test_a_scope_inside_the_transcript_never_lands_its_lessons_in_the_root(node):
+    chat = {"scope": "/users/ann", "messages": [{"role": "user", "content": "I always want metric units."}]}
+    with pytest.raises(InvalidInput, match="in the query"):
+        node.learn(chat)
+    assert [each.scope for each in node.learn(chat, scope="/users/ann")] == ["/users/ann"]
 
 
 def test_a_tool_result_inside_a_user_message_is_not_the_users():

@@ -48,7 +48,7 @@ class Learned(NamedTuple):
 def learn(agent: Agent, document: bytes, scope: str, session: str | None) -> Learned:
     scope = drafts.writable_scope(scope)
     check_name(session, "session")
-    turns = read_turns(parse_messages(document))
+    turns = read_turns(parse_messages(document, scope))
     session = session or f"chat-{_digest(turns).hex()[:12]}"
     if turns and all(turn.speaker == "other" for turn in turns):
         return Learned([], session, "Only the roles user, assistant and tool teach, and no message has one.")

@@ -35,7 +35,7 @@ class Turn(msgspec.Struct, frozen=True):
     failed: bool = False
 
 
-def parse_messages(data: bytes) -> list[Any]:
+def parse_messages(data: bytes, scope: str = "/") -> list[Any]:
     """The messages of a file: a list, an object with `messages`, or JSON Lines of either or of messages."""
     try:
         text = data.decode("utf-8-sig")
@@ -54,10 +54,20 @@ def parse_messages(data: bytes) -> list[Any]:
             ) from None
         except ValueError:
             raise InvalidInput(f"The transcript has too long a number. {_SHAPE}") from None
+        _refuse_own_scope(document, scope)
         documents.append(document)
     if not documents:
         raise InvalidInput(f"The transcript is empty. {_SHAPE}")
     return [message for document in documents for message in messages_of(document)]
+
+
+def _refuse_own_scope(document: object, scope: str) -> None:
+    """A file can't choose its scope. Passing over its wish would put one user's lessons where all read them."""
+    if scope == "/" and isinstance(document, dict) and document.get("scope") not in (None, "/"):
+        raise InvalidInput(
+            'The transcript has a "scope" of its own, which `learn` doesn\'t follow. Give it as the argument '
+            "`scope` (over HTTP, in the query), or remove it."
+        )
 
 
 def _skip_space(text: str, position: int) -> int:
