@@ -95,6 +95,18 @@ def test_a_node_that_has_only_barred_a_key_says_so_and_warns_its_followers(theft
     assert state(theft.server) == state(theft.carol) == HONEST
 
 
+def test_a_barred_key_shows_in_an_audit_and_stays_barred_after_a_restore(theft, tmp_path):
+    dial(theft.server, theft.bob)
+    theft.server.export(tmp_path / "bundle")
+    for report in (theft.server.audit(), theft.server.audit(tmp_path / "bundle")):
+        assert [each.node_key for each in report.signers if each.revoked] == [key_of(theft.laptop)]
+    Node.at(tmp_path / "restored").restore(tmp_path / "bundle", key_file=theft.server.key_file)
+    with Node.open(home=tmp_path / "restored") as restored:
+        assert state(restored) == [*HONEST, "stolen"] and refuses(restored, theft.laptop)
+        dial(restored, theft.revoker)
+        assert state(restored) == HONEST
+
+
 def test_revoking_again_ends_the_wait_for_entries_that_are_lost(theft):
     dial(theft.server, theft.bob)
     assert refuses(theft.server, theft.laptop)

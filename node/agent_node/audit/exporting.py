@@ -45,6 +45,12 @@ class _Export:
             if revocation is not None:
                 self.writer.add(frames.RevocationFrame(revocation))
 
+    def add_barred(self, *, whole: bool) -> None:
+        """After the logs, by which a reader tells whether a pin needs entries."""
+        for revocation in self.agent.read(keyring.BARRED.values):
+            if whole or keyring.place(revocation) in self._keys:
+                self.writer.add(frames.BarredFrame(revocation))
+
     def add_logs(self, scope: Digests, advance: Callable[[int], object]) -> None:
         """A later pass adds what was written meanwhile, such as the tombstone of a body that had gone."""
         for _ in range(_PASSES):
@@ -114,6 +120,7 @@ def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Ca
             export.writer.add(frames.RevocationFrame(revocation))
         for proof in agent.read(access.PROOFS.values):
             export.writer.add(frames.AccessFrame(proof))
+    export.add_barred(whole=scope is None)
     export.writer.finish()
     return export.records
 

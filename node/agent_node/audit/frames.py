@@ -39,6 +39,10 @@ class RevocationFrame(_Frame, tag="revocation"):
     revocation: Revocation
 
 
+class BarredFrame(_Frame, tag="barred"):
+    revocation: Revocation  # Whose pin the exporter has not applied, for lack of its entries.
+
+
 class PinFrame(_Frame, tag="pin"):
     log: Log
     entry: PinEntry
@@ -67,7 +71,9 @@ class Manifest(_Frame, tag="manifest"):
     frames: int
 
 
-Content = BindingFrame | RevocationFrame | PinFrame | PageFrame | ForkFrame | AccessFrame | ProofFrame
+Content = (
+    BindingFrame | RevocationFrame | BarredFrame | PinFrame | PageFrame | ForkFrame | AccessFrame | ProofFrame
+)
 Frame = Opening | Content | Manifest
 
 

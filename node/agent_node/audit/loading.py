@@ -12,7 +12,7 @@ from agent_node.log.proofs import Proof, check_fork, check_proof
 from agent_node.store import indexes
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn
-from agent_node.trust import acceptance, effects, keyring, revocations
+from agent_node.trust import acceptance, effects, hearing, keyring, revocations
 
 _BATCH_RECORDS = 10 * limits.PAGE_RECORDS
 
@@ -28,7 +28,7 @@ def _check(frame: Content) -> _Checked:
             return _Checked(frame, check_page(frame.page))
         case frames.BindingFrame():
             keyring.verify([frame.binding])
-        case frames.RevocationFrame():
+        case frames.RevocationFrame() | frames.BarredFrame():
             keyring.verify([frame.revocation])
         case frames.ForkFrame():
             check_fork(frame.fork)
@@ -50,6 +50,8 @@ def _store(txn: Txn, batch: Sequence[_Checked]) -> None:
                 keyring.add(txn, [frame.binding])
             case frames.RevocationFrame():
                 revocations.apply(txn, [frame.revocation], [])
+            case frames.BarredFrame():
+                hearing.hear(txn, [frame.revocation], [], [])
             case frames.PinFrame():
                 revocations.apply(txn, [], [(frame.log, frame.entry)])
             case frames.ForkFrame():

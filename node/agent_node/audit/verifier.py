@@ -28,7 +28,7 @@ from agent_node.store.feed import Record
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
-from agent_node.trust import acceptance, effects, keyring, proving
+from agent_node.trust import acceptance, effects, keyring, proving, revocations
 from agent_node_identity import Binding, Revocation
 
 Advance = Callable[[int], object]
@@ -59,7 +59,8 @@ def _stretch(txn: Txn, number: int, size: int) -> _Stretch | None:
         return None
     log, checkpoint = branch.log, branch.checkpoint_after(size)
     records = list(branch.records(size, checkpoint.size))
-    keys = proving.binding_for(txn, log), keyring.revocation_of(txn, log)
+    binding = proving.binding_for(txn, log)
+    keys = binding, revocations.revoking(txn, binding)
     states = [_state(txn, record) for record in records]
     return _Stretch(
         log, branch.head.checkpoint, *keys, acceptance.fork_of(txn, log), checkpoint, records, states
