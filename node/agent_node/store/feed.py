@@ -93,19 +93,20 @@ def log_of(txn: Txn, branch: int) -> Log:
     return log
 
 
+def _row(tag: bytes, branch: int, arrival: Arrival) -> bytes:
+    return _ROW.pack(_COUNTS, tag, branch, *arrival[:3]) + (arrival.body or b"")
+
+
 def append(txn: Txn, branch: int, arrivals: Sequence[Arrival]) -> range:
     tag = os.urandom(8)
-    return _append_rows(
-        txn, [_ROW.pack(_COUNTS, tag, branch, *each[:3]) + (each.body or b"") for each in arrivals]
-    )
+    return _append_rows(txn, [_row(tag, branch, each) for each in arrivals])
 
 
 def append_one(txn: Txn, branch: int, arrival: Arrival) -> Record:
     """The indexes ask for it next, so it is kept at hand."""
     index, record_id, raw, body = arrival
     seq = position(txn) + 1
-    row = _ROW.pack(_COUNTS, os.urandom(8), branch, index, record_id, raw) + (body or b"")
-    txn.table("feed").append(seq_key(seq), row)
+    txn.table("feed").append(seq_key(seq), _row(os.urandom(8), branch, arrival))
     record = Record(seq, record_id, log_of(txn, branch), branch, index, raw, parse_header(raw), body, True)
     txn.known.position, txn.known.notes[_LATEST] = seq, record
     return record
