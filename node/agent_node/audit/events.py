@@ -4,20 +4,18 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from agent_node.audit.report import Event
-from agent_node.errors import Unverified
-from agent_node.log.proofs import Proof, check_proof
 from agent_node.log.records import Kind
 from agent_node.memory.entries import entry_of
 from agent_node.memory.reviews import Review
 from agent_node.memory.staleness import Sighting
 from agent_node.memory.traces import Trace
-from agent_node.social.interactions import receipted_proof
+from agent_node.social.interactions import is_sound, receipted_proof
 from agent_node.social.profiles import Profile
 from agent_node.social.ratings import Rating
 from agent_node.social.tips import Tip
 from agent_node.store.feed import Record
 from agent_node.times import format_time
-from agent_node.trust import bodies, keyring
+from agent_node.trust import bodies
 
 T = TypeVar("T")
 Wording = Callable[[Record], str]
@@ -25,16 +23,6 @@ Wording = Callable[[Record], str]
 _EXCERPT = 200
 _FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
 _KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
-
-
-def is_sound(proof: Proof) -> bool:
-    """A receipt's author chose the proof inside it, so that is evidence only if it verifies by itself."""
-    try:
-        header = check_proof(proof)
-        keyring.verify([proof.binding])
-    except Unverified:
-        return False
-    return header.kind == Kind.INTERACTION
 
 
 def _short(id: bytes) -> str:

@@ -10,7 +10,6 @@ from typing import BinaryIO, NamedTuple
 
 from agent_node import limits
 from agent_node.audit import loading
-from agent_node.audit.events import is_sound
 from agent_node.audit.frames import BundleReader
 from agent_node.audit.report import Audit
 from agent_node.audit.tally import Tally
@@ -20,7 +19,7 @@ from agent_node.log.checkpoints import Checkpoint, Log, Tip
 from agent_node.log.pages import Page, check_page, follow_page
 from agent_node.log.proofs import Fork, Proof, is_pinned
 from agent_node.log.records import parse_header, record_id
-from agent_node.social.interactions import receipted_proof
+from agent_node.social.interactions import is_sound, receipted_proof
 from agent_node.store import branches
 from agent_node.store.branches import Branch
 from agent_node.store.datafile import RECOVERY, create_datafile

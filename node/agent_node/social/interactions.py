@@ -5,8 +5,9 @@ from typing import ClassVar
 from msgspec import Struct
 
 from agent_node.agent import Agent
+from agent_node.errors import Unverified
 from agent_node.log import scopes
-from agent_node.log.proofs import Proof
+from agent_node.log.proofs import Proof, check_proof
 from agent_node.log.records import Kind
 from agent_node.memory import catalog
 from agent_node.memory.entries import Content, Entry
@@ -16,7 +17,7 @@ from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
-from agent_node.trust import proving, revocations
+from agent_node.trust import keyring, proving, revocations
 from agent_node.trust.bodies import Body
 from agent_node.trust.writing import Writer
 
@@ -46,6 +47,16 @@ def receipted_proof(record: Record) -> Proof | None:
     if receipt is None or record.log.scope != scopes.with_digests(receipt.proof.log.address):
         return None
     return receipt.proof if receipt.proof.log.scope == scopes.with_digests(record.author) else None
+
+
+def is_sound(proof: Proof) -> bool:
+    """A receipt's author chose the proof inside it, so that is evidence only if it verifies by itself."""
+    try:
+        header = check_proof(proof)
+        keyring.verify([proof.binding])
+    except Unverified:
+        return False
+    return header.kind == Kind.INTERACTION
 
 
 def _receipt_keys(txn: Txn, record: Record) -> list[bytes]:
