@@ -1,10 +1,13 @@
 """Keeps every test in a home of its own, with no embedder unless it asks for one."""
 
+import json
 import os
+import socket
 
 import pytest
 from hypothesis import settings
 
+from agent_node import times
 from agent_node.models.embedder import DEFAULT_MODEL
 from agent_node.models.embedding import ModelUnavailable
 from agent_node.models.model_files import find_model
@@ -44,6 +47,52 @@ def new_node(tmp_path):
 @pytest.fixture
 def node(new_node, home):
     return new_node("solo", home)
+
+
+@pytest.fixture
+def alice(new_node):
+    return new_node("alice")
+
+
+@pytest.fixture
+def bob(new_node):
+    return new_node("bob")
+
+
+@pytest.fixture
+def skip_time(monkeypatch):
+    """`skip_time(days=2)` moves the clock of every node in this process."""
+
+    def skip(days=0, seconds=0):
+        before = times.now
+        monkeypatch.setattr(times, "now", lambda: before() + days * times.DAY + seconds * times.SECOND)
+
+    return skip
+
+
+@pytest.fixture
+def start():
+    """`start(node)` runs a sidecar in this process, on real ports. It stops when the node closes."""
+    return lambda node, **options: node.serve(**{"port": 0, "peer_port": 0, **options})
+
+
+@pytest.fixture
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            return listener.getsockname()[1]
+
+    return find
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_rows(node, rows):
+        file = tmp_path / "rows.jsonl"
+        file.write_text("\n".join(json.dumps({"text": row} if isinstance(row, str) else row) for row in rows))
+        return node.import_memories(file)
+
+    return load_rows
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+from support.machines import *  # noqa: F403

@@ -1,0 +1,1 @@
+from support.embedding_endpoint import endpoint  # noqa: F401
