@@ -80,17 +80,17 @@ def _request(ledger: "Ledger", transfer: Transfer, result: Tipped) -> Tipped:
 
 
 def _record(agent: Agent, ledger: "Ledger", tip: tips.Tip, result: Tipped) -> Tipped:
-    from agent_node.social.tip_checks import keep_verdict, verdict_on
+    from agent_node.social.tip_checks import check_tip, keep_check
 
     earlier = agent.read(lambda txn: [each.content(tips.Tip) for each in tips.mine_like(txn, tip)])
     known_block = next((each.block for each in earlier if each), None)
-    verdict = verdict_on(ledger, agent.address, replace(tip, block=tip.block or known_block))
-    if verdict.status == "rejected":
-        raise Refused(f"{verdict.reason} It does not count as a tip.", code="tip_rejected")
+    found = check_tip(ledger, agent.address, replace(tip, block=tip.block or known_block))
+    if found.status == "rejected":
+        raise Refused(f"{found.reason} It does not count as a tip.", code="tip_rejected")
 
     def write(txn: Txn) -> Tipped:
-        record = tips.publish(txn, agent.writer, replace(tip, block=verdict.block or tip.block))
-        check = keep_verdict(txn, record, tip, verdict)
+        record = tips.publish(txn, agent.writer, replace(tip, block=found.block or tip.block))
+        check = keep_check(txn, record, tip, found)
         reasons = [
             "This transaction was already recorded, and counts once." if earlier else "",
             check.reason,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from agent_node.audit import telling
+from agent_node.audit import wording
 from agent_node.audit.findings import Decision, Event, Step
 from agent_node.audit.report import Audit
 from agent_node.erasure.states import Erasure
@@ -58,18 +58,18 @@ def _entry(
                 else ("unwitnessed", "badge warn")
             ),
         )
-    _add(header, "time", telling.when(time))
+    _add(header, "time", wording.when(time))
     if text:
         _add(card, "blockquote", text).set("dir", "auto")
     return card
 
 
 def _step(parent: Element, step: Step) -> None:
-    card = _entry(parent, telling.action(step), step.at, step.record, step.text, step.trace)
+    card = _entry(parent, wording.action(step), step.at, step.record, step.text, step.trace)
     card.set("class", f"card {step.role}")
-    if reason := telling.absence(step):
+    if reason := wording.absence(step):
         _add(card, "p", reason, "note")
-    _facts(card, telling.facts(step))
+    _facts(card, wording.facts(step))
 
 
 def _figures(parent: Element, figures: Iterable[tuple[int, str]]) -> None:
@@ -96,7 +96,7 @@ def _erasure(main: Element, erasure: Erasure) -> None:
         main,
         [(erasure.records, "records erased"), (len(erasure.wallets), "wallets"), (compacted, "compacted")],
     )
-    _add(main, "h2", f"Where the erasure of {telling.when(erasure.at)} stands")
+    _add(main, "h2", f"Where the erasure of {wording.when(erasure.at)} stands")
     card = _add(main, "section", style="card")
     _facts(card, [("Wallet", str(each)) for each in erasure.wallets] + [("Id", erasure.id)])
     _add(card, "p", erasure.CAVEAT, "note")
@@ -108,7 +108,7 @@ def _events(main: Element, title: str, events: list[Event]) -> None:
         listed = _add(main, "ol")
         for each in events:
             card = _entry(listed, each.kind.replace("_", " ").capitalize(), each.time, each, each.detail)
-            _facts(card, [("Author", each.author), ("Witness", telling.timing(each)), ("Id", each.id)])
+            _facts(card, [("Author", each.author), ("Witness", wording.timing(each)), ("Id", each.id)])
 
 
 def _history(main: Element, audit: Audit) -> None:
@@ -122,7 +122,7 @@ def _wallets(main: Element, audit: Audit) -> None:
     signed: dict[str, int] = {}
     for each in audit.signers:
         signed[each.address] = signed.get(each.address, 0) + each.records
-    rows = [("Exporter", f"{audit.exporter}, on {telling.when(audit.exported)}")] if audit.exported else []
+    rows = [("Exporter", f"{audit.exporter}, on {wording.when(audit.exported)}")] if audit.exported else []
     rows += [("Author", f"{address} signed {count:,} record(s)") for address, count in signed.items()]
     rows += [
         ("Witness", f"{each.address} vouches for {each.records:,} record(s)") for each in audit.witnesses

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
-from agent_node.audit import telling
+from agent_node.audit import wording
 from agent_node.audit.findings import Decision, Event
 from agent_node.audit.frames import DAMAGED
 from agent_node.erasure.states import Erasure
@@ -111,7 +111,7 @@ class Audit(Struct, kw_only=True):
 
     def _story(self) -> str:
         parts = [self.headline()]
-        parts += [telling.as_text(self.decision)] if self.decision else []
+        parts += [wording.as_text(self.decision)] if self.decision else []
         parts += [f"Erasure {self.erasure.prose()}", self.erasure.CAVEAT] if self.erasure else []
         for title, found in (("Warning", self.warnings), ("Problem", self.problems)):
             parts += [f"{title} ({each.code}):\n{indent(each.message, '   ')}" for each in found]

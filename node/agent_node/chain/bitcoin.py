@@ -104,17 +104,17 @@ class Bitcoin(Ledger):
             Movement(index, payer, wallets.get(output.script_pub_key.hex, ""), _satoshis(output.value))
             for index, output in enumerate(found.vout)
         ]
-        verdict = match_movements(transfer, movements)
-        if verdict.status != "verified":
-            return verdict
+        check = match_movements(transfer, movements)
+        if check.status != "verified":
+            return check
         if transfer.payee in spenders:
             return rejected("The payee's own coins are among the inputs, so this output may be its change.")
         needed = self.settings.confirmations or CONFIRMATIONS
         if found.confirmations < needed:
-            verdict = unverified(
+            check = unverified(
                 f"The transaction is unconfirmed: it has {found.confirmations} of {needed} confirmations."
             )
-        return msgspec.structs.replace(verdict, block=found.blockhash)
+        return msgspec.structs.replace(check, block=found.blockhash)
 
     def _find(self, tx: str, block: str | None) -> _Transaction | None:
         for candidate in self._blocks_to_search(tx, block):

@@ -201,10 +201,10 @@ class Ethereum(SpendingLedger):
             return unverified("The transaction is unconfirmed: it is not in a block yet.")
         if int(receipt.status, 16) != 1:
             return rejected("The transaction failed, so it paid nothing.")
-        verdict = match_movements(transfer, _movements(found, receipt, transfer.asset))
-        if verdict.status == "verified" and not self._is_final(receipt):
+        check = match_movements(transfer, _movements(found, receipt, transfer.asset))
+        if check.status == "verified" and not self._is_final(receipt):
             return unverified("The transaction is unconfirmed: its block is not final yet.")
-        return verdict
+        return check
 
     def _is_final(self, receipt: _Receipt) -> bool:
         if self.settings.confirmations is None:

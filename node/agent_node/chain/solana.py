@@ -221,10 +221,10 @@ class Solana(SpendingLedger):
             return rejected("That is not the transaction's first signature, which alone names it.")
         if found.meta.err is not None:
             return rejected("The transaction failed, so it paid nothing.")
-        verdict = match_movements(transfer, list(_movements(found)))
-        if verdict.status == "verified" and not final:
+        check = match_movements(transfer, list(_movements(found)))
+        if check.status == "verified" and not final:
             return unverified("The transaction is unconfirmed: its block is not final yet.")
-        return verdict
+        return check
 
 
 def _movements(found: Executed) -> Iterator[Movement]:

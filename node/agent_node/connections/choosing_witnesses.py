@@ -7,14 +7,14 @@ from agent_node.connections.exchanging import sync_with
 from agent_node.connections.grants import other_wallet
 from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.peers import links, witnessing
-from agent_node.peers.witnessing import Standing
+from agent_node.peers.witnessing import Witnessing
 from agent_node.replica import sharing
 from agent_node.store import feed
 
 
 class Witnesses(Struct):
-    witnesses: list[Standing]
-    witness_for: list[Standing]
+    witnesses: list[Witnessing]
+    witness_for: list[Witnessing]
 
     def prose(self) -> str:
         lines = [

@@ -17,14 +17,14 @@ from agent_node.maintenance import chores
 from agent_node.memory import catalog
 from agent_node.memory.query import names
 from agent_node.memory.write.drafts import new_scope
-from agent_node.peers import health, invites, links, partings
+from agent_node.peers import health, invites, links, unfollowed
 from agent_node.replica import quotas, sharing, usage
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 from agent_node.values import as_list
 from agent_node_identity import parse_address
 
-PARTING = (
+YET_TO_BE_TOLD = (
     "It is unfollowed, but holds a copy of what you granted it, so it is still dialled until it has heard of an "
     "`ungrant`. To stop at once, `unfollow` it again."
 )
@@ -236,12 +236,12 @@ def unfollow(call: Call, address: str) -> Unfollowed:
     wallet = parse_address(address)
 
     def end(txn: Txn) -> Unfollowed:
-        abandoned = partings.abandon(txn, wallet)
-        partings.begin(txn, wallet)
+        abandoned = unfollowed.abandon(txn, wallet)
+        unfollowed.keep_urls(txn, wallet)
         if not (sharing.unfollow(txn, agent.writer, wallet) or abandoned or _drop_stranger(txn, wallet)):
             raise NotFound(f"This agent doesn't follow {wallet}. `peers` shows whom it does.")
         links.STATES.clear(txn, tag(wallet))
-        return Unfollowed(wallet, PARTING if partings.is_parting(txn, wallet) else None)
+        return Unfollowed(wallet, YET_TO_BE_TOLD if unfollowed.is_yet_to_be_told(txn, wallet) else None)
 
     return agent.write(end)
 

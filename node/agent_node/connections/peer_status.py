@@ -12,9 +12,9 @@ from agent_node.calls import Call
 from agent_node.connections.exchanging import (
     not_taken,
 )
-from agent_node.connections.grants import PARTING, Granted, followed, granted
+from agent_node.connections.grants import YET_TO_BE_TOLD, Granted, followed, granted
 from agent_node.memory.query import names
-from agent_node.peers import endpoints, freshness, health, links, partings
+from agent_node.peers import endpoints, freshness, health, links, unfollowed
 from agent_node.peers.links import Peer
 from agent_node.replica import quotas, usage
 from agent_node.store.transaction import Txn
@@ -88,8 +88,8 @@ def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None
     own = (state.last_contact for state in states if state.wallet == address)
     contact = max([freshness.view_of(txn, address).last_contact, *own])
     heard = health.heard(txn, address, [address] if states else [])
-    if not (follow.urls or follow.via) and partings.is_parting(txn, address):
-        heard.notice = PARTING
+    if not (follow.urls or follow.via) and unfollowed.is_yet_to_be_told(txn, address):
+        heard.notice = YET_TO_BE_TOLD
     announced = endpoints.announced(txn, address)
     return PeerStatus(
         address=address,

@@ -6,7 +6,7 @@ from agent_node.calls import Call
 from agent_node.connections.exchanging import SyncError, sync_with
 from agent_node.connections.grants import other_wallet
 from agent_node.errors import InvalidInput
-from agent_node.memory.erase import ties
+from agent_node.memory.erase import scoped_messages
 from agent_node.peers import links
 from agent_node.replica import sharing
 from agent_node.social import interactions as sent
@@ -35,7 +35,7 @@ def send(
     to, urls = other_wallet(agent, address), [links.parse_url(url)] if url is not None else []
     hub = None if via is None else links.parse_url(via)
     check_name(run, "run")
-    about = None if scope is None else ties.parse_tie(scope)
+    about = None if scope is None else scoped_messages.parse_scope(scope)
     if not text.strip():
         raise InvalidInput("There is no text to send. Give some.")
 

@@ -19,7 +19,7 @@ from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests, covers
 from agent_node.memory import catalog
-from agent_node.memory.erase import forgetting, notices, ties
+from agent_node.memory.erase import forgetting, notices, scoped_messages
 from agent_node.memory.erase.notices import Notice
 from agent_node.memory.query import names
 from agent_node.replica import revocations
@@ -73,7 +73,7 @@ def _concerned(txn: Txn, scope: Digests) -> list[str]:
     """Every wallet that was ever granted a part of the scope, or has a message that is tied to it."""
     granted = (grant for _, grant in notices.grants_ever(txn))
     readers = {each.reader for each in granted if covers(each.scope, scope) or covers(scope, each.scope)}
-    return sorted((readers | ties.correspondents(txn, scope)) - {txn.owner})
+    return sorted((readers | scoped_messages.correspondents(txn, scope)) - {txn.owner})
 
 
 def forget_and_ask(agent: Agent, target: forgetting.Target, *, dry_run: bool) -> tuple[forgetting.Tally, int]:

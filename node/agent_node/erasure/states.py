@@ -13,7 +13,7 @@ from agent_node.store.feed import Record
 from agent_node.times import format_time
 
 State = Literal["outstanding", "too_old", "dropped", "compacted"]
-Verdict = Literal["waiting", "refused", "honoured"]
+RequestState = Literal["waiting", "refused", "honoured"]
 
 _REFUSALS_SHOWN = 20
 
@@ -26,7 +26,7 @@ class Holder(Struct, kw_only=True):
     address: str
     state: State | None = None  # None if it was only asked, and had been sent nothing that was erased.
     at: str | None = None
-    request: Verdict | None = None
+    request: RequestState | None = None
     overdue: bool = False
 
     @property
@@ -66,8 +66,8 @@ class Erasure(Struct, kw_only=True):
     refused: list[Refusal] = field(default_factory=list)
 
     def prose(self) -> str:
-        verdict = "complete" if self.complete else "not complete"
-        lines = [f"{self.id[:12]}  {self.at}  {self.records:,} record(s), {verdict}"]
+        progress = "complete" if self.complete else "not complete"
+        lines = [f"{self.id[:12]}  {self.at}  {self.records:,} record(s), {progress}"]
         lines += [f"  {each}" for each in self.wallets]
         lines += ["  Some of it was public, and its readers are unknown."] if self.public else []
         lines += [f"  Refused {each.id[:12]} by {each.author}: {each.code}" for each in self.refused]

@@ -8,7 +8,7 @@ from agent_node.calls import Call
 from agent_node.erasure import records as erasures
 from agent_node.learn import known
 from agent_node.memory import catalog
-from agent_node.memory.erase import asked, older_nodes, ties
+from agent_node.memory.erase import asked, older_nodes, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
 from agent_node.memory.query import counting, review_queue
 from agent_node.peers import endpoints
@@ -56,7 +56,7 @@ FOLLOWERS: tuple[Follower, ...] = (
     asked.INDEX,
     older_nodes.INDEX,
     erasures.INDEX,
-    ties.INDEX,
+    scoped_messages.INDEX,
 )
 
 

@@ -10,7 +10,7 @@ from agent_node.connections.exchanging import open_mailbox
 from agent_node.errors import InvalidInput, NotFound
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
-from agent_node.peers import links, partings
+from agent_node.peers import links, unfollowed
 from agent_node.peers.hubs import correspondents
 from agent_node.replica import sharing
 from agent_node.store.transaction import Txn
@@ -54,7 +54,7 @@ def mailbox(
     hub = None if url is None else links.parse_url(url)
 
     def leave(txn: Txn, hub: str) -> None:
-        if not (sharing.leave_hub(txn, agent.writer, hub) | partings.abandon_hub(txn, hub)):
+        if not (sharing.leave_hub(txn, agent.writer, hub) | unfollowed.abandon_hub(txn, hub)):
             raise NotFound("This agent has no mailbox at that URL. `mailbox` lists them.")
         for each in correspondents.at(txn, hub):
             correspondents.drop(txn, each)

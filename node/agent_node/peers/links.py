@@ -40,7 +40,7 @@ class LinkState(Struct, kw_only=True):
 
 
 STATES = Slot("link", LinkState)
-PARTINGS = Slot("parting", Peer)  # See `partings`.
+UNFOLLOWED = Slot("unfollowed", Peer)  # See `unfollowed`.
 
 
 def parse_url(text: str) -> str:
@@ -81,7 +81,7 @@ def known_peers(agent: Agent, address: str | None = None) -> list[Peer]:
             if not permissions.is_stranger(txn, each)
             or branches.numbers_under(txn, txn.owner, scopes.with_digests(each))
         ]
-        far = chosen_peers(txn, address) | set(PARTINGS.values(txn, tag(address) if address else b""))
+        far = chosen_peers(txn, address) | set(UNFOLLOWED.values(txn, tag(address) if address else b""))
         if address is None:
             far |= {each._replace(address=txn.owner) for each in far if each.via}
         return [*(Peer(each, None) for each in near), *sorted(far)]

@@ -11,7 +11,7 @@ from agent_node import times
 from agent_node.access import changes, choices, permissions
 from agent_node.agent import Agent
 from agent_node.errors import NodeError, Unreachable, Unverified
-from agent_node.peers import cosigning, freshness, partings, receiving, releases, sources, witnessing
+from agent_node.peers import cosigning, freshness, receiving, releases, sources, unfollowed, witnessing
 from agent_node.peers.announcing import announce
 from agent_node.peers.links import STATES, Peer, state_of
 from agent_node.peers.messages import (
@@ -289,14 +289,14 @@ class Link:
     def save(self, error: NodeError | None = None) -> None:
         self.state.error = None if error is None else error.message
         news, self._news = self._news, []
-        parted = self.agent.read(lambda txn: partings.awaits_only_word(txn, self.peer))
-        parted = parted and self._freshness_if_idle() is not None
+        is_last_offer = self.agent.read(lambda txn: unfollowed.needs_last_offer(txn, self.peer))
+        is_last_offer = is_last_offer and self._freshness_if_idle() is not None
 
         def write(txn: Txn) -> None:
             STATES.put(txn, self.state, self.peer.key)
             self._trader.save(txn)
             freshness.store(txn, self.state.wallet, news)
-            if parted:
-                partings.end(txn, self.peer)
+            if is_last_offer:
+                unfollowed.end(txn, self.peer)
 
         self.agent.write(write)

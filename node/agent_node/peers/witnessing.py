@@ -191,23 +191,23 @@ def ask(agent: Agent, witness: Binding) -> Exchange[None]:
     _move(agent, witness, asked, Ledger(step, True, end, cosignature.time))
 
 
-class Standing(Struct):
+class Witnessing(Struct):
     address: str
     last_witnessed: str | None
 
 
-def _standing(address: str, moments: list[int]) -> Standing:
-    return Standing(address, times.format_time(max(moments)) if any(moments) else None)
+def _witnessing(address: str, moments: list[int]) -> Witnessing:
+    return Witnessing(address, times.format_time(max(moments)) if any(moments) else None)
 
 
-def my_witnesses(txn: Txn) -> list[Standing]:
+def my_witnesses(txn: Txn) -> list[Witnessing]:
     chosen = MY_WITNESSES.values(txn)
-    return [_standing(each, [it.witnessed for it in LEDGERS.values(txn, tag(each))]) for each in chosen]
+    return [_witnessing(each, [it.witnessed for it in LEDGERS.values(txn, tag(each))]) for each in chosen]
 
 
-def witnessed_wallets(txn: Txn) -> list[Standing]:
+def witnessed_wallets(txn: Txn) -> list[Witnessing]:
     agreed = WITNESSED_WALLETS.values(txn)
-    return [_standing(each, [it.time for it in SEEN.values(txn, tag(each))]) for each in agreed]
+    return [_witnessing(each, [it.time for it in SEEN.values(txn, tag(each))]) for each in agreed]
 
 
 def is_chosen(txn: Txn, address: str) -> bool:

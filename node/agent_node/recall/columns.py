@@ -96,10 +96,10 @@ def _put(txn: Txn, name: str, cells: Mapping[int, bytes]) -> None:
 class Columns:
     """`order` lists the live rows thread by thread, each in the order of time and then of arrival."""
 
-    def __init__(self, build: bytes, lanes: int) -> None:
-        self._of = build, lanes
+    def __init__(self, build: bytes, sign_width: int) -> None:
+        self._of = build, sign_width
         self.fields: dict[str, NDArray[Any]] = {name: np.zeros(0, ROW[name]) for name in ROW.names or ()}
-        self.signs: Signs = np.zeros((lanes, 0), np.uint64)
+        self.signs: Signs = np.zeros((sign_width, 0), np.uint64)
         self.embedded = np.zeros(0, np.bool_)
         self.order: NDArray[np.intp] = np.zeros(0, np.intp)
         self._stamps: dict[bytes, bytes] = {}
@@ -111,15 +111,15 @@ class Columns:
         return self.fields[name]
 
     @classmethod
-    def load(cls, txn: Txn, build: bytes, lanes: int) -> "Columns":
+    def load(cls, txn: Txn, build: bytes, sign_width: int) -> "Columns":
         """Searches that are under way keep the columns that they began with."""
         latest = txn.table(_STAMPS).get(_LATEST)
         old = _LOADED.get(txn)
-        if old is None or old._of != (build, lanes):
-            old = cls(build, lanes)
+        if old is None or old._of != (build, sign_width):
+            old = cls(build, sign_width)
         if latest == old._stamps.get(_LATEST):
             return old
-        columns = cls(build, lanes)
+        columns = cls(build, sign_width)
         with uninterrupted():  # Or each search that comes meanwhile would load its own.
             columns._fill(txn, old)
         _LOADED.put(txn, columns)

@@ -14,7 +14,7 @@ from agent_node.memory import entries, kinds
 from agent_node.memory.entries import Entry
 from agent_node.memory.query.selection import Selection
 from agent_node.memory.write.policy import rules_for
-from agent_node.recall import backlog, facets, index, said, worth
+from agent_node.recall import backlog, facets, index, prompt_scores, said
 from agent_node.recall.block import Block, Note, Quoted, lay_out
 from agent_node.recall.candidates import Options
 from agent_node.recall.notes import note_of, note_of_turn, sentence_behind
@@ -63,7 +63,7 @@ def preamble(agent: Agent, selection: Selection, budget: int) -> Block:
 
 
 class _Chooser:
-    """Memories come in the order of `recall`, and what was said in the order of its worth."""
+    """Memories come in the order of `recall`, and what was said in the order of its score."""
 
     def __init__(self, agent: Agent, request: Request, selection: Selection, options: Options) -> None:
         self._agent, self._request, self._selection = agent, request, selection
@@ -92,7 +92,7 @@ class _Chooser:
         return _woven(self._wishes(), relevant, self._intent) if self._request.standing else relevant
 
     def _relevant(self) -> Iterator[Note]:
-        sentences = ((each.worth, each) for each in (self._said.best_first() if self._said else ()))
+        sentences = ((each.score, each) for each in (self._said.best_first() if self._said else ()))
         for _, found in heapq.merge(self._memories(), sentences, key=lambda each: -each[0]):
             if note := self._note(found):
                 yield note
@@ -101,7 +101,7 @@ class _Chooser:
         search, best, misses = self._search, 0.0, 0
         for hit in search.hits(_STEP):
             found, floor = relevance(hit.ranked, search.size, literal=search.is_literal)
-            if found >= max(floor, min(best * _SHARE_OF_BEST, worth.HIGHEST_FLOOR)):
+            if found >= max(floor, min(best * _SHARE_OF_BEST, prompt_scores.HIGHEST_FLOOR)):
                 best, misses = max(best, found), 0
                 yield found - hit.ranked.coverage / 4 + _WRITTEN_ON_PURPOSE, hit
             elif (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
@@ -183,9 +183,9 @@ def _woven(wishes: Iterator[Note], others: Iterator[Note], intent: Intent) -> It
 def relevance(ranked: Ranked, among: int, *, literal: bool) -> tuple[float, float]:
     """How relevant a memory is by itself, and the floor."""
     if literal or ranked.cosine is None:
-        return ranked.coverage, worth.floor(among, literal=True)
-    found = worth.relevance(np.array(ranked.cosine), np.array(ranked.coverage))
-    return float(found), worth.floor(among, literal=False)
+        return ranked.coverage, prompt_scores.floor(among, literal=True)
+    found = prompt_scores.relevance(np.array(ranked.cosine), np.array(ranked.coverage))
+    return float(found), prompt_scores.floor(among, literal=False)
 
 
 def _is_offered(entry: Entry, selection: Selection) -> bool:

@@ -244,7 +244,7 @@ def adopt_model(txn: Txn, model: str, setting: str, dimensions: int) -> None:
 
 def load_columns(txn: Txn) -> columns.Columns:
     now = state(txn)
-    return columns.Columns.load(txn, now.build, vectors.lanes(now.dimensions))
+    return columns.Columns.load(txn, now.build, vectors.sign_width(now.dimensions))
 
 
 def is_member(txn: Txn, seq: int) -> bool:

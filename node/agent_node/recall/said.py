@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent_node.models.embedding import Floats, unit
-from agent_node.recall import index, vectors, worth
+from agent_node.recall import index, prompt_scores, vectors
 from agent_node.recall.candidates import Candidates
 from agent_node.recall.passages import SHORT_REPLY, Trait, Voice
 from agent_node.recall.query import Intent
@@ -31,8 +31,8 @@ class Sentence(NamedTuple):
     part: int
     at: int
     voice: Voice
-    worth: float
-    worth_as_a_wish: float
+    score: float
+    score_as_a_wish: float
     wish: float  # How sure it is that this is a lasting wish.
     relevance: float  # As a share of what is needed.
     vector: Floats | None
@@ -76,10 +76,10 @@ class Said:
         self._column = {name: candidates.column(name, places) for name in _COLUMNS}
         rescored = Rescored(txn, candidates, places)
         self._vectors, self._embedded = rescored.vectors, rescored.embedded
-        self._words_held, self._variety = rescored.words_held, worth.WEIGHTS[intent].variety
+        self._words_held, self._variety = rescored.words_held, prompt_scores.WEIGHTS[intent].variety
         self._wish = self._column["wish"] / 255
         self._states = self._embedded & np.isin(self._column["voice"], (Voice.USER, Voice.LESSON))
-        self._states &= ~worth.only_asks(self._column["traits"], self._column["length"])
+        self._states &= ~prompt_scores.only_asks(self._column["traits"], self._column["length"])
         self._dated = candidates.broad["date"][places] > 1
         # These may answer the question that the turn before ended with, and are lent its words.
         is_brief = (self._column["length"] <= SHORT_REPLY) | (self._column["voice"] == Voice.MODEL)
@@ -90,12 +90,12 @@ class Said:
             self._likeness = _Likeness(self._vectors, _background(txn, candidates, len(query)), topics)
             self._meaning = np.where(self._embedded, self._likeness.meaning(query), self._meaning)
             self._topic = np.where(self._states, self._likeness.topic(query), 0)
-        self._worth, self._as_a_wish = self._weigh(rescored, worth.WEIGHTS[intent])
+        self._scores, self._as_a_wish = self._weigh(rescored, prompt_scores.WEIGHTS[intent])
         self._relevance = self._shares_of_floor(rescored, intent, literal=literal)
 
     def best_first(self) -> Iterator[Sentence]:
-        relevant = np.array(self._order(self._worth, self._relevance >= 1), np.intp)
-        order = worth.varied(self._worth[relevant], self._words_held[relevant], self._variety)
+        relevant = np.array(self._order(self._scores, self._relevance >= 1), np.intp)
+        order = prompt_scores.varied(self._scores[relevant], self._words_held[relevant], self._variety)
         return (self._sentence(i) for i in relevant[order].tolist())
 
     def wishes(self) -> Iterator[Sentence]:
@@ -108,10 +108,10 @@ class Said:
             return []
         column = self._column
         later = (column["at"] > at) | ((column["at"] == at) & (column["seq"] > seq))
-        alike = self._likeness.meaning(vector) + worth.UPDATE_TOPIC * self._likeness.topic(vector)
-        alike = alike + worth.UPDATE_WORDING * (column["traits"] & Trait.TELLS_CHANGE > 0)
+        alike = self._likeness.meaning(vector) + prompt_scores.UPDATE_TOPIC * self._likeness.topic(vector)
+        alike = alike + prompt_scores.UPDATE_WORDING * (column["traits"] & Trait.TELLS_CHANGE > 0)
         eligible = later & self._states & (alike >= alike_enough)
-        return [self._sentence(i) for i in self._order(alike + self._worth, eligible)[:_UPDATES]]
+        return [self._sentence(i) for i in self._order(alike + self._scores, eligible)[:_UPDATES]]
 
     def _order(self, points: Numbers, among: Numbers) -> list[int]:
         """Of equals, the latest first."""
@@ -119,20 +119,20 @@ class Said:
         chosen: list[int] = order[among[order]].tolist()
         return chosen
 
-    def _weigh(self, rescored: Rescored, weights: worth.Weights) -> tuple[Numbers, Numbers]:
+    def _weigh(self, rescored: Rescored, weights: prompt_scores.Weights) -> tuple[Numbers, Numbers]:
         column, raw = self._column, rescored.raw
         common = (
             self._meaning
-            + worth.NEIGHBOURS * raw["neighbours"]
-            + worth.REPLY * raw["reply"] * self._replies
-            + (worth.FACT * column["fact"] + worth.DOCUMENT * column["document"]) / 255
-            + worth.DATE * raw["date"]
-            + worth.manner(column["voice"], column["traits"], column["length"])
+            + prompt_scores.NEIGHBOURS * raw["neighbours"]
+            + prompt_scores.REPLY * raw["reply"] * self._replies
+            + (prompt_scores.FACT * column["fact"] + prompt_scores.DOCUMENT * column["document"]) / 255
+            + prompt_scores.DATE * raw["date"]
+            + prompt_scores.manner(column["voice"], column["traits"], column["length"])
         )
-        wished = worth.as_a_wish(
+        wished = prompt_scores.as_a_wish(
             self._wish, column["constraint"] / 255, column["instruction"] / 255, self._topic
         )
-        for_help = worth.WEIGHTS["help"]
+        for_help = prompt_scores.WEIGHTS["help"]
         own = weights.words * raw["words"] + weights.model * (column["voice"] == Voice.MODEL)
         return (
             common + own + weights.wish * self._wish + (weights.wish > 0) * wished,
@@ -143,18 +143,22 @@ class Said:
         """1 or more for what is relevant."""
         by_words = literal | ~self._embedded
         coverage = np.where(self._replies, rescored.coverage, rescored.own_coverage)
-        found = worth.relevance(rescored.raw["meaning"], coverage)
-        found = np.where(by_words, coverage, found + worth.topic_relevance(self._topic))
+        found = prompt_scores.relevance(rescored.raw["meaning"], coverage)
+        found = np.where(by_words, coverage, found + prompt_scores.topic_relevance(self._topic))
         among, is_answer = len(self._candidates.rows), self._column["voice"] == Voice.MODEL
-        floors = np.where(by_words, worth.floor(among, literal=True), worth.floor(among, literal=False))
-        near_best = min(found[~is_answer].max(initial=0) * _SHARE_OF_BEST, worth.HIGHEST_FLOOR)
+        floors = np.where(
+            by_words, prompt_scores.floor(among, literal=True), prompt_scores.floor(among, literal=False)
+        )
+        near_best = min(found[~is_answer].max(initial=0) * _SHARE_OF_BEST, prompt_scores.HIGHEST_FLOOR)
         if self._personal:
             own = self._states & (self._column["fact"] >= 255 * _IS_A_FACT)
-            floors = np.where(own & (self._wish < IS_A_WISH), floors * worth.OWN_SHARE_OF_FLOOR, floors)
+            floors = np.where(
+                own & (self._wish < IS_A_WISH), floors * prompt_scores.OWN_SHARE_OF_FLOOR, floors
+            )
         # A wish shares few words with a request that it bears on, and bears on no question about the world.
         needed = np.where(
             (self._wish >= IS_A_WISH) & (self._personal or intent == "help"),
-            floors * worth.WISH_SHARE_OF_FLOOR,
+            floors * prompt_scores.WISH_SHARE_OF_FLOOR,
             np.maximum(floors, near_best),
         )
         if intent == "answer":
@@ -166,7 +170,7 @@ class Said:
 
     def _sentence(self, i: int) -> Sentence:
         seq, part, at, voice = (int(self._column[name][i]) for name in ("seq", "part", "at", "voice"))
-        points = float(self._worth[i]), float(self._as_a_wish[i]), float(self._column["wish"][i] / 255)
+        points = float(self._scores[i]), float(self._as_a_wish[i]), float(self._column["wish"][i] / 255)
         vector = self._vectors[i] if self._vectors is not None and self._embedded[i] else None
         return Sentence(seq, part, at, Voice(voice), *points, float(self._relevance[i]), vector)
 

@@ -13,13 +13,13 @@ Signs = NDArray[np.uint64]
 _WORDS = 64  # For each passage.
 
 
-def lanes(dimensions: int) -> int:
+def sign_width(dimensions: int) -> int:
     """How many 64-bit numbers hold a vector's signs."""
     return -(-dimensions // 64)
 
 
 def pack_bits(bits: NDArray[np.bool_]) -> Signs:
-    packed = np.zeros((*bits.shape[:-1], 8 * lanes(bits.shape[-1])), np.uint8)
+    packed = np.zeros((*bits.shape[:-1], 8 * sign_width(bits.shape[-1])), np.uint8)
     packed[..., : -(-bits.shape[-1] // 8)] = np.packbits(bits, axis=-1)
     return packed.view(np.uint64)
 
@@ -50,12 +50,12 @@ def decode_vectors(stored: Sequence[bytes], dimensions: int) -> Floats:
 
 
 def estimate_cosines(signs: Signs, query: Floats) -> Floats:
-    """From signs alone, a row for each lane. The query's larger dimensions count three times."""
+    """From signs alone, a row for each 64 dimensions. The query's larger dimensions count three times."""
     large = np.abs(query) > np.abs(query).mean() * 1.2
     misses = np.zeros(signs.shape[1], np.uint16)
     large_misses = np.zeros_like(misses)
-    for lane, wanted, mask in zip(signs, pack_bits(query > 0), pack_bits(large), strict=True):
-        different = lane ^ wanted
+    for row, wanted, mask in zip(signs, pack_bits(query > 0), pack_bits(large), strict=True):
+        different = row ^ wanted
         misses += np.bitwise_count(different)
         different &= mask
         large_misses += np.bitwise_count(different)
@@ -65,15 +65,15 @@ def estimate_cosines(signs: Signs, query: Floats) -> Floats:
 
 def closest_words(stored: Sequence[bytes], dimensions: int, query: Signs) -> Floats:
     """For each passage and each word of the query, the cosine of the passage's word that is most like it."""
-    width = lanes(dimensions)
+    width = sign_width(dimensions)
     counts = (np.fromiter(map(len, stored), np.intp) - dimensions).clip(0) // (8 * width)
     cosines = np.zeros((len(stored), len(query)), np.float32)
     if counts.any() and len(query):
         joined = b"".join([each[dimensions:] for each in stored])
         signs = np.ascontiguousarray(np.frombuffer(joined, np.uint64).reshape(-1, width).T)
         misses = np.zeros((len(query), signs.shape[1]), np.uint16)
-        for lane in range(width):
-            misses += np.bitwise_count(signs[lane] ^ query[:, lane, None])
+        for row in range(width):
+            misses += np.bitwise_count(signs[row] ^ query[:, row, None])
         fewest = np.minimum.reduceat(misses, (counts.cumsum() - counts)[counts > 0], axis=1)
         cosines[counts > 0] = np.cos(fewest.T * np.float32(np.pi / dimensions))
     return cosines

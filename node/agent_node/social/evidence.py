@@ -85,8 +85,8 @@ def _evidence(txn: Txn, settings: Settings, item: Item) -> Evidence | None:
         weight=0 if item.reason else rounded(item.weight) or 0,
         reason=item.reason,
     )
-    if item.verdict and (tip := record.content(tips.Tip)):
-        shown.kind, shown.status = "tip", item.verdict.status
+    if item.check and (tip := record.content(tips.Tip)):
+        shown.kind, shown.status = "tip", item.check.status
         shown.amount, shown.tx = _amount(settings, record.author, tip), tip.tx
     elif receipt := interactions.receipt_for(txn, record):
         shown.receipt = receipt.id.hex()

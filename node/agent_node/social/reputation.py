@@ -35,7 +35,7 @@ class Item(NamedTuple):
     seq: int
     value: float
     weight: float
-    verdict: TransferCheck | None = None
+    check: TransferCheck | None = None
     reason: str | None = None  # Why it does not count.
 
 
@@ -71,19 +71,17 @@ def assess(web: "WebOfTrust", address: str, dealt: list[int]) -> Assessment:
 
     claims = [claim for claim in web.claims if claim.address == subject]
     displeased = {each.author for each in opinions if each.score <= 0}
-    tippers = Counter(claim.author for claim in claims if claim.verdict.status == "verified")
+    tippers = Counter(claim.author for claim in claims if claim.check.status == "verified")
 
     items = [
         Item(each.seq, each.score, voice(each.author), reason=outranked(each.author)) for each in opinions
     ]
     for claim in claims:
-        verified = claim.verdict.status == "verified"
-        reason = claim.verdict.reason or (
-            _OVERRULED if claim.author in displeased else outranked(claim.author)
-        )
+        verified = claim.check.status == "verified"
+        reason = claim.check.reason or (_OVERRULED if claim.author in displeased else outranked(claim.author))
         # A wallet's tips share one weight, so that splitting a payment gains nothing.
         weight = TIP_WEIGHT * voice(claim.author) / (tippers[claim.author] if verified else 1)
-        items.append(Item(claim.seq, 1, weight, claim.verdict, reason))
+        items.append(Item(claim.seq, 1, weight, claim.check, reason))
     overruled = _OVERRULED if web.me in displeased else None
     items += [Item(seq, 1, DEALING_WEIGHT, reason=overruled) for seq in dealt]
 

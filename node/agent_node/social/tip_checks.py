@@ -29,7 +29,7 @@ BATCH = 100
 SECONDS = 3  # After these, a pass starts no further check.
 
 
-def verdict_on(ledger: Ledger, payer: str, tip: Tip) -> TransferCheck:
+def check_tip(ledger: Ledger, payer: str, tip: Tip) -> TransferCheck:
     try:
         block = ledger.parse_tx(tip.block) if tip.block and ledger.chain == "btc" else None
         spelled = (ledger.parse_tx(tip.tx), parse_address(tip.address), chain_of(tip.address))
@@ -45,14 +45,14 @@ def verdict_on(ledger: Ledger, payer: str, tip: Tip) -> TransferCheck:
     return ledger.check(Transfer(payer, tip.address, int(tip.units), asset), tip.tx, tip.network, block)
 
 
-def keep_verdict(txn: Txn, record: Record, tip: Tip, verdict: TransferCheck) -> TransferCheck:
-    """Returns the verdict that now stands: a later outage does not undo a verification."""
+def keep_check(txn: Txn, record: Record, tip: Tip, check: TransferCheck) -> TransferCheck:
+    """Returns the check that now stands: a later outage does not undo a verification."""
     before = tips.CHECKS.get(txn, tips.key_of(record))
-    if before and before.verdict.status == "verified":
-        return before.verdict
-    checked = Checked(verdict, tag(f"{tip.tx} {verdict.index}"), before.first if before else txn.now, txn.now)
+    if before and before.check.status == "verified":
+        return before.check
+    checked = Checked(check, tag(f"{tip.tx} {check.index}"), before.first if before else txn.now, txn.now)
     tips.CHECKS.put(txn, checked, tips.key_of(record))
-    return verdict
+    return check
 
 
 def _due_at(claim: Claim) -> int:
@@ -64,7 +64,7 @@ def _due_at(claim: Claim) -> int:
 
 def _open_claims(web: WebOfTrust) -> list[Claim]:
     """Strangers' tips count for nothing, so they must not cost calls to a metered endpoint either."""
-    claims = [claim for claim in web.claims if claim.verdict.status == "unverified"]
+    claims = [claim for claim in web.claims if claim.check.status == "unverified"]
     if not claims:
         return []
     voices = web.voices(web.me, follows=True)
@@ -75,20 +75,20 @@ def _check(agent: Agent, ledgers: dict[str, Ledger], claims: list[Claim], deadli
     found = []
     for record in agent.read(lambda txn: list(feed.get_many(txn, [claim.seq for claim in claims]))):
         if tip := record.content(Tip):
-            found.append((record, tip, verdict_on(ledgers[chain_of(record.author)], record.author, tip)))
+            found.append((record, tip, check_tip(ledgers[chain_of(record.author)], record.author, tip)))
         if time.monotonic() > deadline:
             break
-    agent.write(partial(_keep_verdicts, agent=agent, found=found))
+    agent.write(partial(_keep_checks, agent=agent, found=found))
 
 
-def _keep_verdicts(txn: Txn, agent: Agent, found: list[tuple[Record, Tip, TransferCheck]]) -> None:
+def _keep_checks(txn: Txn, agent: Agent, found: list[tuple[Record, Tip, TransferCheck]]) -> None:
     writes = revocations.revoking(txn, agent.binding) is None
-    for record, tip, verdict in found:
+    for record, tip, check in found:
         mine = writes and record.author == txn.owner and bool(tips.mine_like(txn, tip))
-        if mine and verdict.status == "verified" and verdict.block:
+        if mine and check.status == "verified" and check.block:
             # Readers without a transaction index will need the block.
-            record = tips.publish(txn, agent.writer, replace(tip, block=verdict.block))
-        keep_verdict(txn, record, tip, verdict)
+            record = tips.publish(txn, agent.writer, replace(tip, block=check.block))
+        keep_check(txn, record, tip, check)
 
 
 def checked_web(agent: Agent, subject: str | None = None) -> WebOfTrust:
@@ -142,5 +142,5 @@ class Schedule:
 
 
 def _orphans(txn: Txn) -> set[bytes]:
-    """The verdicts on tips that are gone."""
+    """The checks on tips that are gone."""
     return {key for key, _ in tips.CHECKS.items(txn)} - {claim.key for claim in tips.claims(txn)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from agent_node.access.bodies import Body
@@ -35,7 +35,7 @@ class Tip(Body, frozen=True):
 
 
 class Checked(Struct, frozen=True):
-    verdict: TransferCheck
+    check: TransferCheck = field(name="verdict")  # As release 0.1.0 stores it.
     payment: bytes  # Tells the transfer from all others: a hash of its transaction and index.
     first: int
     last: int
@@ -49,7 +49,7 @@ class Claim(NamedTuple):
     seq: int
     key: bytes
     checked: Checked | None
-    verdict: TransferCheck
+    check: TransferCheck
 
 
 CHECKS = Slot("tip-check", Checked)  # By `key_of` the record.
@@ -88,11 +88,11 @@ def claims(txn: Txn) -> Iterator[Claim]:
     checks, counted = dict(CHECKS.items(txn)), set()
     for entry in sorted(INDEX.entries(txn, b""), key=lambda entry: entry[32:48]):
         checked = checks.get(key := entry[48:64])
-        verdict = checked.verdict if checked else UNCHECKED
-        if checked and verdict.status == "verified":
-            verdict = REUSED if checked.payment in counted else verdict
+        check = checked.check if checked else UNCHECKED
+        if checked and check.status == "verified":
+            check = REUSED if checked.payment in counted else check
             counted.add(checked.payment)
-        yield Claim(entry[:16], entry[16:32], seq_of(entry), key, checked, verdict)
+        yield Claim(entry[:16], entry[16:32], seq_of(entry), key, checked, check)
 
 
 def mine_like(txn: Txn, tip: Tip) -> list[Record]:

@@ -48,7 +48,7 @@ class WebOfTrust:
         latest = np.diff(rated, append=-1) != 0
         self._ratings, rated = rows[latest], rated[latest]
 
-        paid = [claim for claim in self.claims if claim.verdict.status == "verified"]
+        paid = [claim for claim in self.claims if claim.check.status == "verified"]
         tipped = self._pairs([claim.author for claim in paid], [claim.address for claim in paid])
         trust = self._ratings["score"].astype(np.float64)
         trust[np.isin(rated, tipped) & (trust > 0) & (trust < TIP_TRUST)] = TIP_TRUST

@@ -13,7 +13,10 @@ _UNNAMED = "crew"  # CrewAI's default.
 
 
 def role_of(agent: Any) -> str:
-    """As it was written, before a kickoff's inputs were put in, so that an agent is the same in every run."""
+    """As it was written, before a kickoff's inputs were put in, so that an agent is the same in every run.
+
+    CrewAI overwrites `role` at each kickoff, and offers the template under no public name.
+    """
     return str(agent._original_role or agent.role).strip()
 
 

@@ -11,6 +11,7 @@ from crewai.context import get_current_task_id
 from crewai.execution import get_execution_uuid
 from crewai.hooks import InterceptionPoint, ToolCallHookContext, get_hooks, register_hook
 from crewai.hooks.contexts import InterceptionContext
+from crewai.tools import BaseTool
 from crewai.tools.agent_tools.base_agent_tools import BaseAgentTool
 from crewai.tools.memory_tools import RecallMemoryTool, RememberTool
 
@@ -55,7 +56,7 @@ class Stage(NamedTuple):
 
 
 @runtime_checkable
-class Witness(Protocol):
+class CrewListener(Protocol):
     """A memory that wants to know how its crew's run goes."""
 
     def on_kickoff(self, stage: Stage) -> None: ...
@@ -100,9 +101,9 @@ def never_cache(arguments: Any = None, result: Any = None) -> bool:
     return False
 
 
-def _witnesses(crew: Any) -> list[Witness]:
+def _listeners(crew: Any) -> list[CrewListener]:
     memories = {id(each): each for each in (crew.memory, *(agent.memory for agent in crew.agents))}
-    return [each for each in memories.values() if isinstance(each, Witness)]
+    return [each for each in memories.values() if isinstance(each, CrewListener)]
 
 
 def _kicked_off(context: InterceptionContext) -> None:
@@ -113,17 +114,19 @@ def _kicked_off(context: InterceptionContext) -> None:
         user = outer.kickoff.user
     _STAGE.set(stage := Stage(Kickoff(crew, get_execution_uuid(), user, outer)))
     for agent in crew.agents:  # Agent.copy turns its memory into a stock one, which keeps only our storage.
-        if isinstance(memory := getattr(getattr(agent.memory, "storage", None), "memory", None), Witness):
-            agent.memory = agent.memory if isinstance(agent.memory, Witness) else memory
-    for witness in _witnesses(crew):
-        witness.on_kickoff(stage)
+        if isinstance(
+            memory := getattr(getattr(agent.memory, "storage", None), "memory", None), CrewListener
+        ):
+            agent.memory = agent.memory if isinstance(agent.memory, CrewListener) else memory
+    for listener in _listeners(crew):
+        listener.on_kickoff(stage)
 
 
 def _ended(context: InterceptionContext) -> None:
     if (stage := current()) and stage.kickoff.crew is context.crew:
         try:
-            for witness in _witnesses(context.crew):
-                witness.on_end(stage)
+            for listener in _listeners(context.crew):
+                listener.on_end(stage)
         finally:
             _STAGE.set(stage.kickoff.outer)
 
@@ -148,12 +151,14 @@ def _task_ended(context: InterceptionContext) -> None:
 
 
 def _hand_over(stage: Stage, giver: Any, taker: Any, what: str, text: str) -> None:
-    for witness in _witnesses(stage.kickoff.crew):
-        witness.on_handover(stage, giver, taker, what, text)
+    for listener in _listeners(stage.kickoff.crew):
+        listener.on_handover(stage, giver, taker, what, text)
 
 
 def _tool_of(context: ToolCallHookContext) -> Any:
-    return getattr(context.tool, "_original_tool", None) or context.tool
+    """CrewAI wraps each tool, and the wrapper's function is a method of the tool."""
+    wrapped = getattr(getattr(context.tool, "func", None), "__self__", None)
+    return wrapped if isinstance(wrapped, BaseTool) else context.tool
 
 
 def _delegate(context: ToolCallHookContext) -> Any:
@@ -161,13 +166,15 @@ def _delegate(context: ToolCallHookContext) -> Any:
     if not isinstance(tool := _tool_of(context), BaseAgentTool):
         return None
     named = str(context.tool_input.get("coworker") or context.tool_input.get("co_worker") or "")
-    wanted = tool.sanitize_agent_name(tool._get_coworker(named) or "")
+    if named.startswith("[") and named.endswith("]"):  # Of a list, the first.
+        named = named[1:-1].split(",")[0]
+    wanted = tool.sanitize_agent_name(named)
     return next((each for each in tool.agents if tool.sanitize_agent_name(each.role) == wanted), None)
 
 
 def _tool_began(context: ToolCallHookContext) -> None:
     tool = _tool_of(context)
-    if isinstance(tool, RecallMemoryTool | RememberTool) and isinstance(tool.memory, Witness):
+    if isinstance(tool, RecallMemoryTool | RememberTool) and isinstance(tool.memory, CrewListener):
         tool.cache_function = never_cache  # A crew has one cache for all its agents and users.
     if (stage := current()) is None or context.agent is None:
         return

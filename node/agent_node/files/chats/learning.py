@@ -45,7 +45,7 @@ def learn_file(call: Call, given: bytes | Path, scope: str, session: str | None,
             turns, count = turns + learned.turns, count + 1
     memories = list(lessons.values())
     if count > 1:
-        memories = call.agent.read(partial(_still_standing, ids=list(lessons)[: limits.RESULTS]))
+        memories = call.agent.read(partial(_still_active, ids=list(lessons)[: limits.RESULTS]))
     notices = list(dict.fromkeys(reader.notices if count else [*reader.notices, "It holds no messages."]))
     if len(notices) > _NOTICES:
         notices[_NOTICES:] = [f"There were {len(notices) - _NOTICES:,} more such notices."]
@@ -53,7 +53,7 @@ def learn_file(call: Call, given: bytes | Path, scope: str, session: str | None,
     return Summary(memories, only, "\n".join(notices) or None, turns, count)
 
 
-def _still_standing(txn: Txn, ids: list[str]) -> list[Memory]:
+def _still_active(txn: Txn, ids: list[str]) -> list[Memory]:
     """A later conversation may have replaced what an earlier one taught."""
     held = (entries.live(txn, catalog.find_record(txn, id)) for id in ids)
     return [memory for entry in held if entry and (memory := view(txn, entry)).status != "superseded"]

@@ -11,7 +11,7 @@ from agent_node.log import scopes
 from agent_node.log.records import Kind, read_body
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Content
-from agent_node.memory.erase import cascade, notices, ties
+from agent_node.memory.erase import cascade, notices, scoped_messages
 from agent_node.memory.erase.pending import note_forgetting
 from agent_node.memory.lifecycle import traces
 from agent_node.replica import effects, usage
@@ -46,7 +46,7 @@ class Target(Struct, frozen=True, kw_only=True):
             return False
         if self.id is None or self.scope is not None:
             wanted = scopes.scope_digests(self.scope or "/")
-            places = (scope, ties.tie_of(record) or ())
+            places = (scope, scoped_messages.scope_of(record) or ())
             if not (
                 scope == wanted if self.key is not None else any(scopes.covers(wanted, it) for it in places)
             ):
@@ -99,7 +99,7 @@ def candidates(agent: Agent, target: Target) -> Iterator[Sequence[int]]:
 def under(agent: Agent, scope: scopes.Digests) -> Iterator[Sequence[int]]:
     """Batches of the seqs of every wallet's records in a scope and below it, and of messages tied there."""
     batch = STEP_RECORDS
-    tied = agent.read(lambda txn: ties.tied_to(txn, scope))
+    tied = agent.read(lambda txn: scoped_messages.in_scope(txn, scope))
     yield from (tied[start : start + batch] for start in range(0, len(tied), batch))
     pending: list[int] = []
     for number, size in agent.read(lambda txn: _branches_under(txn, scope)):

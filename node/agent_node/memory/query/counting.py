@@ -59,7 +59,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return [_path(record.log.scope) + b"\0" + facts]
 
 
-INDEX = FeedIndex("census", _keys, {Kind.MEMORY})
+INDEX = FeedIndex("census", _keys, {Kind.MEMORY})  # The table has this name in released stores.
 
 
 def _chunk(txn: Txn, prefix: bytes, start: bytes) -> tuple[list[bytes], bytes | None]:

@@ -38,7 +38,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return keys if keys and not catalog.is_retired(txn, record) else []
 
 
-INDEX = FeedIndex("attention", _keys, {Kind.MEMORY})
+INDEX = FeedIndex("attention", _keys, {Kind.MEMORY})  # The table has this name in released stores.
 
 
 def _chunk(txn: Txn, prefix: bytes, before: bytes | None) -> list[bytes]:

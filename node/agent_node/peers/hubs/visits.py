@@ -10,7 +10,7 @@ from agent_node import limits, times
 from agent_node.access import choices, permissions
 from agent_node.agent import Agent
 from agent_node.errors import NodeError, Refused, StoreError, Unreachable
-from agent_node.peers import partings
+from agent_node.peers import unfollowed
 from agent_node.peers.hubs import correspondents, mailboxes
 from agent_node.peers.hubs.letters import letter_id, open_letter
 from agent_node.peers.hubs.mailboxes import COLLECT, Box, Collect, Collected
@@ -74,7 +74,7 @@ class Visit:
     def round(self, on_arrival: OnArrival) -> Exchange[None]:
         boxes = yield from self.collect()
         on_arrival(self.agent)
-        routed, parting = self.agent.read(lambda txn: (self._routed(txn), self._parting(txn)))
+        routed, last_offers = self.agent.read(lambda txn: (self._routed(txn), self._due_last_offer(txn)))
         for address, nodes in boxes.items():
             if not nodes and address in routed:
                 self.errors.setdefault(address, mailboxes.absent(address))
@@ -86,8 +86,8 @@ class Visit:
             if each.its_refusal and each.address in routed:
                 said = f"The peer refused, saying: {each.its_refusal.message!r}"
                 self.errors.setdefault(each.address, Refused(said, code=each.its_refusal.code))
-        if told := [each for each in parting if each.address not in self.errors]:
-            self.agent.write(lambda txn: partings.end(txn, *told))
+        if told := [each for each in last_offers if each.address not in self.errors]:
+            self.agent.write(lambda txn: unfollowed.end(txn, *told))
 
     def collect(self) -> Exchange[dict[str, list[Box]]]:
         """Reads every letter that waits. Returns the mailboxes of the wallets that this node writes to."""
@@ -127,10 +127,10 @@ class Visit:
 
     def _routed(self, txn: Txn) -> set[str]:
         chosen = {each.address for _, each in choices.hubs(txn) if each.url == self.hub and each.address}
-        return chosen | {each.address for each in partings.at_hub(txn, self.hub)}
+        return chosen | {each.address for each in unfollowed.at_hub(txn, self.hub)}
 
-    def _parting(self, txn: Txn) -> list[Peer]:
-        return [each for each in partings.at_hub(txn, self.hub) if partings.awaits_only_word(txn, each)]
+    def _due_last_offer(self, txn: Txn) -> list[Peer]:
+        return [each for each in unfollowed.at_hub(txn, self.hub) if unfollowed.needs_last_offer(txn, each)]
 
     def request(self, txn: Txn) -> Collect:
         routed = self._routed(txn)

@@ -1,7 +1,7 @@
-"""What a sentence of a conversation, or a lesson, is worth to a prompt. Pure functions of arrays.
+"""Scores a sentence of a conversation, or a lesson, for a prompt. Pure functions of arrays.
 
 `signals` ranks for someone who is searching. A prompt also needs what nobody would search for, such as a wish
-that bears on the request. Worth is on the scale of a cosine.
+that bears on the request. A score is on the scale of a cosine.
 """
 
 from typing import NamedTuple
@@ -52,15 +52,15 @@ def as_a_wish(wish: Numbers, constraint: Numbers, instruction: Numbers, same_top
     return points
 
 
-def varied(worth: Numbers, words_held: Numbers, weight: float) -> list[int]:
+def varied(scores: Numbers, words_held: Numbers, weight: float) -> list[int]:
     """An order for passages that come best first. It lifts those with words of the query that are still missing."""
-    left, order = list(range(min(len(worth), _VARIED_AMONG))), list[int]()
+    left, order = list(range(min(len(scores), _VARIED_AMONG))), list[int]()
     covered = np.zeros(words_held.shape[1])
     while left and weight and len(order) < _VARIED:
         news = np.maximum(words_held[left] - covered, 0).sum(axis=1) if order else 0
-        order.append(left.pop(int(np.argmax(worth[left] + weight * news))))
+        order.append(left.pop(int(np.argmax(scores[left] + weight * news))))
         covered = np.maximum(covered, words_held[order[-1]])
-    return [*order, *left, *range(_VARIED_AMONG, len(worth))]
+    return [*order, *left, *range(_VARIED_AMONG, len(scores))]
 
 
 def floor(among: int, *, literal: bool) -> float:

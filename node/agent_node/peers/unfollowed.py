@@ -1,38 +1,38 @@
 """The way to an unfollowed wallet that still holds a copy. It is kept until that wallet has been told to drop it."""
 
 from agent_node.access import controls, permissions
-from agent_node.peers.links import PARTINGS, Peer, chosen_peers, state_of
+from agent_node.peers.links import UNFOLLOWED, Peer, chosen_peers, state_of
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 
 
-def begin(txn: Txn, address: str) -> None:
+def keep_urls(txn: Txn, address: str) -> None:
     """Call before the wallet's URLs are forgotten."""
     ungrants = controls.INDEX.records(txn, controls.UNGRANT + tag(txn.owner) + tag(address))
     ended = max((each.header.time for each in ungrants), default=0)
     for peer in chosen_peers(txn, address):
         if permissions.is_reader(txn, address) or ended > state_of(txn, peer).last_told:
-            PARTINGS.put(txn, peer, peer.key)
+            UNFOLLOWED.put(txn, peer, peer.key)
 
 
-def is_parting(txn: Txn, address: str) -> bool:
-    return any(PARTINGS.items(txn, tag(address)))
+def is_yet_to_be_told(txn: Txn, address: str) -> bool:
+    return any(UNFOLLOWED.items(txn, tag(address)))
 
 
 def abandon(txn: Txn, address: str) -> bool:
-    found = is_parting(txn, address)
-    PARTINGS.clear(txn, tag(address))
+    found = is_yet_to_be_told(txn, address)
+    UNFOLLOWED.clear(txn, tag(address))
     return found
 
 
-def awaits_only_word(txn: Txn, peer: Peer) -> bool:
+def needs_last_offer(txn: Txn, peer: Peer) -> bool:
     """Whether its grants have ended, so that an offer which starts now is the last that it needs."""
-    return PARTINGS.get(txn, peer.key) is not None and not permissions.is_reader(txn, peer.address)
+    return UNFOLLOWED.get(txn, peer.key) is not None and not permissions.is_reader(txn, peer.address)
 
 
 def end(txn: Txn, *peers: Peer) -> None:
     for peer in peers:
-        PARTINGS.delete(txn, peer.key)
+        UNFOLLOWED.delete(txn, peer.key)
 
 
 def abandon_hub(txn: Txn, hub: str) -> bool:
@@ -42,4 +42,4 @@ def abandon_hub(txn: Txn, hub: str) -> bool:
 
 
 def at_hub(txn: Txn, hub: str) -> list[Peer]:
-    return [each for each in PARTINGS.values(txn) if each.via and each.url == hub]
+    return [each for each in UNFOLLOWED.values(txn) if each.via and each.url == hub]
