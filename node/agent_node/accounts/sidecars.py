@@ -23,6 +23,7 @@ class Ready(Struct, kw_only=True, omit_defaults=True):
     public_url: str | None = None
     proxy_url: str | None = None
     agents: "list[Ready] | None" = None
+    failed: dict[str, str] = {}  # By address: why an agent of the home is not served.
 
 
 @contextmanager

@@ -1,21 +1,15 @@
 """`agent-node serve`."""
 
-import logging
-from contextlib import ExitStack, closing
 from typing import Any
 
 import click
 from msgspec.structs import replace
 
 from agent_node.accounts.opening import adopt_mounted, choose_agent
-from agent_node.accounts.sidecars import Ready
-from agent_node.agent import Agent
-from agent_node.calls import Call, Console
+from agent_node.calls import Console
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.cli.logs import start_logging
-
-log = logging.getLogger("agent_node")
 
 _PORT = click.IntRange(0, 65_535)
 _EXAMPLES = [
@@ -26,27 +20,10 @@ _EXAMPLES = [
 ]
 
 
-def _on_ready(ready: Ready) -> None:
-    output.print_json(ready)
-    for each in ready.agents or [ready]:
-        log.info(
-            "Serving %s at %s, and to peers at %s", each.address, each.url, each.public_url or each.peer_url
-        )
-
-
-def _every_agent(call: Call, stack: ExitStack, *, create: bool) -> list[Agent]:
-    adopt_mounted(call)
-    if not call.home.addresses():
-        choose_agent(call, None, create=create)  # Makes one, or says that there is none.
-    return [
-        stack.enter_context(closing(Agent(call.home, each, call.settings))) for each in call.home.agents()
-    ]
-
-
 @click.command("serve", params=shared_options(), epilog=examples_text("serve", _EXAMPLES))
 @click.option("--create", is_flag=True, help="Make the agent, with a new wallet, if it is missing.")
 @click.option(
-    "--all", "every", is_flag=True, help="Serve every agent of the home, with one copy of the model."
+    "--all", "every", is_flag=True, help="Serve every agent of the home, also those that are added later."
 )
 @click.option(
     "--host", metavar="HOST", help="Where the local API listens, if not on loopback. It has no TLS."
@@ -81,11 +58,13 @@ def command(
     """
     if every and agent:
         raise click.UsageError("Give --all or --agent, not both.")
+    from agent_node.sidecar.roster import EveryAgent
     from agent_node.sidecar.server import run
 
-    with terminal_call(agent, create=create) as call, ExitStack() as stack:
+    with terminal_call(agent, create=create) as call:
         start_logging(call.settings.log_level, log_format or call.settings.log_format)
         call.settings = replace(call.settings, hub=True) if hub else call.settings
         call.console = Console()  # Its notices go to the log.
-        agents = _every_agent(call, stack, create=create) if every else [call.agent]
-        run(agents, _on_ready, prefixed=every, **options)
+        if every and not (adopt_mounted(call) or call.home.addresses()):
+            choose_agent(call, None, create=create)  # Makes one, or says that there is none.
+        run(EveryAgent(call.home, call.settings) if every else call.agent, output.print_json, **options)

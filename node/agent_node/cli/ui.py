@@ -76,8 +76,8 @@ def command(agent: str | None, as_json: bool) -> None:
         from agent_node.sidecar.server import run
 
         try:
-            run([call.agent], show_own)
+            run(call.agent, show_own)
         except InvalidInput as error:
             if error.code != "port_unavailable":
                 raise
-            run([call.agent], show_own, port=0, peer_port=0)
+            run(call.agent, show_own, port=0, peer_port=0)

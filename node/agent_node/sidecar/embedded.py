@@ -21,7 +21,7 @@ class Sidecar:
 
         async def main() -> None:
             self._loop = asyncio.get_running_loop()
-            await serve_until(self._stop, [agent], options, started.set_result)
+            await serve_until(self._stop, agent, options, started.set_result)
 
         def run() -> None:
             try:

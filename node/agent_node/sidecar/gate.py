@@ -1,7 +1,8 @@
 """Who may use the local port: a token names an agent and rights."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from aiohttp import web
 from msgspec import Struct
@@ -30,13 +31,30 @@ class Permit(Struct, frozen=True):
             )
 
 
+class UnknownToken(Unauthorized):
+    """Raised before anything is read of a request's body, so the request can be tried again."""
+
+
 class Gate:
-    def __init__(self, owners: Sequence[Permit]) -> None:
-        self._owners = {
-            tokens.hash_of(tokens.lasting_secret(each.agent, OWNER_TOKEN)[1]): each for each in owners
-        }
-        self._owners = {hashed: replace(each, source=hashed) for hashed, each in self._owners.items()}
+    def __init__(self) -> None:
+        self._owners: dict[str, Permit] = {}
         self._lent: dict[str, tuple[str, float]] = {}
+
+    @contextmanager
+    def admitting(self, agent: Agent, watch: Watch, owner_token: str) -> Iterator[None]:
+        hashed = tokens.hash_of(owner_token)
+        if other := self._owners.get(hashed):
+            raise Refused(
+                f"It has the same token as {other.agent.address}. Delete `{OWNER_TOKEN}` in its folder."
+            )
+        self._owners[hashed] = Permit(agent, watch, source=hashed)
+        try:
+            yield
+        finally:
+            del self._owners[hashed]
+
+    def agents(self) -> list[Agent]:
+        return [each.agent for each in list(self._owners.values())]
 
     def check(self, request: web.Request) -> Permit:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
@@ -45,7 +63,7 @@ class Gate:
             hashed = loan[0]
         if scheme.lower() == "bearer" and (permit := self._owners.get(hashed) or self._made(hashed)):
             return permit
-        raise Unauthorized(
+        raise UnknownToken(
             "The token is missing, wrong, expired or revoked. Send `Authorization: Bearer <token>`, with the "
             "contents of the `token_file` or a token from `agent-node token`."
         )

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
@@ -15,8 +15,8 @@ _FRESH_SECONDS = 1  # Anyone may ask, and the answer takes a look at every proce
 
 
 class Health:
-    def __init__(self, agents: Sequence[Agent]) -> None:
-        self._folders = [agent.folder for agent in agents]
+    def __init__(self, agents: Callable[[], Sequence[Agent]]) -> None:
+        self._agents = agents
         self._looking = asyncio.Lock()
         self._fault: StoreError | None = None
         self._fresh_until = 0.0
@@ -32,7 +32,7 @@ class Health:
 
     def _look(self) -> None:
         try:
-            refuse_stopped_holder(self._folders)
+            refuse_stopped_holder([agent.folder for agent in self._agents()])
         except StoreError as error:
             self._fault = error
         else:

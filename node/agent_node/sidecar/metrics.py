@@ -1,7 +1,8 @@
 """What a sidecar counts, in Prometheus's format. No label holds a scope, a user or a peer's address."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -11,7 +12,7 @@ from prometheus_client.registry import Collector
 from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.erasure.listing import unfinished
-from agent_node.errors import Refused
+from agent_node.errors import NodeError, Refused
 from agent_node.operations.peers import peers
 from agent_node.operations.upkeep import status
 from agent_node.sidecar.connection_limits import ConnectionLimits
@@ -50,8 +51,10 @@ def _gauges_of(agent: Agent) -> dict[str, float]:
 
 
 class Metrics(Collector):
-    def __init__(self, agents: Sequence[Agent], gate: Gate, peer_limits: ConnectionLimits) -> None:
-        self._agents = agents
+    def __init__(
+        self, gate: Gate, peer_limits: ConnectionLimits, unserved: Callable[[], Iterable[str]]
+    ) -> None:
+        self._unserved = unserved
         self._gate = gate
         self._limits = peer_limits
         self._registry = registry = CollectorRegistry()
@@ -69,7 +72,14 @@ class Metrics(Collector):
         self.proxy_memory = counter("proxy_memory", "What memory did for proxied chats.", "outcome")
 
     def collect(self) -> Iterator[Metric]:
-        values = {agent.address: _gauges_of(agent) for agent in self._agents}
+        agents, values = self._gate.agents(), {}
+        for agent in agents:
+            with suppress(NodeError):  # One broken store must not hide the others' figures.
+                values[agent.address] = _gauges_of(agent)
+        up = GaugeMetricFamily("agent_node_up", "0 if the agent can't be opened or read.", labels=["agent"])
+        for address in sorted({*self._unserved(), *(each.address for each in agents)}):
+            up.add_metric([address], address in values)
+        yield up
         for name, meaning in _GAUGES.items():
             gauge = GaugeMetricFamily(f"agent_node_{name}", meaning, labels=["agent"])
             for address, each in values.items():

@@ -5,6 +5,8 @@ import logging
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from aiohttp import web
 
@@ -20,7 +22,7 @@ from agent_node.peers.transport import server_keys
 from agent_node.peers.watching import Watch, answer_in_time
 from agent_node.revocation import keyring
 from agent_node.sidecar.connection_limits import Connection
-from agent_node.sidecar.http import read_body
+from agent_node.sidecar.http import Handler, read_body
 from agent_node.sidecar.metrics import Metrics
 from agent_node.store.transaction import Txn
 
@@ -29,6 +31,7 @@ log = logging.getLogger("agent_node")
 WAITERS = 64
 
 _BURST_SECONDS = 5
+_LARGE_REQUESTS = 2
 _LARGE_BYTES = 64 * limits.KIB
 
 
@@ -69,13 +72,7 @@ class PeerPort:
         self.keys = agent.service(server_keys)
         self.keys.replace()
 
-    def routes(self, prefix: str) -> list[web.RouteDef]:
-        return [
-            web.get(prefix + sealing.CARD_PATH, self._card),
-            web.post(prefix + sealing.PEER_PATH, self._peer),
-        ]
-
-    async def _card(self, request: web.Request) -> web.Response:
+    async def card(self, request: web.Request) -> web.Response:
         return web.Response(
             body=self.keys.card(), content_type="application/json", headers={"Cache-Control": "no-store"}
         )
@@ -101,7 +98,7 @@ class PeerPort:
                 self._agent.write(lambda txn: keyring.add(txn, [caller]))
         return opened, stranger
 
-    async def _peer(self, request: web.Request) -> web.Response:
+    async def peer(self, request: web.Request) -> web.Response:
         connection = Connection.of(request)
         try:
             body = await read_body(request)
@@ -145,3 +142,43 @@ class PeerPort:
         finally:
             self._waiting[wallet] -= 1
         return opened.seal_reply(answered.reply)
+
+
+class PeerPorts:
+    """Each served agent answers under its address. A sidecar of one agent answers without that too."""
+
+    def __init__(self, metrics: Metrics, only: str | None) -> None:
+        self._metrics = metrics
+        self._only = only
+        self._ports: dict[str, PeerPort] = {}
+        self._large = asyncio.Semaphore(_LARGE_REQUESTS)
+
+    @contextmanager
+    def answering(self, agent: Agent, watch: Watch) -> Iterator[None]:
+        self._ports[agent.address] = PeerPort(agent, watch, self._metrics, self._large)
+        try:
+            yield
+        finally:
+            del self._ports[agent.address]
+
+    def routes(self, health: Handler) -> list[web.RouteDef]:
+        async def agents_health(request: web.Request) -> web.StreamResponse:
+            self._port(request)
+            return await health(request)
+
+        routes = [web.get("/healthz", health), web.get("/{address}/healthz", agents_health)]
+        for prefix in ("/{address}", "") if self._only else ("/{address}",):
+            routes.append(web.get(prefix + sealing.CARD_PATH, self._card))
+            routes.append(web.post(prefix + sealing.PEER_PATH, self._peer))
+        return routes
+
+    def _port(self, request: web.Request) -> PeerPort:
+        if (port := self._ports.get(request.match_info.get("address", self._only or ""))) is None:
+            raise web.HTTPNotFound
+        return port
+
+    async def _card(self, request: web.Request) -> web.Response:
+        return await self._port(request).card(request)
+
+    async def _peer(self, request: web.Request) -> web.Response:
+        return await self._port(request).peer(request)

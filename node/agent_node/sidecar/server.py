@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
 from msgspec import Struct
@@ -32,16 +32,20 @@ from agent_node.peers.links import parse_url
 from agent_node.peers.watching import Watch
 from agent_node.sidecar import background
 from agent_node.sidecar.connection_limits import ConnectionLimits, bounded_replies
-from agent_node.sidecar.gate import OWNER_TOKEN, Gate, Permit
+from agent_node.sidecar.gate import OWNER_TOKEN, Gate
 from agent_node.sidecar.health import Health
 from agent_node.sidecar.hosts import parse_hosts
-from agent_node.sidecar.http import Underway, json_errors
+from agent_node.sidecar.http import Handler, Underway, json_errors
 from agent_node.sidecar.listening import LOOPBACK, listening
 from agent_node.sidecar.live import keep_peers_in_sync
 from agent_node.sidecar.local_api import LocalApi
 from agent_node.sidecar.metrics import Metrics
-from agent_node.sidecar.peer_port import PeerPort
+from agent_node.sidecar.peer_port import PeerPorts
+from agent_node.sidecar.roster import EveryAgent, Roster
 from agent_node.store.home import replacing
+
+if TYPE_CHECKING:
+    from agent_node.sidecar.proxy import Proxy
 
 log = logging.getLogger("agent_node")
 
@@ -50,7 +54,6 @@ _THREADS = 48
 _SWITCH_SECONDS = (
     0.0005  # A search gives up the interpreter hundreds of times, and may wait this long each time.
 )
-_LARGE_REQUESTS = 2
 _OPEN_FILES = 4_096  # macOS starts a process with 256, fewer than the peer port's connections.
 _STOP_SECONDS = 9  # Docker kills after 10.
 
@@ -66,7 +69,6 @@ class Options(Struct, frozen=True, kw_only=True):
     public_url: str | None = None
     token_file: str | os.PathLike[str] | None = None
     proxy: str | None = None
-    prefixed: bool = False  # Each agent's peer URL ends with its address, as it must when there are several.
 
 
 @asynccontextmanager
@@ -87,19 +89,6 @@ async def working(agent: Agent) -> AsyncIterator[Watch]:
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _peer_application(owners: Sequence[Permit], metrics: Metrics, *, prefixed: bool) -> web.Application:
-    health = Health([owner.agent for owner in owners]).serve
-    app = web.Application(middlewares=[bounded_replies, json_errors])
-    app.add_routes([web.get("/healthz", health), web.get("/metrics", metrics.serve)])
-    large = asyncio.Semaphore(_LARGE_REQUESTS)
-    for owner in owners:
-        port, prefix = PeerPort(owner.agent, owner.watch, metrics, large), f"/{owner.agent.address}"
-        app.add_routes([*port.routes(prefix), web.get(f"{prefix}/healthz", health)])
-        if not prefixed:
-            app.add_routes(port.routes(""))
-    return app
-
-
 def _share_token(secret: str, path: Path) -> None:
     try:
         path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
@@ -113,79 +102,121 @@ def _share_token(secret: str, path: Path) -> None:
         ) from None
 
 
-def _publish(agent: Agent, options: Options, url: str, peer_url: str, public_url: str | None) -> Ready:
-    token_file, secret = tokens.lasting_secret(agent, OWNER_TOKEN)
-    prefix = f"/{agent.address}" if options.prefixed else ""
-    if options.token_file is not None:
-        token_file = Path(options.token_file).expanduser().absolute() / prefix.lstrip("/")
-        _share_token(secret, token_file)
-    if public_url is not None:
-        public_url += prefix
-        agent.write(partial(announce_url, writer=agent.writer, url=public_url))
-    return Ready(
-        address=agent.address,
-        name=agent.name,
-        url=url,
-        peer_url=peer_url + prefix,
-        public_url=public_url,
-        token_file=str(token_file),
-        pid=os.getpid(),
-    )
+class _Doors:
+    """A sidecar's two applications, which agents join and leave while they listen."""
+
+    url: str  # These two are known once the ports are bound.
+    peer_url: str
+
+    def __init__(self, served: Agent | EveryAgent, options: Options) -> None:
+        settings = served.settings
+        given_url = options.public_url or settings.public_url
+        self._public_url = parse_url(given_url) if given_url else None
+        self._token_file = options.token_file
+        self._gate = Gate()
+        self.started = asyncio.Event()
+        self.underway = Underway()
+        self.peer_limits = ConnectionLimits(times.parse_duration(settings.peer_timeout) / times.SECOND)
+        self.roster = Roster(served, self.serving) if isinstance(served, EveryAgent) else None
+        metrics = Metrics(self._gate, self.peer_limits, self.roster.failures if self.roster else tuple)
+        allowed_hosts = parse_hosts(options.allow_host or settings.allow_host)
+        self.local = LocalApi(self._gate, metrics, self.underway).application(allowed_hosts)
+        self._peer_ports = PeerPorts(metrics, served.address if isinstance(served, Agent) else None)
+        self.peers = web.Application(middlewares=[bounded_replies, json_errors])
+        self.peers.add_routes(self._peer_ports.routes(Health(self._gate.agents).serve))
+        self.peers.router.add_get("/metrics", metrics.serve)
+        for app in (self.local, self.peers):
+            app.middlewares.append(self._once_started)
+            if self.roster:
+                app.middlewares.append(self.roster.middleware())
+        self.proxy: Proxy | None = None
+        if options.proxy is not None:
+            from agent_node.sidecar import proxy
+
+            self.proxy = proxy.Proxy(self.local, options.proxy, metrics, self.underway)
+
+    @web.middleware
+    async def _once_started(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """A caller that is quick after a restart waits, and is not told that its token is wrong."""
+        await self.started.wait()
+        return await handler(request)
+
+    def _publish(self, agent: Agent) -> tuple[Ready, str]:
+        """Also gives the owner's token."""
+        token_file, secret = tokens.lasting_secret(agent, OWNER_TOKEN)
+        prefix = f"/{agent.address}" if self.roster else ""
+        if self._token_file is not None:
+            token_file = Path(self._token_file).expanduser().absolute() / prefix.lstrip("/")
+            _share_token(secret, token_file)
+        if public_url := self._public_url and self._public_url + prefix:
+            agent.write(partial(announce_url, writer=agent.writer, url=public_url))
+        ready = Ready(
+            address=agent.address,
+            name=agent.name,
+            url=self.url,
+            peer_url=self.peer_url + prefix,
+            public_url=public_url,
+            token_file=str(token_file),
+            pid=os.getpid(),
+        )
+        return ready, secret
+
+    @asynccontextmanager
+    async def serving(self, agent: Agent) -> AsyncIterator[Ready]:
+        ready, secret = await asyncio.to_thread(self._publish, agent)
+        async with working(agent) as watch, AsyncExitStack() as stack:
+            path = await stack.enter_async_context(self.proxy.remembering(agent)) if self.proxy else None
+            with (
+                self._gate.admitting(agent, watch, secret),
+                self._peer_ports.answering(agent, watch),
+                present(agent, ready),
+            ):
+                peer_url = ready.public_url or ready.peer_url
+                log.info("Serving %s at %s, and to peers at %s", agent.address, ready.url, peer_url)
+                yield replace(ready, proxy_url=path and self.url + path)
 
 
 @asynccontextmanager
-async def sidecar(agents: Sequence[Agent], options: Options) -> AsyncIterator[Ready]:
-    """The agents are of one home, and so have the same settings."""
-    settings = agents[0].settings
-    given_url = options.public_url or settings.public_url
-    public_url = parse_url(given_url) if given_url else None
+async def sidecar(served: Agent | EveryAgent, options: Options) -> AsyncIterator[Ready]:
+    settings, doors = served.settings, _Doors(served, options)
     host = options.host or settings.api_host
-    allowed_hosts = parse_hosts(options.allow_host or settings.allow_host)
     port = settings.port if options.port is None else options.port
     peer_port = settings.peer_port if options.peer_port is None else options.peer_port
     peer_host = options.peer_host or settings.peer_host
-    peer_limits, underway = (
-        ConnectionLimits(times.parse_duration(settings.peer_timeout) / times.SECOND),
-        Underway(),
-    )
-    async with AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        owners = [Permit(agent, await enter(working(agent))) for agent in agents]
-        gate = Gate(owners)
-        metrics = Metrics(agents, gate, peer_limits)
-        local = LocalApi(gate, metrics, underway).application(allowed_hosts)
-        proxy_paths: dict[str, str] = {}
-        if options.proxy is not None:
-            from agent_node.sidecar.proxy import attach_proxy
-
-            proxy_paths = await enter(attach_proxy(local, options.proxy, agents, metrics, underway))
-        peers = _peer_application(owners, metrics, prefixed=options.prefixed)
-        peer_url = await enter(
-            listening(peers, peer_host, peer_port, "--peer-host and --peer-port", peer_limits)
+    # The agents leave after the ports have closed, so that requests underway can finish.
+    async with AsyncExitStack() as agents, AsyncExitStack() as ports:
+        if doors.proxy:
+            await agents.enter_async_context(doors.proxy.upstream.session)
+        doors.peer_url = await ports.enter_async_context(
+            listening(doors.peers, peer_host, peer_port, "--peer-host and --peer-port", doors.peer_limits)
         )
-        url = await enter(listening(local, host, port, "--host and --port", underway))
+        doors.url = await ports.enter_async_context(
+            listening(doors.local, host, port, "--host and --port", doors.underway)
+        )
         if host not in (LOOPBACK, "localhost", "::1"):
             log.warning(
                 "The local API listens on %s in plain HTTP. Put an ingress with TLS before it, or tokens and "
                 "memories cross the network in the clear.",
                 host,
             )
-        described = []
-        for agent in agents:
-            ready = await asyncio.to_thread(_publish, agent, options, url, peer_url, public_url)
-            stack.enter_context(present(agent, ready))
-            path = proxy_paths.get(agent.address)
-            described.append(replace(ready, proxy_url=path and url + path))
-        yield replace(described[0], agents=described if options.prefixed else None)
+        if doors.roster:
+            agents.push_async_callback(doors.roster.stop)
+            each = await doors.roster.start()
+            ready = replace(each[0], agents=each, failed=doors.roster.failures())
+        else:
+            assert isinstance(served, Agent)
+            ready = await agents.enter_async_context(doors.serving(served))
+        doors.started.set()
+        yield ready
 
 
 async def serve_until(
-    stop: asyncio.Event, agents: Sequence[Agent], options: Options, on_ready: Callable[[Ready], object]
+    stop: asyncio.Event, served: Agent | EveryAgent, options: Options, on_ready: Callable[[Ready], object]
 ) -> None:
     """For a loop that runs nothing else. `on_ready` runs on a thread, so it may call the sidecar."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     with translated_errors():
-        async with sidecar(agents, options) as ready:
+        async with sidecar(served, options) as ready:
             await asyncio.to_thread(on_ready, ready)
             await stop.wait()
 
@@ -201,7 +232,7 @@ def _share_malloc_arenas() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
-def run(agents: Sequence[Agent], on_ready: Callable[[Ready], object], **options: Any) -> None:
+def run(served: Agent | EveryAgent, on_ready: Callable[[Ready], object], **options: Any) -> None:
     """In the main thread, until SIGTERM or SIGINT."""
     _share_malloc_arenas()
     sys.setswitchinterval(_SWITCH_SECONDS)
@@ -223,7 +254,7 @@ def run(agents: Sequence[Agent], on_ready: Callable[[Ready], object], **options:
 
         for each in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(each, on_signal)
-        await serve_until(stop, agents, Options(**options), on_ready)
+        await serve_until(stop, served, Options(**options), on_ready)
 
     try:
         asyncio.run(main())

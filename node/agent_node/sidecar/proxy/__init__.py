@@ -1,13 +1,14 @@
 """The proxy: a model client's base URL that adds memory to each chat on its way to the real one."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from aiohttp import web
 
 from agent_node.accounts import tokens
 from agent_node.agent import Agent
-from agent_node.errors import Unauthorized
+from agent_node.sidecar.gate import UnknownToken
 from agent_node.sidecar.http import Underway
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.proxy.forwarding import Upstream, parse_upstream
@@ -16,27 +17,29 @@ from agent_node.sidecar.proxy.memory import ProxyMemory
 _TOKEN_FILE = "proxy-token"
 
 
-@asynccontextmanager
-async def attach_proxy(
-    app: web.Application, url: str, agents: Sequence[Agent], metrics: Metrics, underway: Underway
-) -> AsyncIterator[dict[str, str]]:
-    """Gives each agent's path. It holds a token that no other route accepts."""
-    upstream = Upstream(parse_upstream(url))
-    memories: dict[str, ProxyMemory] = {}
+class Proxy:
+    def __init__(self, app: web.Application, url: str, metrics: Metrics, underway: Underway) -> None:
+        self.upstream = Upstream(parse_upstream(url))
+        self._metrics = metrics
+        self._underway = underway
+        self._memories: dict[str, ProxyMemory] = {}
+        app.router.add_route("*", "/proxy/{token}/{path:.*}", self._handle)
 
-    async def handle(request: web.Request) -> web.StreamResponse:
-        if (memory := memories.get(tokens.hash_of(request.match_info["token"]))) is None:
-            raise Unauthorized("This is not the proxy's URL. Use the `proxy_url` that `serve` prints.")
-        with underway:
-            return await upstream.forward(request, memory)
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        if (memory := self._memories.get(tokens.hash_of(request.match_info["token"]))) is None:
+            raise UnknownToken("This is not the proxy's URL. Use the `proxy_url` that `serve` prints.")
+        with self._underway:
+            return await self.upstream.forward(request, memory)
 
-    app.router.add_route("*", "/proxy/{token}/{path:.*}", handle)
-    async with upstream.session, AsyncExitStack() as stack:
-        paths = {}
-        for agent in agents:
-            _, secret = tokens.lasting_secret(agent, _TOKEN_FILE)
-            memories[tokens.hash_of(secret)] = memory = ProxyMemory(agent, metrics)
-            paths[agent.address] = f"/proxy/{secret}"
-            stack.push_async_callback(memory.close)
+    @asynccontextmanager
+    async def remembering(self, agent: Agent) -> AsyncIterator[str]:
+        """Gives the agent's path. It holds a token that no other route accepts."""
+        _, secret = await asyncio.to_thread(tokens.lasting_secret, agent, _TOKEN_FILE)
+        hashed, memory = tokens.hash_of(secret), ProxyMemory(agent, self._metrics)
+        try:
             await memory.warm()
-        yield paths
+            self._memories[hashed] = memory
+            yield f"/proxy/{secret}"
+        finally:
+            self._memories.pop(hashed, None)
+            await memory.close()
