@@ -98,9 +98,9 @@ class Turns(Struct):
         return self.turns[index]
 
 
-def view(txn: Txn, entry: Entry) -> Memory:
+def view(txn: Txn, entry: Entry, is_new: bool = False) -> Memory:
     record, content = entry.record, entry.content
-    state = state_of(txn, entry)
+    state = state_of(txn, entry, is_new)
     correction = catalog.correction_of(txn, entry) if state.status != "active" else None
     return Memory(
         id=record.id.hex(),

@@ -1,12 +1,15 @@
 """Drops the copies that this node may no longer keep: after an unfollow, an ungrant, or a grant's last day."""
 
-from agent_node.access import changes, permissions
+from agent_node.access import changes, controls, permissions
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
+from agent_node.log.records import Kind
 from agent_node.replica import effects, usage
 from agent_node.store import branches, feed
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
+
+CAUSES = controls.KINDS - {Kind.SUPERSEDE}  # The kinds of record that can make a sweep due.
 
 _SWEPT = Slot("swept-terms", bytes)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 
 from agent_node import limits
@@ -28,7 +29,10 @@ def renew_epoch_if_shared(txn: Txn, log: Log) -> None:
 
 
 class _OpenLog:
-    def __init__(self, key: NodeKey, branch: Branch) -> None:
+    """What has been added to a branch since its last checkpoint."""
+
+    def __init__(self, txn: Txn, key: NodeKey, branch: Branch) -> None:
+        self.txn = txn
         self.key = key
         self.branch = branch
         self.frontier = branch.frontier(branch.size)
@@ -36,17 +40,18 @@ class _OpenLog:
         self.completed: list[list[bytes]] = []
         self.body_bytes = 0
 
-    def add(self, txn: Txn, header: bytes, body: bytes) -> Record:
+    def add(self, header: bytes, body: bytes) -> Record:
         if len(self.seqs) == limits.PAGE_RECORDS or self.body_bytes + len(body) > limits.PAGE_BYTES:
-            self.seal(txn)
-        arrival = Arrival(self.frontier.size, record_id(self.branch.log.id, header), header, body)
-        record = feed.append_one(txn, self.branch.number, arrival)
+            self.seal()
+        log = self.branch.log
+        arrival = Arrival(self.frontier.size, record_id(log.id, header), header, body)
+        record = feed.append_one(self.txn, log, self.branch.number, arrival)
         self.seqs.append(record.seq)
         self.completed.append(self.frontier.append(merkle.leaf_hash(header)))
         self.body_bytes += len(body)
         return record
 
-    def seal(self, txn: Txn) -> None:
+    def seal(self) -> None:
         branch = self.branch
         checkpoint = sign_checkpoint(self.key, branch.log, self.frontier.size, self.frontier.root())
         branch.extend(self.seqs, self.completed, self.frontier, checkpoint, self.body_bytes)
@@ -62,10 +67,12 @@ class Writer:
 
     def append(self, txn: Txn, scope: Digests, kind: Kind, content: object, expiry: int = 0) -> Record:
         header, body = make_record(kind, content, txn.now, expiry)
-        record = self._open(txn, scope).add(txn, header, body)
+        log = txn.until_finish((_OpenLog, scope), partial(self._open, txn, scope), _OpenLog.seal)
+        record = log.add(header, body)
         if effects.has_effects(record.header, body):
             effects.settle(txn, [record.seq])
-            txn.on_finish(lambda: sweeping.sweep(txn))
+        if kind in sweeping.CAUSES:
+            txn.on_finish(partial(sweeping.sweep, txn))
         return record
 
     def forget(self, txn: Txn, records: Iterable[Record]) -> list[Record]:
@@ -82,17 +89,9 @@ class Writer:
         return tombstones
 
     def _open(self, txn: Txn, scope: Digests) -> _OpenLog:
-        return txn.until_finish(
-            (_OpenLog, scope), lambda: _OpenLog(self.key, self._branch(txn, scope)), lambda log: log.seal(txn)
-        )
-
-    def _branch(self, txn: Txn, scope: Digests) -> Branch:
-        log = Log(txn.owner, self.key.public, self._epoch(txn), scope)
-        return next(iter(branches.of_log(txn, log.id)), None) or branches.create(txn, log)
-
-    def _epoch(self, txn: Txn) -> bytes:
         revocations.refuse_revoked(txn, self.binding, "This node")
         if (epoch := _EPOCH.get(txn)) is None:
             epoch = os.urandom(16)
             _EPOCH.put(txn, epoch)
-        return epoch
+        log = Log(txn.owner, self.key.public, epoch, scope)
+        return _OpenLog(txn, self.key, branches.to_append_to(txn, log))

@@ -35,12 +35,12 @@ class Head(Struct, array_like=True):
 
 
 class Branch:
-    def __init__(self, txn: Txn, number: int, head: Head | None = None) -> None:
+    def __init__(self, txn: Txn, number: int, log: Log | None = None, head: Head | None = None) -> None:
         self._txn = txn
         self._table = txn.table("branches")
         self._key = number.to_bytes(4)
         self.number = number
-        self.log = feed.log_of(txn, number)
+        self.log = log or feed.log_of(txn, number)
         self.head = head or unpack_row(
             self._table.get(self._key + _HEAD) or hot_row.head_of(txn, self._key), Head
         )
@@ -173,7 +173,13 @@ def create(txn: Txn, log: Log) -> Branch:
     feed.register_log(txn, number, log)
     for key in _lookup_keys(log):
         txn.table("logs.lookup").put(key + number.to_bytes(4))
-    return Branch(txn, number, Head(Checkpoint(0, merkle.EMPTY_ROOT, bytes(64)), [], 0, 0, 0))
+    return Branch(txn, number, log, Head(Checkpoint(0, merkle.EMPTY_ROOT, bytes(64)), [], 0, 0, 0))
+
+
+def to_append_to(txn: Txn, log: Log) -> Branch:
+    """A log's first branch, which is made if there is none."""
+    row = txn.table("logs.lookup").first(b"i" + log.id)
+    return create(txn, log) if row is None else Branch(txn, int.from_bytes(row[0][-4:]), log)
 
 
 def _numbers(txn: Txn, prefix: bytes) -> Iterator[int]:

@@ -95,10 +95,10 @@ def append(txn: Txn, branch: int, arrivals: Sequence[Arrival]) -> range:
     return _append_rows(txn, [_row(tag, branch, each) for each in arrivals])
 
 
-def append_one(txn: Txn, branch: int, arrival: Arrival) -> Record:
+def append_one(txn: Txn, log: Log, branch: int, arrival: Arrival) -> Record:
     index, record_id, raw, body = arrival
-    (seq,) = append(txn, branch, [arrival])
-    return Record(seq, record_id, log_of(txn, branch), branch, index, raw, parse_header(raw), body, True)
+    (seq,) = _append_rows(txn, [_row(os.urandom(8), branch, arrival)])
+    return Record(seq, record_id, log, branch, index, raw, parse_header(raw), body, True)
 
 
 def _append_rows(txn: Txn, rows: Sequence[bytes]) -> range:

@@ -126,6 +126,12 @@ class FeedIndex(KeyTable):
         stored = super().entries_back(txn, prefix, before)
         return self._tail(txn).merged(stored, prefix, before or after(prefix), reverse=True)
 
+    def take_in(self, txn: Txn, seq: int, keys: Sequence[bytes]) -> None:
+        """Spares reading back a record that the caller has just appended. An index that is behind still reads it."""
+        tail = self._cached.get(txn)
+        if tail is not None and tail.position + 1 == seq <= tail.stored + _TAIL:
+            self._cached.put(txn, tail.extended({seq: keys}, seq))
+
     def advance(self, txn: Txn) -> bool:
         stored = self._stored(txn)
         if stored is None:

@@ -112,8 +112,10 @@ def current(txn: Txn, scope: str, key: str) -> Entry | None:
     return next((each for each in versions if txn.owner in circle(txn, each)), next(iter(versions), None))
 
 
-def state_of(txn: Txn, entry: Entry) -> State:
-    content, (status, steps) = entry.content, _reviewed(txn, entry)
+def state_of(txn: Txn, entry: Entry, is_new: bool = False) -> State:
+    """`is_new`: this work has just written it, so no review can name it yet."""
+    content = entry.content
+    status, steps = (_status(txn, entry, ()), ()) if is_new else _reviewed(txn, entry)
     confidence = reviews.confidence_after(content.confidence, steps)
     if status != "active":
         return State(status, confidence, [], steps)

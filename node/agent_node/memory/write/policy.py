@@ -8,6 +8,7 @@ from agent_node.calls import Caller
 from agent_node.errors import InvalidInput, Refused
 from agent_node.log import scopes
 from agent_node.memory import kinds, sources
+from agent_node.memory.entries import Content
 from agent_node.memory.write import authority
 from agent_node.memory.write.drafts import Draft
 from agent_node.settings import Policy, Settings
@@ -82,28 +83,31 @@ def govern(settings: Settings, draft: Draft, caller: Caller | None = None) -> Dr
     if authority.name_of(source) in rules.untrusted and sources.voice(source) not in sources.UNTRUSTED:
         source = f"tool:{source}"  # In the record, so that every reader quotes it, whatever its own policy.
         check_name(source, "source")
-    content = replace(draft.content, source=source)
-    draft = draft._replace(content=content, sees_versions=caller is not None and caller.scope is None)
-    held, proposed = rules.held, content.proposed
+    content = replace(draft.content, source=source, decay=draft.content.decay or rules.decay)
+    held = rules.held
     if sources.voice(source) != "owner":
-        _refuse_secrets(draft)
+        _refuse_secrets(content)
     if not authority.is_trusted(source, rules.trusted):
         from agent_node.memory.write.instructions import is_standing_instruction
 
         held |= kinds.STANDING
-        proposed = proposed or any(
-            is_standing_instruction(each, content.type) for each in (content.text, content.value) if each
-        )
-    content = replace(content, proposed=proposed, decay=content.decay or rules.decay)
-    ttl = draft.ttl or (None if draft.expiry else rules.ttl)
-    return draft._replace(content=content, ttl=ttl, barred=rules.barred, held=held, trusted=rules.trusted)
+        if any(is_standing_instruction(each, content.type) for each in (content.text, content.value) if each):
+            content = replace(content, proposed=True)
+    return draft._replace(
+        content=content,
+        ttl=draft.ttl or (None if draft.expiry else rules.ttl),
+        barred=rules.barred,
+        held=held,
+        trusted=rules.trusted,
+        sees_versions=caller is not None and caller.scope is None,
+    )
 
 
-def _refuse_secrets(draft: Draft) -> None:
+def _refuse_secrets(content: Content) -> None:
     from agent_node.memory.write.secrets import find_secret
 
     for name in ("text", "value", "metadata", "key", "source", "session"):
-        if (text := getattr(draft.content, name)) and (kind := find_secret(text, prose=name == "text")):
+        if (text := getattr(content, name)) and (kind := find_secret(text, prose=name == "text")):
             raise Refused(
                 f"Not stored: `{name}` holds what looks like a secret ({kind}). "
                 "Write it again without that, or say where the secret is kept.",
