@@ -196,12 +196,12 @@ class World:
             converse(COLLECT.ask(Collect(done=[letter_id(self.chance.choice(letters))])), node, hub)
 
     def check_freshness(self):
-        """A reader that has the laptop's pulse has all that the laptop had written for it by then."""
+        """A reader that has the laptop's heartbeat has all that the laptop had written for it by then."""
         for name in ("relay", "dora"):
             agent = self.nodes[name].agent
-            pulse = agent.read(lambda txn: freshness.view_of(txn, self.author)).pulse
-            if pulse and pulse.binding == self.binding("laptop"):
-                due = [id for time, id in self.written_in_a if time < pulse.time]
+            heartbeat = agent.read(lambda txn: freshness.view_of(txn, self.author)).heartbeat
+            if heartbeat and heartbeat.binding == self.binding("laptop"):
+                due = [id for time, id in self.written_in_a if time < heartbeat.time]
                 assert agent.read(lambda txn: all(indexes.find(txn, id) for id in due)), name  # noqa: B023
 
     def step(self):

@@ -10,8 +10,8 @@ from agent_node.errors import NotFound, Unverified
 from agent_node.log import records, scopes
 from agent_node.log.packing import pack, unpack
 from agent_node.log.records import Kind
+from agent_node.peers.heartbeats import sign_heartbeat
 from agent_node.peers.messages import OFFER, Freshness, Heads, Relayed, Reply
-from agent_node.peers.pulses import sign_pulse
 from support import released
 from support.nodes import texts
 from support.wire import converse, dial, share
@@ -65,7 +65,7 @@ def test_a_peer_that_only_dials_in_has_a_last_contact_and_a_signed_time(alice, b
     assert "3 day" in alice.sync().heard[0].notice and "3 day" in alice.resolve(bob.address).text
 
 
-def test_an_idle_caller_renews_its_pulse_in_its_one_request(alice, bob, skip_time):
+def test_an_idle_caller_renews_its_heartbeat_in_its_one_request(alice, bob, skip_time):
     share(alice, bob)
     dial(alice, bob)
     skip_time(days=2)
@@ -137,28 +137,32 @@ def test_a_relay_of_only_some_scopes_makes_no_view_fresher(alice, bob, relay):
     assert status(bob, alice).as_of == before and "only part" in status(bob, alice).notice
 
 
-def test_a_forged_pulse_is_refused_and_a_replayed_or_borrowed_one_changes_nothing(
+def test_a_forged_heartbeat_is_refused_and_a_replayed_or_borrowed_one_changes_nothing(
     alice, bob, relay, new_node
 ):
-    def pulse(to, time, relay):
-        return sign_pulse(alice.agent.key, alice.agent.binding, to, time, relay=relay)
+    def heartbeat(to, time, relay):
+        return sign_heartbeat(alice.agent.key, alice.agent.binding, to, time, relay=relay)
 
     def passing_on(shown):
         return stating(lambda stated: Freshness(relayed=[Relayed(alice.address, shown, True)]))
 
     dial(bob, relay)
     before, now = status(bob, alice).as_of, times.now()
-    with pytest.raises(Unverified, match="pulse is forged"):
-        dial(bob, relay, passing_on(replace(pulse(relay.address, 1, True), time=now)))
-    for shown in (pulse(relay.address, 1, True), pulse(relay.address, now, False), pulse("other", now, True)):
+    with pytest.raises(Unverified, match="heartbeat is forged"):
+        dial(bob, relay, passing_on(replace(heartbeat(relay.address, 1, True), time=now)))
+    for shown in (
+        heartbeat(relay.address, 1, True),
+        heartbeat(relay.address, now, False),
+        heartbeat("other", now, True),
+    ):
         dial(bob, relay, passing_on(shown))
-    dial(bob, relay, passing_on(pulse(relay.address, now + times.DAY, True)))
+    dial(bob, relay, passing_on(heartbeat(relay.address, now + times.DAY, True)))
     assert status(bob, alice).as_of == before and "in the future" in status(bob, alice).notice
 
 
 def test_a_stranger_leaves_no_trace_by_calling(alice, bob):
     stated = Freshness(
-        pulse=sign_pulse(bob.agent.key, bob.agent.binding, alice.address, times.now(), relay=False)
+        heartbeat=sign_heartbeat(bob.agent.key, bob.agent.binding, alice.address, times.now(), relay=False)
     )
     converse(OFFER.ask(Heads(freshness=stated)), bob, alice)
     alice.follow(bob.address)

@@ -163,15 +163,17 @@ def read_certificate(data):
     return subject["erasure"], {each: [states.get(each), answers.get(each)] for each in states | answers}
 
 
-def pulse_message(author, to, relay, time):
-    return label("pulse") + time.to_bytes(8) + bytes([relay]) + labelled("to", to.encode()) + author.encode()
+def heartbeat_message(author, to, relay, time):
+    return (
+        label("heartbeat") + time.to_bytes(8) + bytes([relay]) + labelled("to", to.encode()) + author.encode()
+    )
 
 
-def read_pulse(pulse):
+def read_heartbeat(heartbeat):
     """Its author, addressee, relay flag and time."""
-    binding, to, relay, time, signature = pulse
+    binding, to, relay, time, signature = heartbeat
     check_binding(binding)
-    VerifyKey(binding[1]).verify(pulse_message(binding[0], to, relay, time), signature)
+    VerifyKey(binding[1]).verify(heartbeat_message(binding[0], to, relay, time), signature)
     return binding[0], to, relay, time
 
 
@@ -279,13 +281,13 @@ class Peer:
         signature = self.key.sign(checkpoint_text(log, 1, root([header])).encode()).signature
         return [log, [0, root([])], [1, root([header]), signature], [header], [body]]
 
-    def pulse(self, to, time):
+    def heartbeat(self, to, time):
         return [
             self.binding,
             to,
             False,
             time,
-            self.key.sign(pulse_message(self.address, to, False, time)).signature,
+            self.key.sign(heartbeat_message(self.address, to, False, time)).signature,
         ]
 
     def seal_letter(self, recipient, letter):

@@ -14,8 +14,8 @@ from agent_node import limits, times
 from agent_node.access import choices, permissions
 from agent_node.agent import Agent
 from agent_node.peers import sources
+from agent_node.peers.heartbeats import CLOCK_SKEW, Heartbeat, check_heartbeat, sign_heartbeat
 from agent_node.peers.messages import Freshness, Relayed
-from agent_node.peers.pulses import CLOCK_SKEW, Pulse, check_pulse, sign_pulse
 from agent_node.replica import newer_logs, revocations
 from agent_node.revocation import keyring
 from agent_node.store.local import Slot, tag
@@ -25,7 +25,9 @@ from agent_node.store.transaction import Txn
 class View(Struct, kw_only=True, omit_defaults=True):
     last_contact: int = 0  # When one of its own nodes last dialled in, or wrote a letter.
     as_of: int = 0
-    pulse: Pulse | None = None  # None from a release that signs none: `as_of` is then by this node's clock.
+    heartbeat: Heartbeat | None = (
+        None  # None from a release that signs none: `as_of` is then by this node's clock.
+    )
     through: str | None = None  # The relay's address, or the hub's URL.
     doubt: str | None = None  # Why the latest news of it did not move `as_of`.
 
@@ -43,17 +45,17 @@ def view_of(txn: Txn, author: str) -> View:
 
 
 def stated_to(txn: Txn, agent: Agent, reader: str, relayed: list[str], *, current: bool) -> Freshness:
-    """For the end of a pass. Unless the pass covered the feed as it now is, no pulse holds for it."""
+    """For the end of a pass. Unless the pass covered the feed as it now is, no heartbeat holds for it."""
 
     def passed_on(author: str) -> Relayed:
-        pulse = view_of(txn, author).pulse if current else None
+        heartbeat = view_of(txn, author).heartbeat if current else None
         whole = reader == txn.owner or permissions.passes_all(txn, author, reader)
-        return Relayed(author, pulse, whole and _holds_all(txn, author))
+        return Relayed(author, heartbeat, whole and _holds_all(txn, author))
 
     authors = sorted(choices.followed(txn)) if reader == txn.owner else relayed
     relay = permissions.is_relay(txn, txn.owner, reader)
     return Freshness(
-        pulse=sign_pulse(agent.key, agent.binding, reader, txn.now, relay=relay) if current else None,
+        heartbeat=sign_heartbeat(agent.key, agent.binding, reader, txn.now, relay=relay) if current else None,
         relayed=list(map(passed_on, authors[: limits.HEADS_PER_MESSAGE])),
     )
 
@@ -65,17 +67,17 @@ def _holds_all(txn: Txn, author: str) -> bool:
 def check(agent: Agent, sender: str, stated: Freshness | None, hub: str | None = None) -> list[News]:
     """Call once this node holds all that the sender announced. An older release states nothing."""
 
-    def sift(txn: Txn) -> tuple[list[News], list[Pulse]]:
+    def sift(txn: Txn) -> tuple[list[News], list[Heartbeat]]:
         news = list(_news(txn, sender, stated, hub))
-        unbound = (each.view.pulse for each in news if each.view.pulse)
+        unbound = (each.view.heartbeat for each in news if each.view.heartbeat)
         return news, [each for each in unbound if keyring.binding_of(txn, each.binding) is None]
 
     news, unbound = agent.read(sift)
     later = unbound[limits.BINDINGS_PER_MESSAGE :]
-    news = [each for each in news if each.view.pulse not in later]
+    news = [each for each in news if each.view.heartbeat not in later]
     for author, view in news:
-        if view.pulse is not None:
-            check_pulse(view.pulse, author)
+        if view.heartbeat is not None:
+            check_heartbeat(view.heartbeat, author)
     keyring.verify(each.binding for each in islice(unbound, limits.BINDINGS_PER_MESSAGE))
     return news
 
@@ -91,48 +93,54 @@ def _news(txn: Txn, sender: str, stated: Freshness | None, hub: str | None) -> I
             author, View(doubt=f"Its relay {sender} no longer passes it on, so you no longer hear from it.")
         )
     if not permissions.is_stranger(txn, sender):
-        claims[sender] = Relayed(sender, stated.pulse, whole=True)
+        claims[sender] = Relayed(sender, stated.heartbeat, whole=True)
     for author, claim in claims.items():
-        pulse = claim.pulse
+        heartbeat = claim.heartbeat
         if not claim.whole:
             if sources.passes_on(txn, sender, author):
                 yield News(author, View(doubt=f"{sender} passes on only part of what it shares with you."))
-        elif pulse and _is_usable(txn, pulse, sender) and pulse.time > view_of(txn, author).as_of:
+        elif heartbeat and _is_usable(txn, heartbeat, sender) and heartbeat.time > view_of(txn, author).as_of:
             yield News(
-                author, View(as_of=pulse.time, pulse=pulse, through=hub if author == sender else sender)
+                author,
+                View(as_of=heartbeat.time, heartbeat=heartbeat, through=hub if author == sender else sender),
             )
 
 
 def _last_heard_through(txn: Txn, relay: str) -> set[str]:
     views = filter(None, (_VIEWS.get(txn, each) for each in sources.authors_from(txn, relay)))
-    return {each.pulse.binding.address for each in views if each.pulse and each.through == relay}
+    return {each.heartbeat.binding.address for each in views if each.heartbeat and each.through == relay}
 
 
-def _is_usable(txn: Txn, pulse: Pulse, sender: str) -> bool:
-    """A pulse holds for the wallet that it was given to, and for those to whom that wallet relays."""
-    if pulse.binding.address == sender:
-        holds = pulse.to == txn.owner
+def _is_usable(txn: Txn, heartbeat: Heartbeat, sender: str) -> bool:
+    """A heartbeat holds for the wallet that it was given to, and for those to whom that wallet relays."""
+    if heartbeat.binding.address == sender:
+        holds = heartbeat.to == txn.owner
     else:
-        holds = sender == txn.owner or (pulse.relay and pulse.to == sender)
-    return holds and not revocations.revoking(txn, pulse.binding)
+        holds = sender == txn.owner or (heartbeat.relay and heartbeat.to == sender)
+    return holds and not revocations.revoking(txn, heartbeat.binding)
 
 
 def store(txn: Txn, sender: str, news: Iterable[News]) -> None:
     for author, heard in news:
         view = view_of(txn, author)
-        if heard.pulse is not None:
-            keyring.add(txn, [heard.pulse.binding])
+        if heard.heartbeat is not None:
+            keyring.add(txn, [heard.heartbeat.binding])
         if author == sender:
             permissions.HEARD.put(txn, txn.now, tag(author))
         if heard.doubt:
             view.doubt = heard.doubt
         elif heard.as_of > txn.now + CLOCK_SKEW:
             view.doubt = (
-                f"Its pulse is dated {times.format_time(heard.as_of)}, in the future, and was refused. "
+                f"Its heartbeat is dated {times.format_time(heard.as_of)}, in the future, and was refused. "
                 "Check both clocks."
             )
         elif heard.as_of > view.as_of and _holds_all(txn, author):
-            view.as_of, view.pulse, view.through, view.doubt = heard.as_of, heard.pulse, heard.through, None
+            view.as_of, view.heartbeat, view.through, view.doubt = (
+                heard.as_of,
+                heard.heartbeat,
+                heard.through,
+                None,
+            )
         _VIEWS.put(txn, view, tag(author))
 
 
@@ -168,4 +176,9 @@ def note_call(agent: Agent, caller: str, stated: Freshness | None, *, complete: 
 
 
 def _is_newly_relay(view: View, stated: Freshness | None) -> bool:
-    return bool(stated and stated.pulse and stated.pulse.relay and not (view.pulse and view.pulse.relay))
+    return bool(
+        stated
+        and stated.heartbeat
+        and stated.heartbeat.relay
+        and not (view.heartbeat and view.heartbeat.relay)
+    )

@@ -44,7 +44,7 @@ def heard(txn: Txn, address: str, routed: Container[str]) -> Heard:
         address=address,
         as_of=times.format_time(view.as_of) if view.as_of else None,
         lag=round(max(txn.now - view.as_of, 0) / times.SECOND, 1) if view.as_of else None,
-        signed=view.pulse is not None,
+        signed=view.heartbeat is not None,
         through=view.through,
         notice=_notice(txn, address, view, address in routed),
     )

@@ -13,7 +13,7 @@ from agent_node.log.packing import pack, unpack
 from agent_node.log.pages import Page
 from agent_node.log.pins import PinEntry
 from agent_node.log.proofs import Fork, Proof
-from agent_node.peers.pulses import Pulse
+from agent_node.peers.heartbeats import Heartbeat
 from agent_node_identity import Binding, Revocation
 
 Q = TypeVar("Q")
@@ -33,14 +33,14 @@ class Message(Struct, omit_defaults=True, kw_only=True):
 
 class Relayed(Struct, array_like=True):
     author: Address
-    pulse: Pulse | None
+    heartbeat: Heartbeat | None
     whole: bool  # Whether the sender passes on all that the author grants the reader.
 
 
 class Freshness(Message):
     """It holds once the reader has all that its sender announced."""
 
-    pulse: Pulse | None = None
+    heartbeat: Heartbeat | None = None
     relayed: Many[Relayed] = []
 
 

@@ -85,7 +85,7 @@ class Link:
         self._restarts = 0
         self._idle: tuple[int, bytes] | None = None  # A position with nothing to offer, and the cursor there.
         self._news: list[freshness.News] = []  # Verified, and stored with the state.
-        self._takes_pulses = False  # A node of the first release doesn't.
+        self._takes_heartbeats = False  # A node of the first release doesn't.
         self._told = False  # Whether the peer has heard that it is up to date.
         self._patience = Patience(agent.settings, 0)
 
@@ -167,8 +167,8 @@ class Link:
             if not heads.more:
                 break
             self._patience.check(self.received)
-        self._takes_pulses = heads.freshness is not None
-        releases.note(self.agent, sender, too_old=not self._takes_pulses)
+        self._takes_heartbeats = heads.freshness is not None
+        releases.note(self.agent, sender, too_old=not self._takes_heartbeats)
         self.agent.read(partial(self._check_wallet, stated=heads.freshness))
         yield from self._trade_bodies(heads)
         on_arrival(self.agent)
@@ -274,7 +274,7 @@ class Link:
         self._told, self.state.last_told = True, times.now()
 
     def _owes_greeting(self, offered: bool) -> bool:
-        if self._takes_pulses:
+        if self._takes_heartbeats:
             return not self._told
         is_due = (offered and not self._told) or not 0 <= times.now() - self.state.last_told < _GREET_EVERY
         return is_due and self.agent.read(lambda txn: permissions.is_relay(txn, txn.owner, self.state.wallet))

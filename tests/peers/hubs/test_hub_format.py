@@ -1,4 +1,4 @@
-"""Pulses and letters, checked with code that shares nothing with the node."""
+"""Heartbeats and letters, checked with code that shares nothing with the node."""
 
 import json
 
@@ -9,35 +9,35 @@ from nacl.signing import SigningKey
 
 from agent_node import times
 from agent_node.log.packing import pack, unpack
+from agent_node.peers.heartbeats import Heartbeat, check_heartbeat
 from agent_node.peers.hubs.letters import open_letter
-from agent_node.peers.pulses import Pulse, check_pulse
 from agent_node_identity import Binding, NodeKey
 from support import second_implementation as second
 from support.needs import ROOT
 
 VECTOR = json.loads((ROOT / "docs" / "format-vectors.json").read_text())["letter"]
-SEED, RECIPIENT, SEALED, PULSE = (
-    bytes.fromhex(VECTOR[each]) for each in ("seed", "recipient", "sealed", "pulse")
+SEED, RECIPIENT, SEALED, HEARTBEAT = (
+    bytes.fromhex(VECTOR[each]) for each in ("seed", "recipient", "sealed", "heartbeat")
 )
 
 
 def test_the_vectors_follow_from_the_document():
-    recipient, pulse = msgpack.unpackb(RECIPIENT), msgpack.unpackb(PULSE)
+    recipient, heartbeat = msgpack.unpackb(RECIPIENT), msgpack.unpackb(HEARTBEAT)
     sender, letter = second.open_letter(SigningKey(SEED), recipient[0], SEALED)
-    assert letter["heads"]["freshness"]["pulse"] == pulse
-    assert second.read_pulse(pulse) == (sender[0], recipient[0], False, VECTOR["pulse_time"])
+    assert letter["heads"]["freshness"]["heartbeat"] == heartbeat
+    assert second.read_heartbeat(heartbeat) == (sender[0], recipient[0], False, VECTOR["heartbeat_time"])
     ((_, kind, content),) = second.read_page(letter["pages"]["pages"][0], [], letter["pages"]["bindings"])
     assert (kind, content["text"]) == (257, VECTOR["text"])
     with pytest.raises(BadSignatureError):
-        second.read_pulse([*pulse[:2], True, *pulse[3:]])
+        second.read_heartbeat([*heartbeat[:2], True, *heartbeat[3:]])
     with pytest.raises(BadSignatureError):
         second.open_letter(SigningKey(SEED), sender[0], SEALED)
 
 
 def test_the_node_accepts_the_vectors():
     sender, letter = open_letter(NodeKey(SEED), unpack(RECIPIENT, Binding), SEALED)
-    check_pulse(unpack(PULSE, Pulse), sender.address)
-    assert pack(letter.heads.freshness.pulse) == PULSE
+    check_heartbeat(unpack(HEARTBEAT, Heartbeat), sender.address)
+    assert pack(letter.heads.freshness.heartbeat) == HEARTBEAT
 
 
 def test_a_second_implementation_sends_through_a_hub_and_gets_its_receipt(new_node, serve, tmp_path):
@@ -54,7 +54,10 @@ def test_a_second_implementation_sends_through_a_hub_and_gets_its_receipt(new_no
     second.check_binding(binding)
     inbox, now = f"/.with/{node.address}", times.now()
     page = peer.page(inbox, 257, {"scope": inbox, "text": "hello"})
-    heads = {"heads": [[page[0], page[2], [], None]], "freshness": {"pulse": peer.pulse(node.address, now)}}
+    heads = {
+        "heads": [[page[0], page[2], [], None]],
+        "freshness": {"heartbeat": peer.heartbeat(node.address, now)},
+    }
     sealed = peer.seal_letter(
         binding, {"time": now, "heads": heads, "pages": {"bindings": [peer.binding], "pages": [page]}}
     )

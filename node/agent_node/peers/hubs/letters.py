@@ -12,9 +12,9 @@ from agent_node.log.hashing import Signature, digest, label
 from agent_node.log.packing import pack, unpack
 from agent_node.log.scopes import Digests
 from agent_node.peers.cosigning import Cosigned
+from agent_node.peers.heartbeats import Time
 from agent_node.peers.invites import Join, Welcome
 from agent_node.peers.messages import Failure, Heads, Many, Message, Opaque, Pages
-from agent_node.peers.pulses import Time
 from agent_node_identity import Binding, NodeKey, verify_node_signature
 
 

@@ -8,11 +8,11 @@ from agent_node.agent import Agent
 from agent_node.errors import NodeError, StoreError, Unverified
 from agent_node.log import scopes
 from agent_node.peers import cosigning, freshness, invites, receiving
+from agent_node.peers.heartbeats import CLOCK_SKEW
 from agent_node.peers.hubs import correspondents
 from agent_node.peers.hubs.correspondents import Correspondent
 from agent_node.peers.hubs.letters import Letter
 from agent_node.peers.messages import Failure, Heads, Pages
-from agent_node.peers.pulses import CLOCK_SKEW
 from agent_node.replica import revocations, sharing
 from agent_node.revocation import keyring
 from agent_node.store.transaction import Txn

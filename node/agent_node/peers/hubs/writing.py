@@ -10,23 +10,23 @@ from agent_node.access import changes, choices, permissions
 from agent_node.agent import Agent
 from agent_node.peers.announcing import announce
 from agent_node.peers.cosigning import Cosigned, next_batch
+from agent_node.peers.heartbeats import CLOCK_SKEW
 from agent_node.peers.hubs import correspondents, mailboxes
 from agent_node.peers.hubs.correspondents import Correspondent
 from agent_node.peers.hubs.letters import Letter, seal_letter
 from agent_node.peers.hubs.mailboxes import POST, Box, Post
 from agent_node.peers.messages import Exchange, Heads, Pages, Wants
-from agent_node.peers.pulses import CLOCK_SKEW
 from agent_node.peers.supplying import supply
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
 
 _LOOK_BACK = 256  # Feed rows that an idle visit reads again rather than commit a cursor.
-_PULSE_EVERY = 600 * times.SECOND
+_HEARTBEAT_EVERY = 600 * times.SECOND
 _ASK_AGAIN_EVERY = 600 * times.SECOND  # So that two nodes don't trade for ever what one of them must refuse.
 
 
 def write_to(agent: Agent, hub: str, box: Box) -> Exchange[None]:
-    other, pulse_is_due = agent.read(lambda txn: _prepare(txn, hub, box))
+    other, heartbeat_is_due = agent.read(lambda txn: _prepare(txn, hub, box))
     more = True
     while more:
         heads = announce(agent, other.address, other.cursor)
@@ -37,7 +37,9 @@ def write_to(agent: Agent, hub: str, box: Box) -> Exchange[None]:
         cosigned, given = Cosigned(), 0 if heads.restarted else other.cosigned
         if not heads.more:  # They come after the records that they cover.
             cosigned, given = next_batch(agent, other.address, given)
-        if not (heads.has_news or pages.bodies or cosigned.attestations or other.owes_letter or pulse_is_due):
+        if not (
+            heads.has_news or pages.bodies or cosigned.attestations or other.owes_letter or heartbeat_is_due
+        ):
             position = agent.read(feed.position)
             if heads.restarted or position - other.looked + given - other.cosigned > _LOOK_BACK:
                 other.cursor, other.looked, other.cosigned = heads.cursor, position, given
@@ -62,7 +64,7 @@ def _prepare(txn: Txn, hub: str, box: Box) -> tuple[Correspondent, bool]:
         other.asked_again = txn.now if asks_again else other.asked_again
         other.appetite, other.interest, other.cursor = os.urandom(16), interest, b""
         other.has_gap, other.owes_letter = False, True
-    return other, chosen and not 0 <= txn.now - other.sent < _PULSE_EVERY
+    return other, chosen and not 0 <= txn.now - other.sent < _HEARTBEAT_EVERY
 
 
 def _post(
