@@ -20,6 +20,7 @@ CONVERSATION_BYTES = 64 * MIB  # One of an export, whose own size has no limit.
 CONVERSATION_VALUES = 2_000_000
 ZIP_BYTES = 8 * 1024 * MIB  # Unpacked, of the members that are read.
 ZIP_RATIO = 200
+IDENTITY_FILE_BYTES = MIB  # The keys that open an encrypted bundle.
 HOOK_SECONDS = 5  # The longest that a coding agent waits for its hook.
 
 PAGE_RECORDS = 1_000

@@ -77,7 +77,7 @@ def test_a_cut_padded_thinned_or_reordered_bundle_fails_the_audit(story, tmp_pat
 
 def test_an_oversized_frame_or_a_newer_version_is_refused_by_name():
     assert "16 MiB" in audit_bytes(frames.MAGIC + b"\0\1\xff\xff\xff\xff").problems[0].message
-    assert "format version 2" in audit_bytes(frames.MAGIC + b"\0\2").problems[0].message
+    assert "format version 3" in audit_bytes(frames.MAGIC + b"\0\3").problems[0].message
 
 
 def test_an_export_of_a_scope_or_a_record_holds_nothing_else(node, tmp_path):

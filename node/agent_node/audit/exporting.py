@@ -31,12 +31,10 @@ _PASSES = 5
 
 
 class _Export:
-    def __init__(
-        self, agent: Agent, file: BinaryIO, *, whole: bool, story: frames.Story | None = None
-    ) -> None:
+    def __init__(self, agent: Agent, writer: BundleWriter) -> None:
         self.agent = agent
         self.records = 0
-        self.writer = BundleWriter(file, agent.key, frames.Opening(agent.binding, times.now(), whole, story))
+        self.writer = writer
         self._bindings: dict[bytes, Binding] = {}
         self._tree_heads: dict[int, TreeHead] = {}
 
@@ -152,7 +150,16 @@ def _page_frame(txn: Txn, branch: Branch, base: TreeHead) -> frames.PageFrame:
 
 def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Callable[[int], object]) -> int:
     """With no scope, all that `restore` needs. Returns how many records."""
-    export = _Export(agent, file, whole=scope is None)
+    writer = BundleWriter(file, agent.key, frames.Opening(agent.binding, times.now(), scope is None))
+    records = write_logs(agent, writer, scope, advance)
+    writer.finish()
+    return records
+
+
+def write_logs(
+    agent: Agent, writer: BundleWriter, scope: Digests | None, advance: Callable[[int], object]
+) -> int:
+    export = _Export(agent, writer)
     export.add_logs(scope or (), advance)
     export.add_attestations(scope or ())
     if scope is None:
@@ -161,7 +168,6 @@ def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Ca
         for proof in agent.read(permissions.PROOFS.values):
             export.writer.add(frames.AccessFrame(proof))
     export.add_barred(whole=scope is None)
-    export.writer.finish()
     return export.records
 
 
@@ -180,7 +186,8 @@ def export_lone(
     agent: Agent, file: BinaryIO, proofs: Iterable[frames.ProofFrame], story: frames.Story | None = None
 ) -> int:
     """Records that each stand alone, and show nothing else of their logs. Returns how many."""
-    export, written = _Export(agent, file, whole=False, story=story), set()
+    writer = BundleWriter(file, agent.key, frames.Opening(agent.binding, times.now(), False, story))
+    export, written = _Export(agent, writer), set()
     for frame in proofs:
         if frame.proof.id not in written:
             written.add(frame.proof.id)

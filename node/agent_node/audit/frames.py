@@ -1,6 +1,5 @@
 """A bundle's bytes: frames that end with a manifest, under one signature that covers every byte before it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -20,9 +19,12 @@ from agent_node.log.proofs import Fork, Proof
 from agent_node_identity import Binding, NodeKey, Revocation, verify_node_signature
 
 MAGIC = b"agent-node bundle\n"
+AGE_OPENINGS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
 VERSION = 1
+BACKUP_VERSION = 2  # So that a reader which would pass over the local state refuses the file.
 DAMAGED = "Changed or damaged."
-_START = MAGIC + VERSION.to_bytes(2)
+_STARTS = {version: MAGIC + version.to_bytes(2) for version in (VERSION, BACKUP_VERSION)}
+_START_BYTES = len(MAGIC) + 2
 _SIGNATURE_BYTES = 64
 
 
@@ -47,6 +49,7 @@ class Opening(_Frame, tag="opening"):
     time: int
     whole: bool  # False if it was limited to a scope or to some records.
     story: Story | None = None
+    name: str | None = None  # The agent's, in a backup.
 
 
 class BindingFrame(_Frame, tag="binding"):
@@ -87,6 +90,13 @@ class ProofFrame(_Frame, tag="proof"):
     witnessed: Annotated[list[Witnessed], Meta(max_length=limits.PAGE_RECORDS)] = []
 
 
+class LocalFrame(_Frame, tag="local"):
+    """Only in a backup. `accounts/backups.py` lists the kinds."""
+
+    kind: str
+    rows: Annotated[list[tuple[bytes, Raw]], Meta(max_length=limits.PAGE_RECORDS)]
+
+
 class Manifest(_Frame, tag="manifest"):
     frames: int
 
@@ -94,16 +104,16 @@ class Manifest(_Frame, tag="manifest"):
 Content = (
     BindingFrame | RevocationFrame | BarredFrame | PinFrame | PageFrame | ForkFrame | AccessFrame | ProofFrame
 )
-Frame = Opening | Content | Manifest
+Frame = Opening | Content | LocalFrame | Manifest
 
 
 class BundleWriter:
-    def __init__(self, file: BinaryIO, key: NodeKey, opening: Opening) -> None:
+    def __init__(self, file: BinaryIO, key: NodeKey, opening: Opening, version: int = VERSION) -> None:
         self._file = file
         self._key = key
         self._hash = sha256()
         self._frames = 0
-        self._write(_START)
+        self._write(_STARTS[version])
         self.add(opening)
 
     def _write(self, data: bytes) -> None:
@@ -126,14 +136,15 @@ class BundleReader:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._hash = sha256()
-        self.offset = 0
         if file.read(len(MAGIC)) != MAGIC:
             raise Unverified(
                 "This is not a bundle. `agent-node export FILE` writes one.", code="not_a_bundle"
             )
-        file.seek(0)
-        if (version := int.from_bytes(self._read(len(MAGIC) + 2)[-2:])) != VERSION:
-            raise Unverified(newer_format("bundle", version, VERSION), code="newer_format")
+        self._hash.update(MAGIC)
+        self.offset = len(MAGIC)
+        if (version := int.from_bytes(self._read(2))) not in _STARTS:
+            raise Unverified(newer_format("bundle", version, max(_STARTS)), code="newer_format")
+        self.is_backup = version == BACKUP_VERSION
         opening = self._frame()
         if not isinstance(opening, Opening):
             raise Unverified("The bundle does not start by naming its exporter.", code="malformed")
@@ -158,11 +169,13 @@ class BundleReader:
         frame: Frame = unpack(self._read(size), Frame, f"frame before byte {self.offset:,}")  # type: ignore[arg-type]
         return frame
 
-    def frames(self) -> Iterator[Content]:
+    def frames(self) -> Iterator[Content | LocalFrame]:
         count = 1
         while not isinstance(frame := self._frame(), Manifest):
             if isinstance(frame, Opening):
                 raise Unverified("The bundle names its exporter twice.", code="malformed")
+            if isinstance(frame, LocalFrame) and not self.is_backup:
+                raise Unverified("The bundle holds local state, which only a backup may.", code="malformed")
             count += 1
             yield frame
         message = label("bundle") + self._hash.digest()
@@ -174,21 +187,24 @@ class BundleReader:
             )
 
 
-def _is_signed(file: BinaryIO, start: bytes) -> bool:
-    """Whether the exporter signed the file, were these its first bytes."""
-    left = file.seek(0, os.SEEK_END) - file.seek(len(start)) - _SIGNATURE_BYTES
-    size = int.from_bytes(file.read(4))
+def _signed_start(file: BinaryIO) -> bytes | None:
+    """The first bytes with which the exporter signed the rest of the file, if there are any."""
+    prefix = file.read(4)
+    first = file.read(min(int.from_bytes(prefix), limits.MESSAGE_BYTES))
     try:
-        opening = unpack(file.read(min(size, limits.MESSAGE_BYTES)), Opening)
+        node_key = unpack(first, Opening).exporter.node_key
     except Unverified:
-        return False
-    file.seek(len(start))
-    hashed = sha256(start)
-    while left > 0 and (chunk := file.read(min(left, limits.MIB))):
-        hashed.update(chunk)
-        left -= len(chunk)
-    signature = file.read(_SIGNATURE_BYTES)
-    return verify_node_signature(opening.exporter.node_key, label("bundle") + hashed.digest(), signature)
+        return None
+    hashes, tail = {start: sha256(start + prefix + first) for start in _STARTS.values()}, b""
+    while chunk := file.read(limits.MIB):
+        chunk = tail + chunk
+        for each in hashes.values():
+            each.update(chunk[:-_SIGNATURE_BYTES])
+        tail = chunk[-_SIGNATURE_BYTES:]
+    for start, each in hashes.items():
+        if verify_node_signature(node_key, label("bundle") + each.digest(), tail):
+            return start
+    return None
 
 
 @contextmanager
@@ -198,9 +214,10 @@ def damage_first(file: BinaryIO) -> Iterator[None]:
         yield
     except Unverified as error:
         file.seek(0)
-        starts_right = file.read(len(_START)) == _START
-        if starts_right == _is_signed(file, _START):  # Its exporter wrote it so, or it is another format.
-            raise
+        start, signed = file.read(_START_BYTES), _signed_start(file)
+        if signed == (start if start in _STARTS.values() else None):
+            raise  # Its exporter wrote it so, or it is another format.
+        starts_right = signed is None
         detail = error.message if starts_right else "Its first bytes are not the ones that were signed."
         raise Unverified(
             f"{DAMAGED} This file is not what its exporter signed. Ask for a new copy.\nDetail: {detail}",

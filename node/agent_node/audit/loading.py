@@ -91,12 +91,16 @@ def load(
     store: Store,
     advance: Callable[[int], object] = lambda size: None,
     on_proof: Callable[[frames.ProofFrame], object] = lambda frame: None,
+    on_local: Callable[[frames.LocalFrame], object] = lambda frame: None,
 ) -> None:
     """On any error the store is half filled, so it must be one that the caller can throw away."""
     keyring.verify([reader.opening.exporter])
     batch: list[_Checked] = []
     records, start = 0, reader.offset
     for frame in reader.frames():
+        if isinstance(frame, frames.LocalFrame):
+            on_local(frame)
+            continue
         batch.append(_check(frame))
         if isinstance(frame, frames.ProofFrame):
             on_proof(frame)

@@ -1,7 +1,9 @@
 """Chooses the form of an export from what was asked for, and writes it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from msgspec import Struct
 
@@ -9,7 +11,7 @@ from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.log import scopes
 from agent_node.store import feed
-from agent_node.store.home import replacing, write_private
+from agent_node.store.home import replacing
 from agent_node.values import Location, as_list
 
 
@@ -18,22 +20,34 @@ class Exported(Struct):
     commit: str | None = None
 
 
+@contextmanager
+def writing(path: Path, recipients: list[str]) -> Iterator[BinaryIO]:
+    """A private file that appears whole or not at all. With recipients, it is encrypted as it is written."""
+    with replacing(path) as draft, draft.open("wb") as file:
+        if not recipients:
+            yield file
+            return
+        from agent_node.audit import age_files
+
+        with age_files.encrypting(file, age_files.parse_recipients(recipients)) as plain:
+            yield plain
+
+
 def _export_bundle(
-    call: Call, path: Path, scope: str | None, ids: list[str], run: str | None, erasure: str | None
-) -> Exported:
+    call: Call, bundle: BinaryIO, scope: str | None, ids: list[str], run: str | None, erasure: str | None
+) -> int:
     from agent_node.audit import certificates, decisions, exporting
 
     agent = call.agent
+    if run is not None:
+        return decisions.export_decision(agent, bundle, run)
+    if erasure is not None:
+        return certificates.export_certificate(agent, bundle, erasure)
+    if ids:
+        return exporting.export_records(agent, bundle, ids)
     digests = None if scope is None else scopes.scope_digests(scope)
-    with replacing(path) as draft, draft.open("wb") as bundle:
-        if run is not None:
-            return Exported(decisions.export_decision(agent, bundle, run))
-        if erasure is not None:
-            return Exported(certificates.export_certificate(agent, bundle, erasure))
-        if ids:
-            return Exported(exporting.export_records(agent, bundle, ids))
-        with call.console.progress("Exporting", agent.read(feed.count_records)) as advance:
-            return Exported(exporting.export_logs(agent, bundle, digests, advance))
+    with call.console.progress("Exporting", agent.read(feed.count_records)) as advance:
+        return exporting.export_logs(agent, bundle, digests, advance)
 
 
 def export(
@@ -46,6 +60,7 @@ def export(
     erasure: str | None,
     format: Literal["bundle", "jsonl", "markdown"],
     commit: bool,
+    recipient: str | list[str] | None,
 ) -> Exported:
     path = Path(file).expanduser().absolute()
     # The HTTP door's file lies in the agent's folder. Its reply is all the pages joined.
@@ -59,26 +74,27 @@ def export(
         raise InvalidInput("--erasure writes one certificate. Give it no --id, --run, --scope or --format.")
     if commit and not to_folder:
         raise InvalidInput("--commit needs --format markdown and a folder, so it can't be used over HTTP.")
+    recipients = as_list(recipient)
+    if recipients and to_folder:
+        raise InvalidInput("--recipient encrypts one file. For Markdown, name a file that ends in .md.")
     if path.is_dir() and not to_folder:
         raise InvalidInput(f"{path} is a folder. Name a file, or give --format markdown.")
     if path.is_file() and to_folder:
         raise InvalidInput(f"{path} is a file. For Markdown, name a folder or a file that ends in .md.")
     scope = None if scope is None else scopes.parse_scope(scope)
     if format == "bundle":
-        return _export_bundle(call, path, scope, as_list(id), run, erasure)
+        with writing(path, recipients) as bundle:
+            return Exported(_export_bundle(call, bundle, scope, as_list(id), run, erasure))
     from agent_node.files import exporting, git
 
     agent = call.agent
     if format == "jsonl":
-        with (
-            replacing(path) as draft,
-            draft.open("wb") as lines,
-            call.console.progress("Exporting") as advance,
-        ):
+        with writing(path, recipients) as lines, call.console.progress("Exporting") as advance:
             return Exported(exporting.write_lines(agent, lines, scope or "/", advance))
     pages, count = exporting.markdown_pages(agent, scope or "/")
     if not to_folder:
-        write_private(path, "\n".join(pages.values()).encode())
+        with writing(path, recipients) as joined:
+            joined.write("\n".join(pages.values()).encode())
         return Exported(count)
     if commit:
         git.require_repository(path)

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from agent_node.audit.frames import MAGIC
+from agent_node.audit.frames import AGE_OPENINGS, MAGIC
 from agent_node.errors import InvalidInput
 from agent_node.files.chats.formats import format_of
 from agent_node.files.migration import is_migrated
@@ -20,10 +20,19 @@ def _refusal(what: str, verb: str, right: str) -> InvalidInput:
     return InvalidInput(f"The file is {what}, which `{verb}` doesn't read. Use `agent-node {right} FILE`.")
 
 
+def _refuse_bundle(start: bytes, verb: str) -> None:
+    if start.startswith(MAGIC):
+        raise _refusal("a bundle", verb, "restore")
+    if start.startswith(AGE_OPENINGS):
+        raise InvalidInput(
+            f"The file is encrypted with age, which `{verb}` doesn't read. Open it with `age -d`. If it is a "
+            "bundle or a backup, use `agent-node restore FILE --identity KEY_FILE`."
+        )
+
+
 def refuse_for_learn(name: str, start: bytes, first: object) -> None:
     """`first` is the file's first object, if it is JSON."""
-    if start.startswith(MAGIC):
-        raise _refusal("a bundle", "learn", "restore")
+    _refuse_bundle(start, "learn")
     if isinstance(first, dict):
         if not is_transcript(first) and (
             is_migrated(first) or first.keys() & {"text", "value", "results", "memories"}
@@ -38,8 +47,7 @@ def refuse_for_learn(name: str, start: bytes, first: object) -> None:
 
 
 def refuse_bytes_for_import(start: bytes) -> None:
-    if start.startswith(MAGIC):
-        raise _refusal("a bundle", "import", "restore")
+    _refuse_bundle(start, "import")
     if start.startswith(ZIP_OPENING):
         raise InvalidInput(
             "The file is a zip. For an export of ChatGPT or Claude, use `agent-node learn FILE`. Save a spreadsheet "

@@ -65,6 +65,10 @@ PasswordFile = Annotated[
     Location | None,
     doc("A file whose first line is the key file's password, or the recovery phrase's passphrase."),
 ]
+Recipients = Annotated[
+    Many[str], doc("Encrypt the file to this public key (age1...), so that the `age` tool opens it.")
+]
+Identity = Annotated[Location | None, doc("A key file from `age-keygen`, if the file is encrypted.")]
 WalletAddress = Annotated[
     str | None,
     doc("The wallet's address. Alone, it prints the line to sign elsewhere, such as on a hardware wallet."),

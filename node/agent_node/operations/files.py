@@ -68,7 +68,8 @@ def import_memories(
 
 @operation(
     "admin",
-    "backup.bundle",
+    "memory.bundle",
+    "memory.bundle.age --recipient age1ql3z...mcac8p",
     "proof.bundle --id 3f9a12c07be4",
     "decision.bundle --run nightly-17",
     "request.jsonl --format jsonl --scope /users/17",
@@ -86,16 +87,25 @@ def export(
     ] = None,
     format: Annotated[Literal["bundle", "jsonl", "markdown"], doc("The form to write.")] = "bundle",
     commit: Annotated[bool, doc("Commit a Markdown folder's changes in its git repository.")] = False,
+    recipient: arg.Recipients = None,
 ) -> Exported:
     """Write a signed bundle, or a readable copy of your memories.
 
     Anyone can audit a bundle, and `restore` takes it. `jsonl` has every version and status, with the runs
     that used each. `markdown` has your decisions, patterns and constraints, and `import` reads edits back.
 
-    An export holds no secret key, and is not encrypted. `forget` can't reach an export.
+    An export holds no secret key, and is encrypted only with --recipient. `forget` can't reach an export.
     """
     return export_forms.export(
-        call, file, scope=scope, id=id, run=run, erasure=erasure, format=format, commit=commit
+        call,
+        file,
+        scope=scope,
+        id=id,
+        run=run,
+        erasure=erasure,
+        format=format,
+        commit=commit,
+        recipient=recipient,
     )
 
 
