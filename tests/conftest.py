@@ -12,7 +12,7 @@ from agent_node.models.embedder import DEFAULT_MODEL
 from agent_node.models.embedding import ModelUnavailable
 from agent_node.models.model_files import find_model
 from support.needs import absent
-from support.nodes import Sidecar, make_node
+from support.nodes import ENCRYPTED, ENCRYPTED_PASSWORD, Sidecar, make_node
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,6 +22,13 @@ for name in [
 ]:
     del os.environ[name]
 os.environ["AGENT_NODE_EMBEDDER"] = "none"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def password_of_encrypted_homes(tmp_path_factory):
+    if ENCRYPTED:
+        (file := tmp_path_factory.mktemp("secrets") / "password").write_text(ENCRYPTED_PASSWORD)
+        os.environ["AGENT_NODE_PASSWORD_FILE"] = str(file)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, TypeVar
 
 from agent_node.errors import NodeError, StoreError
@@ -93,7 +94,7 @@ class Agent:
         self.writer = Writer(self.key, self.binding)
         self.quotas = Quotas(settings.quota_bytes, settings.stranger_pool_bytes)
         self.folder = home.folder(self.address)
-        self.store = Store.open(self.folder)
+        self.store = Store.open(self.folder, home.key.get)
         self.closed = False
         self._forget_services()
         try:
@@ -106,6 +107,10 @@ class Agent:
         self._process = os.getpid()
         self._services: dict[Callable[[Agent], Any], Any] = {}
         self._starting = threading.RLock()
+
+    @property
+    def scratch_folder(self) -> Path:
+        return self.home.scratch_folder(self.address)
 
     def _adopt_store(self) -> None:
         owner, known = self.store.read(lambda txn: (txn.owner, keyring.binding_of(txn, self.binding)))

@@ -10,12 +10,13 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 from agent_node import limits, times
-from agent_node.accounts import sidecars
+from agent_node.accounts import saved_wallets, sidecars
 from agent_node.agent import Agent
 from agent_node.calls import Call, translated_errors
 from agent_node.connections.peer_status import peers
 from agent_node.erasure import listing as erasures
 from agent_node.errors import NodeError
+from agent_node.maintenance import encrypting
 from agent_node.maintenance.compaction import erasure_pending
 from agent_node.peers import links, sources
 from agent_node.peers.health import Heard
@@ -72,11 +73,25 @@ def _agent(call: Call) -> Findings:
 
 
 def _secrets(call: Call) -> Findings:
-    folders = [call.agent.folder, call.home.path / "wallets"]
+    folders = [call.agent.folder, saved_wallets.folder_of(call.home)]
     for folder in (exposed := [each for each in folders if each.exists() and each.stat().st_mode & 0o077]):
         yield "warning", f"Other users may look into {folder}, which holds keys. Run `chmod 700` on it."
     if not exposed:
         yield "ok", "Only you can read the keys."
+
+
+def _encryption(call: Call) -> Findings:
+    agent = call.agent
+    if not call.home.key.exists():
+        yield "ok", "The home is not encrypted. `agent-node encrypt` would do that."
+        return
+    plain = [*encrypting.plain_files(agent), *saved_wallets.unencrypted(call.home)]
+    if not agent.store.is_encrypted():
+        yield "problem", "The home is encrypted, but this agent's store is not yet. Run `agent-node encrypt`."
+    elif plain:
+        yield "problem", f"The home is encrypted, but {plain[0]} is not. Run `agent-node encrypt`."
+    else:
+        yield "ok", "The store, the keys and the tokens are encrypted."
 
 
 def _store(call: Call) -> Findings:
@@ -223,6 +238,7 @@ def diagnose(call: Call) -> list[Check]:
     if has_agent:
         of_agent = {
             "keys": _secrets,
+            "encryption": _encryption,
             "store": _store,
             "clock": _clock,
             "sidecar": _sidecar,

@@ -46,7 +46,8 @@ class _Embedded(Verbs):
     def at(cls, home: HomePath = None) -> Self:
         """A node with no agent, for what needs none: `register`, `restore`, and `audit` of a file."""
         path = home_path(home)
-        return cls(Call(Home(path), load_settings(path), _no_agent, Console(), local=True), None)
+        settings = load_settings(path)
+        return cls(Call(Home(path, settings.password_file), settings, _no_agent, Console(), local=True), None)
 
     @classmethod
     def open(cls, agent: str | None = None, *, create: bool = False, home: HomePath = None) -> Self:

@@ -55,6 +55,7 @@ class Policy(_Section, frozen=True, kw_only=True):
 class Settings(_Section, frozen=True, kw_only=True):
     agent: str | None = None
     credential: str | None = None
+    password_file: str | None = None
 
     api_host: str = "127.0.0.1"
     allow_host: list[str] | str = field(default_factory=list)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from agent_node.errors import InvalidInput
-from agent_node.store.home import write_private
+from agent_node.store.private_files import write_private
 
 
 def test_writing_through_a_link_keeps_the_link(tmp_path):

@@ -9,6 +9,12 @@ import time
 from pathlib import Path
 
 from agent_node import Client, Node
+from agent_node.store.encryption import DataKey
+from agent_node.store.home import Home
+
+# With ENCRYPTED_HOMES=1, every home that `make_node` makes is encrypted. `scripts/faults` runs both ways.
+ENCRYPTED = bool(os.environ.get("ENCRYPTED_HOMES"))
+ENCRYPTED_PASSWORD = "for tests"
 
 
 def run_cli(home, *arguments, env=None, **options):
@@ -29,6 +35,9 @@ def make_node(home, name=None, chain="sol", settings=""):
     if settings:
         Path(home).mkdir(parents=True, exist_ok=True)
         (Path(home) / "config.toml").write_text(settings)
+    if ENCRYPTED and not (key := Home(Path(home)).key).exists():
+        Path(home).mkdir(parents=True, exist_ok=True)
+        key.save(DataKey(), ENCRYPTED_PASSWORD, in_keyring=True)  # As cheap to open as the keyring's.
     address = Node.at(home).register(name=name, chain=chain).address
     return Node.open(address, home=home)
 

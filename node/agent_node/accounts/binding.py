@@ -5,13 +5,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from agent_node.accounts import signing
+from agent_node.accounts import saved_wallets, signing
 from agent_node.accounts.signing import Signer
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.revocation import keyring
-from agent_node.store.home import Credential, Home, read_credential, write_private
+from agent_node.store.home import Credential, Home, read_credential
 from agent_node.store.local import tag
+from agent_node.store.passwords import read_password
 from agent_node_identity import Binding, NodeKey, Wallet, create_wallet, save_wallet, signing_time
 
 
@@ -31,7 +32,7 @@ def _bind_outside(home: Home, signer: Signer, name: str | None) -> Credential:
     with home.locked():
         if path.exists():
             # Asking again gives the same line, so that a signature on its way stays good.
-            pending = read_credential(path)
+            pending = read_credential(path, home.key)
         elif signer.signature is None:
             key = NodeKey.generate()
             pending = Credential(Binding(signer.address, key.public, signing_time()), key.seed)
@@ -41,18 +42,22 @@ def _bind_outside(home: Home, signer: Signer, name: str | None) -> Credential:
         if signer.signature is not None:
             return replace(pending, binding=signing.with_signature(pending.binding, signer.signature))
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_private(path, msgspec.json.encode(pending))
+        home.key.write(path, msgspec.json.encode(pending))
     return pending
 
 
 def _pending_path(home: Home, address: str) -> Path:
-    return home.path / ".unsigned" / tag(address).hex()
+    return pending_folder(home) / tag(address).hex()
+
+
+def pending_folder(home: Home) -> Path:
+    return home.path / ".unsigned"
 
 
 def settle(home: Home, credential: Credential) -> None:
     """Call once a credential has its place, so that its key is never handed out again."""
     path = _pending_path(home, credential.address)
-    if path.exists() and read_credential(path).seed == credential.seed:
+    if path.exists() and read_credential(path, home.key).seed == credential.seed:
         path.unlink(missing_ok=True)
 
 
@@ -64,9 +69,11 @@ def bind_with(wallet: Wallet, name: str | None) -> Credential:
 
 def bind_new_wallet(call: Call, signer: Signer, name: str | None) -> tuple[Credential, str]:
     """Also gives the path of the wallet's key file."""
-    password = signing.read_password(signer.password_file)
+    password = (
+        call.home.key.password() if signer.password_file is None else read_password(signer.password_file)
+    )
     wallet = create_wallet(signer.chain or "eth")
-    key_file = save_wallet(wallet, signing.wallets_folder(call.home), password)
+    key_file = save_wallet(wallet, saved_wallets.folder_of(call.home), password)
     call.console.notice(f"Made the wallet {wallet.address}. Back up its key: {key_file}")
     return bind_with(wallet, name), str(key_file)
 

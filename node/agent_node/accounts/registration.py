@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from agent_node import times
-from agent_node.accounts import binding, signing
+from agent_node.accounts import binding, saved_wallets, signing
 from agent_node.accounts.signing import Signer
 from agent_node.accounts.spending import OnChain, register_on_chain
 from agent_node.agent import Agent
@@ -15,7 +15,8 @@ from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.replica import revocations
 from agent_node.revocation import keyring
-from agent_node.store.home import Credential, write_private
+from agent_node.store.home import Credential
+from agent_node.store.private_files import write_private
 from agent_node.store.store import Store
 from agent_node.values import Location
 
@@ -80,7 +81,7 @@ def _publish(call: Call, signer: Signer, name: str | None, url: str | None, yes:
     home, key_file, address = call.home, signer.key_file, signer.address
     if key_file is None:
         address = home.choose(name).address if name else call.agent.address
-        if (key_file := signing.saved_wallet(home, address)) is None:
+        if (key_file := saved_wallets.saved_wallet(home, address)) is None:
             raise InvalidInput(
                 f"The wallet {address} must pay the fee. Add --key-file.", code="wallet_needed"
             )
@@ -174,7 +175,7 @@ def restore(call: Call, file: Location, signer: Signer, name: str | None) -> Reg
         with (
             home.locked(),
             home.adding(credential) as folder,
-            closing(Store.open(folder)) as store,
+            closing(Store.open(folder, home.key.get)) as store,
             call.console.progress("Restoring", path.stat().st_size) as advance,
         ):
             load(reader, store, advance)

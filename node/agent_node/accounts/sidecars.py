@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agent_node.agent import Agent
 
@@ -35,7 +36,7 @@ def present(agent: Agent, ready: Ready) -> Iterator[None]:
     with draft.open("wb", buffering=0) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX)
-            file.write(msgspec.json.encode(ready))
+            file.write(msgspec.json.encode(replace(ready, proxy_url=None)))  # That URL holds a secret.
             draft.rename(path)
             yield
         finally:

@@ -1,20 +1,22 @@
 """Getting a wallet's signature: from a key file, from a browser, or pasted in a second step."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from agent_node import limits
+from agent_node.accounts.saved_wallets import saved_wallet as saved_wallet
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.store.home import Home
+from agent_node.store.passwords import read_password
 from agent_node.values import Location
 from agent_node_identity import (
     Binding,
     Chain,
+    IdentityError,
     Revocation,
     Wallet,
     chain_of,
@@ -71,35 +73,6 @@ class Signer(NamedTuple):
         return self._replace(address=address).checked()
 
 
-def wallets_folder(home: Home) -> Path:
-    return home.path / "wallets"
-
-
-def saved_wallet(home: Home, address: str) -> str | None:
-    """The key file that `register` made, if its owner has not moved it away."""
-    return next(map(str, sorted(wallets_folder(home).glob(f"{address}.*"))), None)
-
-
-def read_password(password_file: Location | None) -> str | None:
-    if password_file is None:
-        return None
-    # The path is not quoted, since people put the password itself in its place.
-    try:
-        with Path(password_file).expanduser().open(encoding="utf-8-sig") as file:
-            first, _, rest = file.read(limits.MIB).partition("\n")
-        if first or not rest.strip():
-            return first
-        cause = "its first line, where the password belongs, is empty"
-    except OSError as error:
-        cause = str(error.strerror)
-    except (ValueError, RuntimeError):
-        cause = "it is not UTF-8 text"
-    raise InvalidInput(
-        f"Can't read the password file: {cause}. Give the path of a UTF-8 file that holds the password.",
-        code="no_password",
-    )
-
-
 def open_wallet(
     call: Call,
     key_file: Location,
@@ -109,6 +82,11 @@ def open_wallet(
     chain: Chain | None = None,
 ) -> Wallet:
     given = read_password(password_file)
+    if given is None and call.home.key.exists():
+        with suppress(IdentityError):  # The wallets that an encrypted home makes have its password.
+            return load_wallet(
+                key_file, chain=chain, address=address, password=lambda: call.home.key.password() or ""
+            )
     return load_wallet(
         key_file,
         chain=chain,

@@ -11,8 +11,7 @@ from msgspec import Struct
 from agent_node import times
 from agent_node.agent import Agent
 from agent_node.errors import NotFound
-from agent_node.store.datafile import sync_path
-from agent_node.store.home import write_private
+from agent_node.store.private_files import sync_path, write_private
 
 _ID_DIGITS = 12
 
@@ -38,21 +37,29 @@ def hash_of(secret: str) -> str:
 
 
 def lasting_secret(agent: Agent, name: str) -> tuple[Path, str]:
-    """A secret that `serve` hands out, and so keeps bare. It lasts until its file is deleted."""
-    file = agent.folder / name
-    with agent.home.locked():
-        if not file.exists() or not file.read_bytes().strip():
-            write_private(file, new_secret().encode())
-    return file, file.read_text("latin-1").strip()
+    """A secret that `serve` hands out, and a file that holds it bare. It lasts until it is deleted from the folder."""
+    home, kept, bare = agent.home, agent.folder / name, agent.scratch_folder / name
+    with home.locked():
+        if not kept.exists() or not kept.read_bytes().strip():
+            home.key.write(kept, new_secret().encode())
+        secret = home.key.read(kept)
+        if bare != kept:
+            write_private(bare, secret)
+    return bare, secret.decode("latin-1").strip()
+
+
+def files_of(agent: Agent) -> list[Path]:
+    """The lasting secrets, whose names end in `token`, and the rights of the other tokens."""
+    return [*agent.folder.glob("*token"), *_folder(agent).glob("*.json")]
 
 
 def _folder(agent: Agent) -> Path:
     return agent.folder / "tokens"
 
 
-def _read(file: Path) -> TokenRights | None:
+def _read(agent: Agent, file: Path) -> TokenRights | None:
     try:
-        return msgspec.json.decode(file.read_bytes(), type=TokenRights)
+        return msgspec.json.decode(agent.home.key.read(file), type=TokenRights)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
@@ -78,18 +85,18 @@ def make(
         expires=None if expires is None else times.format_time(expires),
     )
     _folder(agent).mkdir(mode=0o700, exist_ok=True)
-    write_private(_folder(agent) / f"{hashed}.json", msgspec.json.encode(rights))
+    agent.home.key.write(_folder(agent) / f"{hashed}.json", msgspec.json.encode(rights))
     return secret, rights
 
 
 def find(agent: Agent, hashed: str) -> TokenRights | None:
-    rights = _read(_folder(agent) / f"{hashed}.json")
+    rights = _read(agent, _folder(agent) / f"{hashed}.json")
     expired = rights and rights.expires and times.parse_time(rights.expires) <= times.now()
     return None if expired else rights
 
 
 def _stored(agent: Agent) -> dict[Path, TokenRights]:
-    return {file: rights for file in _folder(agent).glob("*.json") if (rights := _read(file))}
+    return {file: rights for file in _folder(agent).glob("*.json") if (rights := _read(agent, file))}
 
 
 def listed(agent: Agent) -> list[TokenRights]:

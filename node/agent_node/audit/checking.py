@@ -37,7 +37,7 @@ def checksum(path: Path) -> str:
 
 def check_run(call: Call, run: str, limit: int, witness: str | None) -> Audit:
     """As an outsider would see its export."""
-    with TemporaryFile(dir=call.agent.folder) as bundle, call.console.progress("Auditing") as advance:
+    with TemporaryFile(dir=call.agent.scratch_folder) as bundle, call.console.progress("Auditing") as advance:
         decisions.export_decision(call.agent, bundle, run)
         bundle.seek(0)
         return verifier.audit_bundle(bundle, limit, advance, Scrutiny(witness))

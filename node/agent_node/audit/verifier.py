@@ -13,7 +13,7 @@ from agent_node.audit import loading, lone_records, stories
 from agent_node.audit.frames import BundleReader, ProofFrame, damage_first
 from agent_node.audit.report import Audit
 from agent_node.audit.tally import Found, Scrutiny, Tally
-from agent_node.errors import NodeError, Unverified
+from agent_node.errors import NodeError, StoreError, Unverified
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Checkpoint, Log, TreeHead
 from agent_node.log.cosignatures import Attestation, check_attestation
@@ -25,6 +25,7 @@ from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.branches import Branch
 from agent_node.store.datafile import RECOVERY, create_datafile
+from agent_node.store.encryption import DataKey
 from agent_node.store.feed import Record
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn
@@ -153,7 +154,12 @@ def audit_store(store: Store, latest: int, advance: Advance, scrutiny: Scrutiny)
     for fault in faults[:10]:
         tally.problem("store_damaged", f"The store's file is damaged: {fault}. {RECOVERY}")
     if not faults:  # Reading a file with a broken structure could end the process.
-        _walk(store, tally, advance, rehash=True)
+        try:
+            store.check_seals()
+        except StoreError as error:
+            tally.problem(error.code, error.message)
+        else:
+            _walk(store, tally, advance, rehash=True)
     return tally.finish()
 
 
@@ -162,8 +168,9 @@ def _read_bundle(file: BinaryIO, tally: Tally, advance: Advance) -> None:
     exporter = reader.opening.exporter
     keyring.verify([exporter])
     with tempfile.TemporaryDirectory(prefix="agent-node-audit-") as scratch:
-        create_datafile(Path(scratch), exporter.address)
-        with closing(Store.open(Path(scratch))) as store:
+        key = DataKey()  # Thrown away, so that what the bundle says never lies plain on a disk.
+        create_datafile(Path(scratch), exporter.address, key)
+        with closing(Store.open(Path(scratch), lambda: key)) as store:
             proofs: list[ProofFrame] = []
             loading.load(reader, store, advance, proofs.append)
             tally.is_revoked(exporter, store.read(lambda txn: revocations.revoking(txn, exporter)))

@@ -45,7 +45,8 @@ def terminal_call(wanted: str | None, *, create: bool = False) -> Iterator[Call]
             credential = choose_agent(call, wanted, create=create)
             return stack.enter_context(closing(Agent(call.home, credential, call.settings)))
 
-        call = Call(Home(path), load_settings(path), open_agent, Terminal(), local=True)
+        settings = load_settings(path)
+        call = Call(Home(path, settings.password_file), settings, open_agent, Terminal(), local=True)
         yield call
 
 

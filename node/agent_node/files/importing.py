@@ -71,7 +71,7 @@ def _rereadable(agent: Agent, path: Path) -> Iterator[Path]:
     if not path.is_fifo():
         yield path
         return
-    with spooled(agent.folder) as copy:
+    with spooled(agent.scratch_folder) as copy:
         with path.open("rb") as pipe, copy.open("wb") as file:
             shutil.copyfileobj(pipe, file)
         yield copy

@@ -30,6 +30,7 @@ def compact_store(agent: Agent) -> None:
 
     for step in steps:  # Most of the work, in commits that others can come between.
         agent.store.run_steps(step)
-    spool.remove_abandoned(agent.folder)
+    for folder in {agent.folder, agent.scratch_folder}:
+        spool.remove_abandoned(folder)
     agent.store.compact(finish_steps, mark_done)
     sign_receipts(agent)

@@ -18,6 +18,7 @@ class Status(Struct, kw_only=True):
     unindexed: int
     erasure_pending: bool
     store_bytes: int
+    encrypted: bool = False
 
 
 def status_of(agent: Agent) -> Status:
@@ -34,4 +35,5 @@ def status_of(agent: Agent) -> Status:
         unindexed=unindexed(agent),
         erasure_pending=pending,
         store_bytes=agent.store.stat().st_size,
+        encrypted=agent.store.is_encrypted(),
     )

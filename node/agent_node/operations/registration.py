@@ -8,6 +8,7 @@ from agent_node.accounts.registration import Registered
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
 from agent_node.calls import Call
+from agent_node.maintenance.encrypting import encrypt_for_registration
 from agent_node.maintenance.indexes import index_fully
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -20,6 +21,7 @@ Name = Annotated[str | None, doc("A short name for --agent.")]
     "local",
     "--name researcher",
     "--key-file ~/.config/solana/id.json",
+    "--encrypt",
     "--browser",
     "--address 0x5aAe...eAed",
     "--address 0x5aAe...eAed --signature 0x8f3c...1b",
@@ -44,6 +46,10 @@ def register(
     replace_key: Annotated[
         bool, doc("Give this home's agent of the wallet a new node key, and keep its store.")
     ] = False,
+    encrypt: Annotated[
+        bool,
+        doc("Encrypt this new home, with the password in AGENT_NODE_PASSWORD_FILE or the system's keyring."),
+    ] = False,
     on_chain: Annotated[
         bool, doc("Publish the agent's peer URL on its chain, for a fee. An existing agent is used as it is.")
     ] = False,
@@ -53,9 +59,11 @@ def register(
     """Make an agent for a wallet: your own, or else a new one.
 
     The wallet signs one line, which lets a new node key act for it and moves no funds. A new wallet's key is
-    saved under wallets/ in the home, encrypted only with --password-file.
+    saved under wallets/ in the home, encrypted only with --password-file or in an encrypted home.
     """
     signer = Signer(chain, key_file, password_file, address, signature, browser).checked()
+    if encrypt:
+        encrypt_for_registration(call, password_file if signer.is_missing else None)
     return registration.register(
         call,
         signer,

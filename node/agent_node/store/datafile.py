@@ -5,11 +5,11 @@ mapped that compaction has replaced. So it is opened without them, and `locks` t
 """
 
 import errno
-import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,38 +17,22 @@ import lmdb
 
 from agent_node import limits
 from agent_node.errors import StoreError, newer_format
-from agent_node.store import hot_row
+from agent_node.store import encryption, hot_row
+from agent_node.store.encrypted_table import EncryptedTable
+from agent_node.store.encryption import DataKey
+from agent_node.store.home_key import check_key
+from agent_node.store.private_files import sync_path
 from agent_node.store.spool import spooled
 from agent_node.store.timeslices import give_way
-from agent_node.store.transaction import ROOT_TABLE, Cache
+from agent_node.store.transaction import ROOT_TABLE, Cache, Table, TableMissing, Txn
 
 FORMAT = 1
 _FIRST_MAP_BYTES = 64 * limits.MIB
 _MAX_TABLES = 128
 _ROW_OVERHEAD = 200
+_META = "meta"
+_NEVER_ENCRYPTED = (ROOT_TABLE, _META)
 RECOVERY = "Move the agent's folder aside, then run `agent-node restore` on a bundle, or sync from a peer."
-
-
-def sync_path(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        if not _flush_drive(descriptor):
-            os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _flush_drive(descriptor: int) -> bool:
-    """On macOS `fsync` leaves the bytes in the drive's cache, so LMDB asks for more. Some volumes can't."""
-    if (command := getattr(fcntl, "F_FULLFSYNC", None)) is None:
-        return False
-    try:
-        fcntl.fcntl(descriptor, command)
-    except OSError as error:
-        if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
-            raise
-        return False
-    return True
 
 
 def _open_lmdb(path: Path, size: int, *, sync: bool = True) -> lmdb.Environment:
@@ -64,8 +48,18 @@ def _open_lmdb(path: Path, size: int, *, sync: bool = True) -> lmdb.Environment:
     )
 
 
-def _copy_rows(rows: Iterator[tuple[bytes, bytes]], target: lmdb.Environment, handle: Any) -> None:
+def _table(raw: "lmdb.Transaction[bytes]", handles: dict[str, Any], key: DataKey | None, name: str) -> Table:
+    if name not in handles:
+        raise TableMissing(name)
+    table = Table(raw, handles[name])
+    return table if key is None or name in _NEVER_ENCRYPTED else EncryptedTable(table, name, key)
+
+
+def _copy_rows(
+    rows: Iterator[tuple[bytes, bytes]], target: lmdb.Environment, key: DataKey | None, name: str
+) -> None:
     """In many commits, because a transaction holds what it writes in memory."""
+    handles = {name: target.open_db(name.encode())}
     while True:
         batch, size = [], 0
         for row in rows:
@@ -75,16 +69,24 @@ def _copy_rows(rows: Iterator[tuple[bytes, bytes]], target: lmdb.Environment, ha
                 break
         if not batch:
             return
-        with target.begin(write=True, db=handle) as raw:
-            if raw.cursor().putmulti(batch, append=True)[1] != len(batch):
-                raise lmdb.CorruptedError("its rows are out of order")
+        with target.begin(write=True) as raw:
+            table = _table(raw, handles, key, name)
+            table.put_many(batch, append=True)
+            table.flush()
 
 
-def create_datafile(folder: Path, owner: str) -> None:
-    with _open_lmdb(folder / "data.mdb", _FIRST_MAP_BYTES) as env, env.begin(write=True) as raw:
-        meta = env.open_db(b"meta", txn=raw)
-        raw.put(b"format", b"%d" % FORMAT, db=meta)
+def _write_meta(env: lmdb.Environment, owner: str, key: DataKey | None) -> None:
+    with env.begin(write=True) as raw:
+        meta = env.open_db(_META.encode(), txn=raw)
+        raw.put(b"format", b"%d" % (encryption.FORMAT if key else FORMAT), db=meta)
         raw.put(b"owner", owner.encode(), db=meta)
+        if key:
+            raw.put(b"key", key.id.encode(), db=meta)
+
+
+def create_datafile(folder: Path, owner: str, key: DataKey | None = None) -> None:
+    with _open_lmdb(folder / "data.mdb", _FIRST_MAP_BYTES) as env:
+        _write_meta(env, owner, key)
 
 
 class DataFile:
@@ -95,6 +97,8 @@ class DataFile:
         self.handles: dict[str, Any] = {}
         self.cache: Cache = {}
         self.owner = ""
+        self.home_key: Callable[[], DataKey | None] = lambda: None
+        self.key: DataKey | None = None  # The home's, if this file is encrypted.
         self.failed = False
         self._name = str(self.path)
         self._env: lmdb.Environment | None = None
@@ -130,6 +134,9 @@ class DataFile:
         except lmdb.MapResizedError:
             self.failed = True
             return None
+
+    def view(self, raw: "lmdb.Transaction[bytes]", cache: Cache, *, writable: bool) -> Txn:
+        return Txn(partial(_table, raw, self.handles, self.key), cache, self.owner, writable=writable)
 
     def refresh(self) -> None:
         if not self.is_current():
@@ -178,14 +185,17 @@ class DataFile:
         return env
 
     def _read_meta(self, env: lmdb.Environment) -> None:
-        if "meta" not in self.handles:
+        if _META not in self.handles:
             raise self.damaged("is not a store of agent-node")
-        with env.begin(db=self.handles["meta"]) as raw:
-            version, owner = raw.get(b"format", b""), raw.get(b"owner", b"")
+        with env.begin(db=self.handles[_META]) as raw:
+            version, owner, key_id = (raw.get(name, b"") for name in (b"format", b"owner", b"key"))
         if not version.isdigit() or not owner.isalnum():
             raise self.damaged("has lost its format version")
-        if int(version) > FORMAT:
-            raise StoreError(newer_format("store", int(version), FORMAT), code="newer_format")
+        if int(version) > encryption.FORMAT:
+            raise StoreError(newer_format("store", int(version), encryption.FORMAT), code="newer_format")
+        if bool(key_id) != (int(version) == encryption.FORMAT):
+            raise self.damaged("has lost its format version")
+        self.key = check_key(self.path, self.home_key(), key_id.decode(errors="replace")) if key_id else None
         self.owner = owner.decode()
 
     def damaged(self, how: str) -> StoreError:
@@ -200,6 +210,16 @@ class DataFile:
         except VerifyError as error:
             return [str(error)]
 
+    def check_seals(self, txn: Txn, start: tuple[str, bytes]) -> tuple[str, bytes] | None:
+        """Opens about a megabyte of encrypted values, from a table and a row on. Gives where to go on."""
+        size = 0
+        for name in sorted(self.handles.keys() - _NEVER_ENCRYPTED):
+            if name >= start[0] and isinstance(table := txn.table(name), EncryptedTable):
+                for number, length in table.open_each(start[1] if name == start[0] else b""):
+                    if (size := size + length + _ROW_OVERHEAD) > limits.MIB:
+                        return name, number + b"\0"
+        return None
+
     def add_table(self, name: str) -> None:
         self.handles[name] = self.env().open_db(name.encode())
 
@@ -211,17 +231,21 @@ class DataFile:
 
     @contextmanager
     def compacted_copy(self) -> Iterator[Path]:
-        """Row by row. LMDB's own compacting copy brings along a few deleted bytes of each page, and deleted keys."""
-        source = self.env()
+        """Row by row. LMDB's own compacting copy brings along a few deleted bytes of each page, and deleted keys.
+
+        The copy is encrypted if the home is, whether or not this file is yet.
+        """
+        source, key = self.env(), self.key or self.home_key()
         self.path.with_name("compacting.mdb").unlink(
             missing_ok=True
         )  # Where release 0.1.0 may have left one.
         with spooled(self.path.parent) as copy:
             try:
                 with _open_lmdb(copy, 2 * self._used_bytes(source) + _FIRST_MAP_BYTES, sync=False) as target:
-                    for name in sorted(self.handles.keys() - {ROOT_TABLE}):
-                        with source.begin(db=self.handles[name]) as raw:
-                            _copy_rows(raw.cursor().iternext(), target, target.open_db(name.encode()))
+                    _write_meta(target, self.owner, key)
+                    for name in sorted(self.handles.keys() - _NEVER_ENCRYPTED):
+                        with source.begin() as raw:
+                            _copy_rows(_table(raw, self.handles, self.key, name).scan(), target, key, name)
                 sync_path(copy)
             except (lmdb.Error, OSError):
                 if self.disk_is_full():  # As it no longer is once the copy has gone.

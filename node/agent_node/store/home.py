@@ -11,11 +11,18 @@ from pathlib import Path
 import msgspec
 
 from agent_node.errors import InvalidInput, NotFound, StoreError, newer_format
-from agent_node.store.datafile import create_datafile, sync_path
+from agent_node.log.hashing import digest
+from agent_node.store.datafile import create_datafile
+from agent_node.store.home_key import HomeKey, is_sealed
+from agent_node.store.private_files import PARTIAL, sync_path
+from agent_node.store.private_files import replacing as replacing
+from agent_node.store.private_files import write_private as write_private
+from agent_node.store.spool import folder_in_memory
+from agent_node.values import Location
 from agent_node_identity import Binding, IdentityError, NodeKey, parse_address
 
 FORMAT = 1
-_FILE = "agent.json"
+CREDENTIAL_FILE = "agent.json"
 _CREDENTIAL_BYTES = 4_096
 
 
@@ -43,41 +50,22 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-def read_credential(path: Path) -> Credential:
+def read_credential(path: Path, key: HomeKey | None = None) -> Credential:
+    """One that lies in a home is read with that home's key."""
     try:
         with path.open("rb") as file:
-            raw = file.read(_CREDENTIAL_BYTES).decode("utf-8-sig")
+            content = file.read(_CREDENTIAL_BYTES)
+        if is_sealed(content):
+            content = (key or HomeKey(path.parent, None)).read(path)
+        raw = content.decode("utf-8-sig")
         if (version := msgspec.json.decode(raw, type=_Versioned).version) > FORMAT:
             raise StoreError(newer_format("node credential", version, FORMAT), code="newer_format")
         return msgspec.json.decode(raw, type=Credential)
+    except InvalidInput:  # About the password.
+        raise
     except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is damaged, or is another kind of file"
         raise StoreError(f"Can't read the node credential {path}: {cause}.", code="bad_credential") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A private file to fill, which then takes the path's place whole and durably, or not at all."""
-    if path.exists() and not path.is_file():
-        raise InvalidInput(f"{path} is a folder, pipe or device. Give a file's path.", code="file_failed")
-    path = Path(os.path.realpath(path))  # A link stays, and what it points to is replaced.
-    if not path.parent.is_dir():
-        raise InvalidInput(f"There is no folder {path.parent}. Make it first.", code="file_failed")
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
-    os.close(descriptor)
-    partial = Path(name)
-    try:
-        yield partial
-        sync_path(partial)
-        partial.replace(path)
-        sync_path(path.parent)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_private(path: Path, data: bytes) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(data)
 
 
 def _as_address(text: str) -> str | None:
@@ -88,25 +76,26 @@ def _as_address(text: str) -> str | None:
 
 
 class Home:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, password_file: Location | None = None) -> None:
         self.path = path
+        self.key = HomeKey(path, password_file)
 
     def folder(self, address: str) -> Path:
         return self.path / address
 
     def addresses(self) -> list[str]:
-        names = sorted(file.parent.name for file in self.path.glob(f"*/{_FILE}"))
+        names = sorted(file.parent.name for file in self.path.glob(f"*/{CREDENTIAL_FILE}"))
         return [name for name in names if _as_address(name) == name]
 
     def credential(self, address: str) -> Credential:
-        return read_credential(self.folder(address) / _FILE)
+        return read_credential(self.folder(address) / CREDENTIAL_FILE, self.key)
 
     def agents(self) -> list[Credential]:
         return [self.credential(address) for address in self.addresses()]
 
     def lookup(self, wanted: str) -> Credential | None:
         """The agent with this name or address."""
-        if (address := _as_address(wanted)) and (self.folder(address) / _FILE).exists():
+        if (address := _as_address(wanted)) and (self.folder(address) / CREDENTIAL_FILE).exists():
             return self.credential(address)
         return next((agent for agent in self.agents() if agent.name == wanted), None)
 
@@ -125,6 +114,13 @@ class Home:
             f"{self.path} has several agents: {names}. Choose one with --agent or AGENT_NODE_AGENT.",
             code="several_agents",
         )
+
+    def scratch_folder(self, address: str) -> Path:
+        """For an agent's files that other programs must read, or that live for one call, and so can't be sealed."""
+        folder = self.folder(address)
+        if (key := self.key.get()) is None:
+            return folder
+        return folder_in_memory(digest("scratch", key.secret, os.fsencode(folder.resolve()))[:8].hex())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -153,11 +149,11 @@ class Home:
     def adding(self, credential: Credential) -> Iterator[Path]:
         """A folder with an empty store, which becomes the agent's only if the block ends well."""
         self.check_free(credential.address, credential.name)
-        draft = Path(tempfile.mkdtemp(dir=self.path, prefix=".partial-"))
+        draft = Path(tempfile.mkdtemp(dir=self.path, prefix=PARTIAL))
         try:
-            create_datafile(draft, credential.address)
+            create_datafile(draft, credential.address, self.key.get())
             yield draft
-            write_private(draft / _FILE, msgspec.json.encode(credential))
+            self.key.write(draft / CREDENTIAL_FILE, msgspec.json.encode(credential))
             draft.rename(self.folder(credential.address))
             sync_path(self.path)
         finally:
@@ -173,4 +169,4 @@ class Home:
         if credential.name not in (None, old.name):
             self.check_free(None, credential.name)
         named = msgspec.structs.replace(credential, name=credential.name or old.name)
-        write_private(self.folder(credential.address) / _FILE, msgspec.json.encode(named))
+        self.key.write(self.folder(credential.address) / CREDENTIAL_FILE, msgspec.json.encode(named))

@@ -17,7 +17,9 @@ import lmdb
 from agent_node.errors import StoreError
 from agent_node.store import feed, hot_row, indexes
 from agent_node.store.datafile import DataFile
+from agent_node.store.encryption import DataKey
 from agent_node.store.locks import FileLocks, Held, SharedLock
+from agent_node.store.private_files import wiping
 from agent_node.store.timeslices import in_turns
 from agent_node.store.transaction import Behind, Retry, TableMissing, Txn
 
@@ -63,6 +65,7 @@ def _do_writes(works: Sequence[Work[Any]], txn: Txn) -> list[Any]:
     hot_row.move_to_table(txn)
     results = [_finished(work, txn) for work in works]
     indexes.keep_up_with_readers(txn)
+    txn.flush()
     return results
 
 
@@ -88,12 +91,13 @@ class Store:
         self._is_alone = False
 
     @classmethod
-    def open(cls, folder: Path) -> "Store":
+    def open(cls, folder: Path, home_key: Callable[[], DataKey | None] = lambda: None) -> "Store":
         """LMDB allows one environment for each file in a process, so stores are shared and counted."""
         real = os.path.realpath(folder)
         with _opening:
             store = _open.setdefault(real, cls(real))
             store._users += 1
+            store._file.home_key = home_key
         try:
             store.read(lambda txn: None)
         except BaseException:
@@ -147,6 +151,15 @@ class Store:
         with self._turn(_Job()), self._explained(), self._right_to_write(), self._beside_readers():
             return self._file.faults()
 
+    def is_encrypted(self) -> bool:
+        return self.read(lambda txn: self._file.key is not None)
+
+    def check_seals(self) -> None:
+        """Raises if any encrypted value was changed, even one that no call has needed so far."""
+        place: tuple[str, bytes] | None = "", b""
+        while place is not None:
+            place = self.read(partial(self._file.check_seals, start=place))
+
     def stat(self) -> os.stat_result:
         return self._file.path.stat()
 
@@ -161,7 +174,7 @@ class Store:
                 with self._mapping.shared(), self._locks.to_read():
                     if file.is_current() and (raw := file.begin(write=False)):
                         with raw:
-                            txn = Txn(raw, file.handles, file.cache, file.owner, writable=False)
+                            txn = file.view(raw, file.cache, writable=False)
                             return self._perform(partial(_finished, work, txn))
                 with self._turn(_Job()), self._mapping.alone(), self._locks.to_read():
                     self._refuse_closed()
@@ -255,7 +268,7 @@ class Store:
             with self._beside_readers():
                 if not (file.is_current() and (raw := file.begin(write=True))):
                     return None
-                txn = Txn(raw, file.handles, dict(before), file.owner, writable=True)
+                txn = file.view(raw, dict(before), writable=True)
                 results = self._perform(partial(_do_writes, works, txn))
                 position = feed.position(txn) if listeners else 0
             with self._alone():
@@ -281,7 +294,9 @@ class Store:
         with ExitStack() as stack:
             with self._beside_readers():
                 copy = stack.enter_context(file.compacted_copy())
-            stack.enter_context(file.path.open("rb"))  # Freeing its blocks is slow, and so comes last.
+            # Freeing the old file's blocks is slow, and so comes last. So does wiping the last plain one.
+            is_last_plain = file.key is None and file.home_key() is not None
+            stack.enter_context(wiping(file.path) if is_last_plain else file.path.open("rb"))
             with self._alone():
                 if file.version() != version:
                     raise _Overtaken

@@ -1,7 +1,7 @@
 """One transaction's view of the store: named tables of bytes, sorted by key."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 import lmdb
@@ -45,7 +45,7 @@ def after(prefix: bytes) -> bytes:
 
 
 class Table:
-    """Every stored row is written and read here.
+    """Every stored row is written and read here, or in `EncryptedTable`, which has the same methods.
 
     Keys hold at most 511 bytes, and only hashes and numbers, never readable text.
     """
@@ -68,7 +68,12 @@ class Table:
 
     def put_many(self, rows: Iterable[tuple[bytes, bytes]], *, append: bool = False) -> None:
         """With `append`, keys must ascend from past the last one, and pages are filled to the brim."""
-        self._raw.cursor(self._db).putmulti(rows, append=append)
+        given, added = self._raw.cursor(self._db).putmulti(rows, append=append)
+        if append and added != given:
+            raise lmdb.CorruptedError("its rows are out of order")
+
+    def flush(self) -> None:
+        """Called before the commit. A plain table holds nothing back."""
 
     def delete(self, key: bytes) -> bool:
         if WAITING:
@@ -150,15 +155,13 @@ Cache = dict[Any, Any]
 class Txn:
     def __init__(
         self,
-        raw: "lmdb.Transaction[bytes]",
-        handles: Mapping[str, Any],
+        open_table: Callable[[str], Table],
         cache: Cache,
         owner: str,
         *,
         writable: bool,
     ) -> None:
-        self._raw = raw
-        self._handles = handles
+        self._open_table = open_table
         self._tables: dict[str, Table] = {}
         self._remembered: dict[Hashable, Any] = {}
         self._unfinished: OrderedDict[Hashable, tuple[Any, Callable[[Any], object]]] = OrderedDict()
@@ -169,10 +172,12 @@ class Txn:
 
     def table(self, name: str) -> Table:
         if (table := self._tables.get(name)) is None:
-            if name not in self._handles:
-                raise TableMissing(name)
-            table = self._tables[name] = Table(self._raw, self._handles[name])
+            table = self._tables[name] = self._open_table(name)
         return table
+
+    def flush(self) -> None:
+        for table in self._tables.values():
+            table.flush()
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute a value once for the current piece of work."""

@@ -21,7 +21,7 @@ PLACES = {
     "cursor": "~/.cursor/mcp.json, or .cursor/mcp.json in your project",
 }
 
-_PATHS = ("AGENT_NODE_CONFIG", "AGENT_NODE_CREDENTIAL", "AGENT_NODE_EMBEDDER")
+_PATHS = ("AGENT_NODE_CONFIG", "AGENT_NODE_CREDENTIAL", "AGENT_NODE_EMBEDDER", "AGENT_NODE_PASSWORD_FILE")
 _PLAIN_URL_PATH = re.compile(r"(/[a-z]{1,12}\d?[a-z]{0,5})*/?")  # Such as /openai/v1, with no room for a key.
 
 

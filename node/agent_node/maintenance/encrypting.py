@@ -1,0 +1,118 @@
+"""Encrypts a home, or changes its password.
+
+Each file is replaced whole, and a home opens with some files still plain. So a kill loses nothing, and running it
+again does the rest.
+"""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from agent_node.accounts import binding, saved_wallets, sidecars, tokens
+from agent_node.agent import Agent
+from agent_node.calls import Call
+from agent_node.errors import InvalidInput, Refused
+from agent_node.maintenance.compaction import compact_store
+from agent_node.store import passwords
+from agent_node.store.encryption import DataKey
+from agent_node.store.home import CREDENTIAL_FILE
+from agent_node.store.home_key import is_sealed
+from agent_node.store.private_files import PARTIAL, remove_and_wipe
+from agent_node.values import Location
+
+
+class Encrypted(Struct, kw_only=True):
+    """`encrypted` lists the agents that were plain until now."""
+
+    home: str
+    encrypted: list[str]
+    password_changed: bool
+
+
+def plain_files(agent: Agent) -> list[Path]:
+    """The agent's small files that hold a secret or a scope, and are not sealed."""
+    files = [agent.folder / CREDENTIAL_FILE, *tokens.files_of(agent)]
+    return [file for file in files if not is_sealed(file.read_bytes())]
+
+
+def encrypt_home(
+    call: Call, new_password_file: Location | None = None, *, keyring: bool = False
+) -> Encrypted:
+    if keyring and new_password_file is not None:
+        raise InvalidInput("Give --keyring or --new-password-file, not both.")
+    home = call.home
+    with home.locked(), ExitStack() as stack:
+        agents = [stack.enter_context(closing(Agent(home, each, call.settings))) for each in home.agents()]
+        plain = [agent for agent in agents if not agent.store.is_encrypted()]
+        for agent in plain:
+            if sidecar := sidecars.running(agent):
+                raise Refused(
+                    f"A sidecar (process {sidecar.pid}) serves {agent.address}. Stop it, encrypt, and start it again.",
+                    code="sidecar_running",
+                )
+        changed = _set_password(call, new_password_file, keyring=keyring)
+        for folder in (home.path, saved_wallets.folder_of(home), binding.pending_folder(home)):
+            _remove_leftovers(folder)
+        for file in list(binding.pending_folder(home).glob("*")):
+            home.key.write(file, home.key.read(file))
+        for agent in agents:
+            for file in plain_files(agent):
+                home.key.write(file, file.read_bytes())
+        for agent in plain:
+            with call.console.progress(f"Encrypting {agent.name or agent.address}"):
+                _remove_leftovers(agent.folder)
+                compact_store(agent)
+    return Encrypted(
+        home=str(home.path), encrypted=[agent.address for agent in plain], password_changed=changed
+    )
+
+
+def _set_password(call: Call, new_password_file: Location | None, *, keyring: bool) -> bool:
+    """Also puts the saved wallets under it. Says whether it replaced another."""
+    home = call.home
+    key, old = home.key.get() or DataKey(), home.key.password()
+    file = new_password_file or (home.key.password_file if old is None and not keyring else None)
+    in_keyring = keyring or (old is None and file is None)
+    new = passwords.keep_in_keyring(key.id) if in_keyring else passwords.read_password(file) if file else old
+    if not new:
+        raise InvalidInput(
+            "The password file is empty. Put the password on its first line.", code="no_password"
+        )
+    if old is None:
+        home.key.save(key, new, in_keyring=in_keyring)
+    for edited in saved_wallets.encrypt_all(home, new, old or new):
+        call.console.notice(f"{edited} holds more than a key, so it is still plain. Move it out of the home.")
+    if changed := old not in (None, new):
+        home.key.save(
+            key, new, in_keyring=in_keyring
+        )  # Last, so that after a kill the same command still runs.
+    if in_keyring:
+        call.console.notice(
+            f"The password is in the system's keyring, as the account {key.id} of {passwords.KEYRING_SERVICE}. "
+            "Keep a copy of it: without it, nothing in this home can be opened. Leave AGENT_NODE_PASSWORD_FILE unset."
+        )
+    elif new_password_file is not None:
+        call.console.notice(
+            "From now on, AGENT_NODE_PASSWORD_FILE must name a file that holds this password."
+        )
+    return changed
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """Of writes that were killed."""
+    for pattern in (f"{PARTIAL}*", f"tokens/{PARTIAL}*", "compacting.mdb"):
+        for path in folder.glob(pattern):
+            remove_and_wipe(path)
+
+
+def encrypt_for_registration(call: Call, password_file: Location | None) -> None:
+    """`password_file` is a new wallet's, and serves the home too if that has no other."""
+    if call.home.key.exists():
+        return
+    if call.home.addresses():
+        raise InvalidInput(
+            f"{call.home.path} has agents that are not encrypted, and a home is encrypted as a whole. Run "
+            "`agent-node encrypt` first, or choose another home."
+        )
+    encrypt_home(call, None if call.home.key.password_file else password_file)

@@ -1,0 +1,127 @@
+"""Whether a home is encrypted, its key if it is, and the small files that the key seals."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from agent_node.errors import InvalidInput, StoreError, newer_format
+from agent_node.store import encryption, passwords
+from agent_node.store.encryption import DataKey, WrappedKey
+from agent_node.store.private_files import write_and_wipe_old, write_private
+from agent_node.values import Location
+
+FILE = "encryption.json"
+
+
+class _Versioned(Struct):
+    version: int = 1
+
+
+class _SealedFile(Struct, kw_only=True, forbid_unknown_fields=True):
+    version: Literal[2] = 2  # An older release reads this first, and refuses the file by name.
+    key_id: str
+    sealed: bytes
+
+
+def is_sealed(content: bytes) -> bool:
+    """Either field will do, so that one changed byte can't pass a sealed file off as a plain one."""
+    return b'"key_id":' in content or b'"sealed":' in content
+
+
+def check_key(what: Path, key: DataKey | None, key_id: str) -> DataKey:
+    if key is None or key.id != key_id:
+        raise StoreError(
+            f"{what} is damaged, or is encrypted with a key that this home doesn't have. Put back the {FILE} "
+            "of the home that it came from, or restore a backup.",
+            code="wrong_key",
+        )
+    return key
+
+
+class HomeKey:
+    """It asks for the password only when the key is first needed."""
+
+    def __init__(self, home: Path, password_file: Location | None) -> None:
+        self.password_file = password_file
+        self._home = home
+        self._file = home / FILE
+        self._unlocked: tuple[DataKey, str] | None = None
+
+    def exists(self) -> bool:
+        return self._unlocked is not None or self._file.exists()
+
+    def get(self) -> DataKey | None:
+        """None if the home is not encrypted."""
+        return self._unlock()[0] if self.exists() else None
+
+    def password(self) -> str | None:
+        return self._unlock()[1] if self.exists() else None
+
+    def save(self, key: DataKey, password: str, *, in_keyring: bool) -> None:
+        wrapped = encryption.wrap(key, password, in_keyring=in_keyring)
+        write_and_wipe_old(self._file, msgspec.json.encode(wrapped) + b"\n")
+        self._unlocked = key, password
+
+    def read(self, path: Path) -> bytes:
+        """A file that `write` made, before the home was encrypted or after."""
+        if not is_sealed(content := path.read_bytes()):
+            return content
+        try:
+            file = msgspec.json.decode(content, type=_SealedFile)
+            plain = check_key(path, self.get(), file.key_id).open(file.sealed, path.name.encode())
+        except (msgspec.DecodeError, UnicodeError):
+            plain = None
+        if plain is None:
+            raise _damaged(path)
+        return plain
+
+    def write(self, path: Path, content: bytes) -> None:
+        if key := self.get():
+            sealed = _SealedFile(key_id=key.id, sealed=key.seal(content, path.name.encode()))
+            write_and_wipe_old(path, msgspec.json.encode(sealed))
+        else:
+            write_private(path, content)
+
+    def _unlock(self) -> tuple[DataKey, str]:
+        if self._unlocked is None:
+            wrapped = self._wrapped()
+            password = self._password_of(wrapped)
+            if (key := wrapped.unwrap(password)) is None:
+                source = "AGENT_NODE_PASSWORD_FILE" if self.password_file else "the system's keyring"
+                raise InvalidInput(
+                    f"The password from {source} is wrong for {self._home}. Check it: spaces around it count "
+                    f"too. If it is right, {FILE} there is damaged, and needs its backup.",
+                    code="wrong_password",
+                )
+            self._unlocked = key, password
+        return self._unlocked
+
+    def _password_of(self, wrapped: WrappedKey) -> str:
+        password = passwords.read_password(self.password_file)
+        if password is None and wrapped.in_keyring:
+            password = passwords.from_keyring(wrapped.key_id)
+        if password is None:
+            lacking = ", and this system's keyring doesn't have its password" if wrapped.in_keyring else ""
+            raise InvalidInput(
+                f"{self._home} is encrypted{lacking}. Set AGENT_NODE_PASSWORD_FILE to the path of a file that "
+                "holds the password.",
+                code="no_password",
+            )
+        return password
+
+    def _wrapped(self) -> WrappedKey:
+        try:
+            content = self._file.read_bytes()
+            if (version := msgspec.json.decode(content, type=_Versioned).version) > encryption.FORMAT:
+                raise StoreError(newer_format("home's key", version, encryption.FORMAT), code="newer_format")
+            return msgspec.json.decode(content, type=WrappedKey)
+        except ValueError:
+            raise _damaged(self._file) from None
+
+
+def _damaged(path: Path) -> StoreError:
+    return StoreError(
+        f"The encrypted file {path} is damaged. Put back a copy, or restore a backup.", code="store_damaged"
+    )
