@@ -136,7 +136,7 @@ def test_a_home_that_is_encrypted_from_the_start_serves_syncs_and_forgets(
         node.forget(scope=SCOPE)
         node.compact()
         bob.sync()
-        assert bob.list_memories() == []
+        assert texts(bob.list_memories()) == []
         assert b"xylophone" not in decrypted_rows(node) and term_hash("xylophon") not in decrypted_rows(node)
         # The wallet that it made opens with the home's password.
         node.invite(device=True, key_file=made["key_file"], url=sidecar.peer_url)
