@@ -27,7 +27,7 @@ _USER_CHARACTERS, _ANSWER_CHARACTERS, _REQUEST_CHARACTERS = 4_000, 600, 12_000
 _LONGEST = 600
 _RELATED_TO_ONE, _NEWEST, _RELATED = 6, 20, 60
 
-_READ = Slot("read by the llm", bool)  # Under the id of the last turn that it has read of each conversation.
+READ = Slot("read by the llm", bool)  # Under the id of the last turn that it has read of each conversation.
 
 _INSTRUCTIONS = """\
 You keep an assistant's memory of one user. You are given JSON with numbered `messages` of a conversation, and the
@@ -47,15 +47,15 @@ An empty list is a good answer."""
 
 def unread(txn: Txn, turns: Sequence[Turn]) -> int:
     """The place of the first turn that the LLM has not read."""
-    return max((at + 1 for at, each in enumerate(turns) if each.id and _READ.get(txn, each.id)), default=0)
+    return max((at + 1 for at, each in enumerate(turns) if each.id and READ.get(txn, each.id)), default=0)
 
 
 def note_read(txn: Txn, turns: Sequence[Turn]) -> None:
     ids = [each.id for each in turns if each.id]
     for id in ids[:-1]:
-        _READ.delete(txn, id)
+        READ.delete(txn, id)
     for id in ids[-1:]:
-        _READ.put(txn, True, id)
+        READ.put(txn, True, id)
 
 
 def parts(turns: Sequence[Turn], sentences: Sequence[Sentence], start: int) -> Iterator[dict[int, str]]:

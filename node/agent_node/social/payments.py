@@ -18,7 +18,7 @@ from agent_node_identity import Wallet
 
 WAIT_SECONDS = 60
 
-_SIGNED = Slot("signed-transaction", Signed)  # By a hash of its purpose.
+SIGNED = Slot("signed-transaction", Signed)  # By a hash of its purpose.
 
 
 class Purse:
@@ -80,10 +80,10 @@ class Purse:
         return signed, progress
 
     def _kept(self, purpose: bytes) -> Signed | None:
-        return self._agent.read(lambda txn: _SIGNED.get(txn, purpose))
+        return self._agent.read(lambda txn: SIGNED.get(txn, purpose))
 
     def _release(self, purpose: bytes, signed: Signed) -> None:
-        self._agent.write(lambda txn: _SIGNED.get(txn, purpose) == signed and _SIGNED.delete(txn, purpose))
+        self._agent.write(lambda txn: SIGNED.get(txn, purpose) == signed and SIGNED.delete(txn, purpose))
 
     def _sign(self, purpose: bytes, draft: Draft, what: str) -> Signed:
         fee = describe_amount(draft.fee, self._ledger.coin)
@@ -93,8 +93,8 @@ class Purse:
 
         def keep(txn: Txn) -> Signed:
             """Of two processes that got this far, both broadcast the first one's transaction."""
-            first = _SIGNED.get(txn, purpose) or signed
-            _SIGNED.put(txn, first, purpose)
+            first = SIGNED.get(txn, purpose) or signed
+            SIGNED.put(txn, first, purpose)
             return first
 
         return self._agent.write(keep)
