@@ -18,7 +18,6 @@ from agent_node.recall.context import relevance
 from agent_node.recall.search import Search
 from agent_node.recall.sentences import pieces_of
 from agent_node.recall.words import terms
-from agent_node.store import indexes
 from agent_node.store.transaction import Txn
 
 # What asks for the forgetting, and so is not its subject.
@@ -34,7 +33,7 @@ _FLOOR, _FLOOR_BY_WORDS, _SHARE_OF_BEST = 0.4, 0.3, 0.6
 
 def withdraw(agent: Agent, scope: str, turn: Turn, sentence: str) -> None:
     """With no subject of its own, a request is about what the user said just before it."""
-    request = agent.read(lambda txn: entries.live(txn, indexes.find(txn, turn.id) if turn.id else None))
+    request = agent.read(lambda txn: entries.find(txn, turn.id) if turn.id else None)
     subject = _ASKING.sub("", sentence)
     if terms(subject):
         found = _about(agent, scope, subject, turn)

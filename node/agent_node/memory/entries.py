@@ -12,7 +12,7 @@ from agent_node.log import scopes
 from agent_node.log.hashing import Hash
 from agent_node.log.records import Kind
 from agent_node.memory.kinds import default_decay
-from agent_node.store import feed
+from agent_node.store import feed, indexes
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 from agent_node.values import refuse_deep
@@ -135,3 +135,7 @@ def live(txn: Txn, record: Record | None) -> Entry | None:
 
 def load(txn: Txn, seq: int) -> Entry | None:
     return live(txn, feed.get(txn, seq))
+
+
+def find(txn: Txn, record_id: bytes) -> Entry | None:
+    return live(txn, indexes.find(txn, record_id))

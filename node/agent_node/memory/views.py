@@ -1,7 +1,7 @@
 """A memory as every door shows it."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, overload
+from typing import Any, ClassVar, Generic, TypeVar, overload
 
 from msgspec import Struct, field
 
@@ -10,6 +10,8 @@ from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle.statuses import Status, anchor_of, state_of
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
+
+T = TypeVar("T")
 
 _REVIEWS_SHOWN = 100
 
@@ -60,42 +62,41 @@ class Memory(Struct, kw_only=True):
     passage: str | None = None  # Of a long text that `recall` found, the part that answers the query.
 
 
-class Memories(Struct):
+class Page(Struct, Generic[T]):
+    """Part of a listing. It iterates, indexes and counts as the list in its first field does."""
+
+    def _items(self) -> list[T]:
+        items: list[T] = getattr(self, self.__struct_fields__[0])
+        return items
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self._items())
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        return self._items()[index]
+
+
+class Memories(Page[Memory]):
     """One page. It iterates, indexes and counts as its `memories` do."""
 
     memories: list[Memory]
     next: str | None = None
     notice: str | None = None  # A filter that seems wrong, or why a search was less thorough than it can be.
 
-    def __iter__(self) -> Iterator[Memory]:
-        return iter(self.memories)
 
-    def __len__(self) -> int:
-        return len(self.memories)
-
-    @overload
-    def __getitem__(self, index: int) -> Memory: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Memory]: ...
-    def __getitem__(self, index: int | slice) -> Memory | list[Memory]:
-        return self.memories[index]
-
-
-class Turns(Struct):
+class Turns(Page[Memory]):
     """One page of what was said. It iterates, indexes and counts as its `turns` do."""
 
     turns: list[Memory]
     next: str | None = None
     notice: str | None = None
-
-    def __iter__(self) -> Iterator[Memory]:
-        return iter(self.turns)
-
-    def __len__(self) -> int:
-        return len(self.turns)
-
-    def __getitem__(self, index: int) -> Memory:
-        return self.turns[index]
 
 
 def view(txn: Txn, entry: Entry, is_new: bool = False) -> Memory:

@@ -9,7 +9,6 @@ from agent_node.memory.lifecycle import reviews
 from agent_node.memory.lifecycle.reviews import Review
 from agent_node.memory.views import Memory, view
 from agent_node.replica.writing import Writer
-from agent_node.store import indexes
 from agent_node.store.feed import Record
 from agent_node.store.indexes import FeedIndex
 from agent_node.store.transaction import Txn
@@ -41,7 +40,7 @@ def ask(txn: Txn, writer: Writer, entry: Entry) -> None:
 def waiting(txn: Txn, limit: int) -> list[Memory]:
     """Those that the owner has neither forgotten nor upheld since."""
     asked = filter(None, (record.content(Review) for record in INDEX.records(txn, _ALL)))
-    found = filter(None, (entries.live(txn, indexes.find(txn, review.id)) for review in asked))
+    found = filter(None, (entries.find(txn, review.id) for review in asked))
     return [view(txn, each) for each in islice(filter(lambda each: _waits(txn, each), found), limit)]
 
 

@@ -49,7 +49,7 @@ def bookkeeping(
 
     def read_more(run: str) -> bool:
         given = (id for _, trace in traces.of_run(txn, run) for id in trace.ids)
-        return any(id not in ids and entries.live(txn, indexes.find(txn, id)) for id in given)
+        return any(id not in ids and entries.find(txn, id) for id in given)
 
     for run in (each for each in touched if (name and _names(each, name)) or not read_more(each)):
         found.update(

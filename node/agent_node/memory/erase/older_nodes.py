@@ -21,7 +21,7 @@ from agent_node.memory import catalog, entries
 from agent_node.memory.erase import cascade
 from agent_node.memory.lifecycle import reviews
 from agent_node.replica.writing import Writer
-from agent_node.store import feed, indexes
+from agent_node.store import feed
 from agent_node.store.feed import Record
 from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import Slot
@@ -87,7 +87,7 @@ def _settle(txn: Txn, writer: Writer, record: Record) -> bool:
 
 def _left(txn: Txn, hanging: _Turns, forgotten_at: int) -> Iterable[entries.Entry]:
     if hanging.ids is not None:
-        cited = (entries.live(txn, indexes.find(txn, id)) for id in hanging.ids)
+        cited = (entries.find(txn, id) for id in hanging.ids)
         return (each for each in cited if each and each.is_turn)
     held = catalog.under(txn, catalog.turns_in(hanging.scope))
     log = scopes.turns_of(hanging.scope)

@@ -1,11 +1,10 @@
 """Follows the links between memories: what was derived from one, and the earlier sayings that it repeats."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from agent_node.memory import catalog, entries
-from agent_node.memory.entries import Entry
+from agent_node.memory.entries import Content, Entry
 from agent_node.memory.lifecycle import reviews
-from agent_node.store import indexes
 from agent_node.store.transaction import Txn
 
 MOST_LINKS = 5_000  # In one memory, which keeps its record far below the size limit.
@@ -31,7 +30,7 @@ def repeated(txn: Txn, entry: Entry) -> list[Entry]:
 def _linked(txn: Txn, entry: Entry, ids: Iterable[bytes]) -> list[Entry]:
     """A link counts only within one wallet's scope."""
     log = entry.record.log
-    found = (entries.live(txn, indexes.find(txn, each)) for each in ids)
+    found = (entries.find(txn, each) for each in ids)
     return [
         each
         for each in found
@@ -54,21 +53,19 @@ def confidence_over_time(txn: Txn, entry: Entry) -> list[tuple[int, float, str]]
 
 
 def earlier_sayings(txn: Txn, entry: Entry) -> Iterator[Entry]:
-    pending, seen = [entry], {entry.record.id}
-    while pending:
-        for each in repeated(txn, pending.pop()):
-            if each.record.id not in seen:
-                seen.add(each.record.id)
-                pending.append(each)
-                yield each
+    return _earlier(txn, entry, lambda later: later.repeats)
 
 
 def earlier_versions(txn: Txn, entry: Entry) -> Iterator[Entry]:
     """Its earlier sayings, and the versions that it or they were corrected from."""
+    return _earlier(txn, entry, lambda later: filter(None, (*later.repeats, later.corrects)))
+
+
+def _earlier(txn: Txn, entry: Entry, links: Callable[[Content], Iterable[bytes]]) -> Iterator[Entry]:
     pending, seen = [entry], {entry.record.id}
     while pending:
         later = pending.pop()
-        for each in _linked(txn, later, filter(None, (*later.content.repeats, later.content.corrects))):
+        for each in _linked(txn, later, links(later.content)):
             if each.record.id not in seen:
                 seen.add(each.record.id)
                 pending.append(each)
@@ -78,10 +75,10 @@ def earlier_versions(txn: Txn, entry: Entry) -> Iterator[Entry]:
 def cited_turns(txn: Txn, entry: Entry) -> list[Entry]:
     """The turns that a lesson was learned from."""
     cited = entry.content.derived_from if entry.content.lesson and entry.record.author == txn.owner else ()
-    found = (entries.live(txn, indexes.find(txn, id)) for id in cited)
+    found = (entries.find(txn, id) for id in cited)
     return [each for each in found if each and each.is_turn]
 
 
 def answered(txn: Txn, turn: Entry) -> list[Entry]:
     """The user's turn that a model's turn replies to."""
-    return list(filter(None, (entries.live(txn, indexes.find(txn, id)) for id in turn.content.derived_from)))
+    return list(filter(None, (entries.find(txn, id) for id in turn.content.derived_from)))

@@ -8,7 +8,7 @@ from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import reviews, staleness
 from agent_node.memory.lifecycle.reviews import Step
-from agent_node.store import feed, indexes
+from agent_node.store import feed
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 
@@ -142,7 +142,7 @@ def _opposed(txn: Txn, entry: Entry, steps: Sequence[Step]) -> list[Entry]:
         for id in (review.id, review.other)
         if id
     }
-    found = (entries.live(txn, indexes.find(txn, id)) for id in sorted(ids - {entry.record.id}))
+    found = (entries.find(txn, id) for id in sorted(ids - {entry.record.id}))
     return [
         each
         for each in found

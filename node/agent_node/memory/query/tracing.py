@@ -10,7 +10,6 @@ from agent_node.errors import InvalidInput, NotFound
 from agent_node.memory import catalog, entries
 from agent_node.memory.lifecycle import lineage, traces
 from agent_node.memory.views import Memory, view
-from agent_node.store import indexes
 from agent_node.store.transaction import Txn
 
 
@@ -34,7 +33,7 @@ def _replay(txn: Txn, run: str) -> Traced:
     ids = dict.fromkeys(id for _, each in traces.of_run(txn, run) for id in each.ids)
     replay, size = Traced(ids=[id.hex() for id in ids]), 0
     for id in ids:
-        if (entry := entries.live(txn, indexes.find(txn, id))) is None:
+        if (entry := entries.find(txn, id)) is None:
             replay.forgotten.append(id.hex())
             continue
         size += entry.record.header.length

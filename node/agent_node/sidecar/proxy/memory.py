@@ -28,7 +28,6 @@ from agent_node.recall.block import Block
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.proxy.conversations import Caller, Conversations, Exchange
 from agent_node.sidecar.proxy.protocols.request import Reply, Request
-from agent_node.store import indexes
 from agent_node.store.transaction import Txn
 from agent_node.values import check_name
 
@@ -217,7 +216,7 @@ class ProxyMemory:
 
 
 def _stands(txn: Txn, block: Block) -> bool:
-    return all(entries.live(txn, indexes.find(txn, bytes.fromhex(id))) for id in block.ids)
+    return all(entries.find(txn, bytes.fromhex(id)) for id in block.ids)
 
 
 def _query(request: Request) -> str:
