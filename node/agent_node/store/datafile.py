@@ -9,7 +9,6 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +47,26 @@ def _open_lmdb(path: Path, size: int, *, sync: bool = True) -> lmdb.Environment:
     )
 
 
-def _table(raw: "lmdb.Transaction[bytes]", handles: dict[str, Any], key: DataKey | None, name: str) -> Table:
-    if name not in handles:
-        raise TableMissing(name)
-    table = Table(raw, handles[name])
-    return table if key is None or name in _NEVER_ENCRYPTED else EncryptedTable(table, name, key)
+class Tables(dict[str, Table]):
+    """One transaction's tables, each opened when it is first asked for."""
+
+    def __init__(self, raw: "lmdb.Transaction[bytes]", handles: dict[str, Any], key: DataKey | None) -> None:
+        self._raw, self._handles, self._key = raw, handles, key
+        self._encrypted: list[EncryptedTable] = []
+
+    def __missing__(self, name: str) -> Table:
+        if name not in self._handles:
+            raise TableMissing(name)
+        table = Table(self._raw, self._handles[name])
+        if self._key is not None and name not in _NEVER_ENCRYPTED:
+            self._encrypted.append(table := EncryptedTable(table, name, self._key))
+        self[name] = table
+        return table
+
+    def flush(self) -> None:
+        """Call before the commit: an encrypted table holds its changes back."""
+        for table in self._encrypted:
+            table.flush()
 
 
 def _copy_rows(
@@ -70,9 +84,9 @@ def _copy_rows(
         if not batch:
             return
         with target.begin(write=True) as raw:
-            table = _table(raw, handles, key, name)
-            table.put_many(batch, append=True)
-            table.flush()
+            tables = Tables(raw, handles, key)
+            tables[name].put_many(batch, append=True)
+            tables.flush()
 
 
 def _write_meta(env: lmdb.Environment, owner: str, key: DataKey | None) -> None:
@@ -135,8 +149,8 @@ class DataFile:
             self.failed = True
             return None
 
-    def view(self, raw: "lmdb.Transaction[bytes]", cache: Cache, *, writable: bool) -> Txn:
-        return Txn(partial(_table, raw, self.handles, self.key), cache, self.owner, writable=writable)
+    def tables(self, raw: "lmdb.Transaction[bytes]") -> Tables:
+        return Tables(raw, self.handles, self.key)
 
     def refresh(self) -> None:
         if not self.is_current():
@@ -145,6 +159,7 @@ class DataFile:
     def reopen(self) -> None:
         stat = self._stat()
         cache = self.cache if stat.st_ino == self.inode else {}
+        self.last_written = 0, 0  # An inode can be used again.
         self.unmap()
         self._env = self._open(stat.st_size)
         self.inode, self._size, self.cache, self.failed = stat.st_ino, stat.st_size, cache, False
@@ -245,7 +260,7 @@ class DataFile:
                     _write_meta(target, self.owner, key)
                     for name in sorted(self.handles.keys() - _NEVER_ENCRYPTED):
                         with source.begin() as raw:
-                            _copy_rows(_table(raw, self.handles, self.key, name).scan(), target, key, name)
+                            _copy_rows(self.tables(raw)[name].scan(), target, key, name)
                 sync_path(copy)
             except (lmdb.Error, OSError):
                 if self.disk_is_full():  # As it no longer is once the copy has gone.

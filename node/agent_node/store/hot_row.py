@@ -1,7 +1,7 @@
 """Release 0.1.0 keeps the head of the branch that it writes most outside the branches' table, in a "hot row".
 
 It may write one at any time, and it also reads a store that has none. So reads look there for a missing head,
-and every write first moves it to the table.
+and a write that follows another process's commit first moves it to the table.
 """
 
 from agent_node.store.transaction import ROOT_TABLE, Txn

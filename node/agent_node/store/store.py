@@ -62,10 +62,8 @@ def _finished(work: Work[T], txn: Txn) -> T:
 
 
 def _do_writes(works: Sequence[Work[Any]], txn: Txn) -> list[Any]:
-    hot_row.move_to_table(txn)
     results = [_finished(work, txn) for work in works]
     indexes.keep_up_with_readers(txn)
-    txn.flush()
     return results
 
 
@@ -174,7 +172,7 @@ class Store:
                 with self._mapping.shared(), self._locks.to_read():
                     if file.is_current() and (raw := file.begin(write=False)):
                         with raw:
-                            txn = file.view(raw, file.cache, writable=False)
+                            txn = Txn(file.tables(raw), file.cache, file.owner, writable=False)
                             return self._perform(partial(_finished, work, txn))
                 with self._turn(_Job()), self._mapping.alone(), self._locks.to_read():
                     self._refuse_closed()
@@ -268,11 +266,15 @@ class Store:
             with self._beside_readers():
                 if not (file.is_current() and (raw := file.begin(write=True))):
                     return None
-                txn = file.view(raw, dict(before), writable=True)
+                tables, version = file.tables(raw), (file.inode, raw.id() - 1)
+                txn = Txn(tables, dict(before), file.owner, writable=True)
+                if version != file.last_written:
+                    hot_row.move_to_table(txn)
                 results = self._perform(partial(_do_writes, works, txn))
+                tables.flush()
                 position = feed.position(txn) if listeners else 0
             with self._alone():
-                if file.version() != (file.inode, raw.id() - 1):
+                if file.version() != version:
                     raise _Overtaken
                 raw.commit()
                 file.committed({key: new for key, new in txn.cache.items() if new is not before.get(key)})

@@ -1,7 +1,7 @@
 """One transaction's view of the store: named tables of bytes, sorted by key."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 import lmdb
@@ -71,9 +71,6 @@ class Table:
         given, added = self._raw.cursor(self._db).putmulti(rows, append=append)
         if append and added != given:
             raise lmdb.CorruptedError("its rows are out of order")
-
-    def flush(self) -> None:
-        """Called before the commit. A plain table holds nothing back."""
 
     def delete(self, key: bytes) -> bool:
         if WAITING:
@@ -153,31 +150,14 @@ Cache = dict[Any, Any]
 
 
 class Txn:
-    def __init__(
-        self,
-        open_table: Callable[[str], Table],
-        cache: Cache,
-        owner: str,
-        *,
-        writable: bool,
-    ) -> None:
-        self._open_table = open_table
-        self._tables: dict[str, Table] = {}
+    def __init__(self, tables: Mapping[str, Table], cache: Cache, owner: str, *, writable: bool) -> None:
+        self.table: Callable[[str], Table] = tables.__getitem__
         self._remembered: dict[Hashable, Any] = {}
         self._unfinished: OrderedDict[Hashable, tuple[Any, Callable[[Any], object]]] = OrderedDict()
         self.cache = cache
         self.owner = owner
         self.writable = writable
         self.now = times.now()
-
-    def table(self, name: str) -> Table:
-        if (table := self._tables.get(name)) is None:
-            table = self._tables[name] = self._open_table(name)
-        return table
-
-    def flush(self) -> None:
-        for table in self._tables.values():
-            table.flush()
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute a value once for the current piece of work."""
