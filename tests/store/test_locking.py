@@ -13,7 +13,7 @@ import pytest
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, StoreError
-from agent_node.store import branches, datafile, hot_row
+from agent_node.store import branches, datafile, hot_row, private_files
 from agent_node.store.transaction import ROOT_TABLE, Cached
 from support import released
 from support.nodes import cli_json, eventually, texts
@@ -72,6 +72,18 @@ def test_a_read_goes_on_beside_a_read_that_does_not_end(node):
     assert node.get("drink").text == "tea"
     with paused(node.agent.read):
         assert node.get("drink").text == "tea"
+
+
+def test_a_commit_that_waits_for_a_long_read_lets_other_reads_pass(node):
+    store, worked = node.agent.store, threading.Event()
+    store.write(put(b"k", b"old"))
+    with ThreadPoolExecutor(2) as pool, paused(store.read):
+        writing = pool.submit(store.write, lambda txn: (put(b"k", b"new")(txn), worked.set()))
+        assert worked.wait(60)
+        eventually(lambda: store._mapping._asked)
+        assert pool.submit(store.read, get(b"k")).result(30) == b"old"
+        assert not writing.done()
+    assert store.read(get(b"k")) == b"new"
 
 
 @pytest.mark.parametrize("fails", [False, True])
@@ -241,8 +253,8 @@ def test_a_hot_row_of_the_release_is_read_then_moved_and_the_release_goes_on(nod
 def test_on_macos_a_sync_reaches_the_drive(tmp_path, monkeypatch):
     """Linux has no such command, so the system call is the one part that is stood in for."""
     asked = []
-    monkeypatch.setattr(datafile.fcntl, "F_FULLFSYNC", 51, raising=False)
-    monkeypatch.setattr(datafile.fcntl, "fcntl", lambda descriptor, command: asked.append(command))
+    monkeypatch.setattr(private_files.fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(private_files.fcntl, "fcntl", lambda descriptor, command: asked.append(command))
     monkeypatch.setattr(os, "fsync", lambda descriptor: asked.append("fsync"))
-    datafile.sync_path(tmp_path)
+    private_files.sync_path(tmp_path)
     assert asked == [51]

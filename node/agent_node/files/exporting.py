@@ -28,7 +28,7 @@ Pages = dict[PurePosixPath, str]
 def write_lines(agent: Agent, file: BinaryIO, scope: str, advance: Callable[[int], object]) -> int:
     """Every memory and turn in a scope and below it, whoever wrote it and whatever its status, newest first."""
     count, digests = 0, scopes.scope_digests(scope)
-    for _, line, _ in listing.walk(agent, [catalog.in_scope(digests), catalog.turns_in(digests)], _line):
+    for _, line, _ in listing.walk(agent, catalog.everything_in(digests), _line):
         file.write(line)
         count += 1
         advance(1)

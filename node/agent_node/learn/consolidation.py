@@ -40,11 +40,12 @@ def own_active(agent: Agent, scope: str) -> list[Entry]:
 
 
 def consolidate(agent: Agent, scope: str) -> Outcome:
-    merges = list(_merges(own_active(agent, scope)))
+    memories = own_active(agent, scope)
+    merges = list(_merges(memories))
     written: list[Entry] = []
     for start in range(0, len(merges), _PER_COMMIT):
         written += agent.write(partial(_write, agent=agent, merges=merges[start : start + _PER_COMMIT]))
-    pairs = list(_contradictions(own_active(agent, scope)))
+    pairs = list(_contradictions(own_active(agent, scope) if merges else memories))
     conflicts = agent.write(partial(_note_conflicts, agent=agent, pairs=pairs)) if pairs else 0
     return Outcome(written, sum(len(each.content.repeats) for each in written), conflicts)
 

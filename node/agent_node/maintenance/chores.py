@@ -8,7 +8,7 @@ from agent_node.erasure.receipts import sign_receipts
 from agent_node.erasure.requests import honour_by_policy
 from agent_node.maintenance.indexes import index_some
 from agent_node.memory.erase import older_nodes
-from agent_node.memory.query import counting, review_queue
+from agent_node.memory.query import counting, narrowing, review_queue
 from agent_node.peers.hubs import mailboxes
 from agent_node.replica import effects, newer_logs
 from agent_node.social import ratings, tips
@@ -60,7 +60,7 @@ def count_when_idle(agent: Agent) -> bool:
     idle, lull.seen = lull.seen == position, position
     if not idle or position - lull.counted < limits.PAGE_RECORDS:
         return False
-    more = agent.write(counting.INDEX.advance) or agent.write(review_queue.INDEX.advance)
+    more = any(agent.write(each.INDEX.advance) for each in (counting, review_queue, narrowing))
     lull.counted = lull.counted if more else position
     return more
 

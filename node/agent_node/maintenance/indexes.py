@@ -8,9 +8,9 @@ from agent_node.calls import Call
 from agent_node.erasure import records as erasures
 from agent_node.learn import known
 from agent_node.memory import catalog
-from agent_node.memory.erase import asked, older_nodes, scoped_messages
+from agent_node.memory.erase import asked, notices, older_nodes, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
-from agent_node.memory.query import counting, review_queue
+from agent_node.memory.query import counting, narrowing, review_queue
 from agent_node.peers import endpoints
 from agent_node.replica import effects
 from agent_node.social import interactions, profiles, ratings, tips
@@ -52,6 +52,8 @@ FOLLOWERS: tuple[Follower, ...] = (
     known.INDEX,
     counting.INDEX,
     review_queue.INDEX,
+    narrowing.INDEX,
+    notices.INDEX,
     profiles.INDEX,
     asked.INDEX,
     older_nodes.INDEX,

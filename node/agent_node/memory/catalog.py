@@ -37,9 +37,12 @@ def _hash(*parts: object) -> bytes:
     return sha256(pack(parts)).digest()[:16]
 
 
-def in_scope(scope: Digests) -> bytes:
-    """This and the next four are prefixes, under which entries sort by `order`."""
-    return b"T" + scope[-1][:12]
+def in_scope(scope: Digests, *, retired: bool = False) -> bytes:
+    """This and the next four are prefixes, under which entries sort by `order`.
+
+    Retired versions are filed apart, so that a listing of current memories never passes over them.
+    """
+    return (b"R" if retired else b"T") + scope[-1][:12]
 
 
 def in_session(session: str) -> bytes:
@@ -53,6 +56,11 @@ def with_wallet(address: str) -> bytes:
 def turns_in(scope: Digests, session: str | None = None) -> bytes:
     """Turns are filed apart, so that a listing of memories never passes over them."""
     return b"V" + scope[-1][:12] if session is None else b"U" + _hash(scope[-1], session)
+
+
+def everything_in(scope: Digests) -> list[bytes]:
+    """The prefixes of every version of its memories, and of its turns."""
+    return [in_scope(scope), in_scope(scope, retired=True), turns_in(scope)]
 
 
 def _turn_mark(scope: Digests, mark: bytes) -> bytes:
@@ -106,14 +114,14 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
         keys += [turns_in(scope[: end + 1], each) + place for end in range(len(scope)) for each in sessions]
         return [*keys, _turn_mark(scope, content.lesson or b"")]
     first = 1 if scopes.covers(scopes.ROOT, scope) else 2
-    keys += [in_scope(scope[:end]) + place for end in range(first, len(scope) + 1)]
+    retired = not entry.is_interaction and is_retired(txn, record)
+    keys += [in_scope(scope[:end], retired=retired) + place for end in range(first, len(scope) + 1)]
     if content.session is not None:
         keys.append(in_session(content.session) + place)
     if entry.is_interaction:
         return [*keys, in_scope(scopes.ROOT) + place, with_wallet(counterpart(txn.owner, entry)) + place]
     if content.corrects:
         keys.append(b"C" + content.corrects)
-    retired = is_retired(txn, record)
     if content.key is not None:
         keys.append(of_key(content.scope, content.key) + place)
         if not retired:
@@ -125,7 +133,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return keys
 
 
-INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=2)
+INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=3)
 
 
 def under(txn: Txn, prefix: bytes, *, backwards: bool = False) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from agent_node.agent import Agent
@@ -34,13 +35,25 @@ class _Work:
 
     def __init__(self, agent: Agent) -> None:
         self.embedding = threading.Lock()
+        self.analysing = threading.Lock()
         self.warned = ""
 
 
 def catch_up(agent: Agent) -> None:
     """Makes all that is stored findable by keyword, and removes all that was indexed from what is gone."""
-    if not agent.read(index.is_current):
-        agent.store.run_steps(index.advance)
+    while _advance(agent):
+        pass
+
+
+def _advance(agent: Agent) -> bool:
+    """One batch by keyword. A large text takes seconds to analyse, which no other write must wait for."""
+    large = agent.read(lambda txn: None if index.is_current(txn) else index.large_ahead(txn))
+    if large is None:
+        return False
+    with agent.service(_Work).analysing if large else nullcontext():
+        waiting = agent.read(index.large_ahead) if large else []  # Another thread may have done them.
+        analysed = {each.record.id: index.analyse(each) for each in waiting}
+        return agent.store.write(partial(index.advance, analysed=analysed))
 
 
 def has_embedder(agent: Agent) -> bool:
@@ -54,7 +67,7 @@ def has_embedder(agent: Agent) -> bool:
 
 def step(agent: Agent) -> bool:
     """A bounded amount of work, keywords first. Says whether more can be done now."""
-    if not agent.read(index.is_current) and agent.write(index.advance):
+    if _advance(agent):
         return True
     source = configured_embedder(agent.settings)
     if source is None or not agent.read(lambda txn: _count_waiting(txn, source) or _count_left(txn)):

@@ -19,6 +19,7 @@ ROW = np.dtype(
         ("at", "<i8"),
         ("thread", "<u8"),  # Passages of one thread are each other's neighbours.
         ("sketch", "<u8"),
+        ("wording", "<u8"),  # Memories that read the same have the same.
         ("occasion", "<u4"),  # One scope, session and day.
         ("half_life", "<f4"),  # In days, or 0.
         ("floor", "<f4"),
@@ -41,6 +42,7 @@ _BLOCK = 256
 _ROWS, _SIGNS, _STAMPS = "recall.columns", "recall.signs", "recall.stamps"
 _LATEST = b"latest"  # Sorts after every block.
 _TIME_BITS = 40
+_SORTED_APART = 8  # With fewer than one in so many rows, a search sorts its own.
 
 
 def put_rows(txn: Txn, rows: Mapping[int, bytes]) -> None:
@@ -94,61 +96,92 @@ def _put(txn: Txn, name: str, cells: Mapping[int, bytes]) -> None:
 
 
 class Columns:
-    """`order` lists the live rows thread by thread, each in the order of time and then of arrival."""
+    """After a commit the changed blocks are loaded in place, since a copy would cost each search the whole store.
 
-    def __init__(self, build: bytes, sign_width: int) -> None:
+    So a search that outlasts a transaction may see one of its rows removed, or given a vector.
+    """
+
+    def __init__(self, build: bytes, sign_width: int, room: int = 0) -> None:
         self._of = build, sign_width
-        self.fields: dict[str, NDArray[Any]] = {name: np.zeros(0, ROW[name]) for name in ROW.names or ()}
-        self.signs: Signs = np.zeros((sign_width, 0), np.uint64)
-        self.embedded = np.zeros(0, np.bool_)
-        self.order: NDArray[np.intp] = np.zeros(0, np.intp)
+        self._fields: dict[str, NDArray[Any]] = {name: np.zeros(room, ROW[name]) for name in ROW.names or ()}
+        self._signs: Signs = np.zeros((sign_width, room), np.uint64)
+        self._embedded = np.zeros(room, np.bool_)
         self._stamps: dict[bytes, bytes] = {}
+        self._ordered: tuple[bytes | None, NDArray[np.intp]] = None, np.zeros(0, np.intp)
 
     def __len__(self) -> int:
-        return len(self.embedded)
+        return _BLOCK * max(len(self._stamps) - 1, 0)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self.fields[name]
+        return self._fields[name][: len(self)]
+
+    @property
+    def signs(self) -> Signs:
+        return self._signs[:, : len(self)]
+
+    @property
+    def embedded(self) -> NDArray[np.bool_]:
+        return self._embedded[: len(self)]
+
+    def in_order(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Ascending live rows, put thread by thread, each in the order of time and then of arrival."""
+        if len(rows) * _SORTED_APART < len(self):
+            return self._sorted(rows)
+        (stamp, order), latest = self._ordered, self._stamps.get(_LATEST)
+        if stamp != latest:
+            live = self["seq"] > 0
+            kept = order[live[order]]
+            live[kept] = False
+            order = self._sorted(np.concatenate([kept, np.flatnonzero(live)]))
+            self._ordered = latest, order
+        wanted = np.zeros(len(self), np.bool_)
+        wanted[rows] = True
+        return order[wanted[order]]
+
+    def _sorted(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """By one key, so that sorting what is nearly in order takes one pass."""
+        seconds = ((self["at"][rows] - times.EARLIEST) // times.SECOND).astype(np.uint64)
+        return rows[np.argsort(self["thread"][rows] << _TIME_BITS | seconds, kind="stable")]
 
     @classmethod
     def load(cls, txn: Txn, build: bytes, sign_width: int) -> "Columns":
-        """Searches that are under way keep the columns that they began with."""
-        latest = txn.table(_STAMPS).get(_LATEST)
-        old = _LOADED.get(txn)
-        if old is None or old._of != (build, sign_width):
-            old = cls(build, sign_width)
-        if latest == old._stamps.get(_LATEST):
-            return old
-        columns = cls(build, sign_width)
-        with uninterrupted():  # Or each search that comes meanwhile would load its own.
-            columns._fill(txn, old)
+        columns = _LOADED.get(txn)
+        if columns is None or columns._of != (build, sign_width):
+            columns = cls(build, sign_width)
+        if txn.table(_STAMPS).get(_LATEST) == columns._stamps.get(_LATEST):
+            return columns
+        with uninterrupted():  # Or each search that comes meanwhile would do the same.
+            stamps = dict(txn.table(_STAMPS).scan())
+            size = _BLOCK * (len(stamps) - 1)
+            if size < len(columns):  # The store was rolled back.
+                columns = cls(build, sign_width)
+            if txn.writable or size > len(
+                columns._embedded
+            ):  # Readers must not see a write before its commit.
+                columns = columns._copy(room=size + size // 8)
+            for key in {key for key, _ in stamps.items() - columns._stamps.items()} - {_LATEST}:
+                columns._load_block(txn, key)
+            columns._stamps = stamps
         _LOADED.put(txn, columns)
         return columns
 
-    def _fill(self, txn: Txn, old: "Columns") -> None:
-        self._stamps = dict(txn.table(_STAMPS).scan())
-        more = max(_BLOCK * (len(self._stamps) - 1) - len(old), 0)
-        self.fields = {name: np.pad(field, (0, more)) for name, field in old.fields.items()}
-        self.embedded = np.pad(old.embedded, (0, more))
-        self.signs = np.pad(old.signs, ((0, 0), (0, more)))
-        known = self["seq"] > 0
-        for key, stamp in self._stamps.items():
-            if key != _LATEST and stamp != old._stamps.get(key):
-                self._load_block(txn, key)
-        live = self["seq"] > 0
-        order = np.concatenate([old.order[live[old.order]], np.flatnonzero(live & ~known)])
-        # One key, so that sorting what is nearly in order takes one pass.
-        seconds = ((self["at"][order] - times.EARLIEST) // times.SECOND).astype(np.uint64)
-        self.order = order[np.argsort(self["thread"][order] << _TIME_BITS | seconds, kind="stable")]
+    def _copy(self, room: int) -> "Columns":
+        copy = Columns(*self._of, room)
+        copy._stamps, copy._ordered = self._stamps, self._ordered
+        size = len(copy)
+        for name, field in self._fields.items():
+            copy._fields[name][:size] = field[:size]
+        copy._signs[:, :size], copy._embedded[:size] = self._signs[:, :size], self._embedded[:size]
+        return copy
 
     def _load_block(self, txn: Txn, key: bytes) -> None:
         span = slice(int.from_bytes(key) * _BLOCK, (int.from_bytes(key) + 1) * _BLOCK)
         block = np.frombuffer(txn.table(_ROWS).get(key) or b"", ROW)
-        for name, field in self.fields.items():
+        for name, field in self._fields.items():
             field[span] = block[name]
-        signs = txn.table(_SIGNS).get(key) if len(self.signs) else None
-        self.signs[:, span] = np.frombuffer(signs, np.uint64).reshape(_BLOCK, -1).T if signs else 0
-        self.embedded[span] = self.signs[:, span].any(axis=0)
+        signs = txn.table(_SIGNS).get(key) if len(self._signs) else None
+        self._signs[:, span] = np.frombuffer(signs, np.uint64).reshape(_BLOCK, -1).T if signs else 0
+        self._embedded[span] = self._signs[:, span].any(axis=0)
 
 
 _LOADED: Cached[Columns] = Cached()

@@ -134,6 +134,8 @@ class _Chooser:
 
     def _note(self, found: Hit | Sentence) -> Note | None:
         note = self._agent.read(partial(self._read, found=found))
+        if note is not None and isinstance(found, Hit):
+            self._search.pass_over_copies(found.entry)
         if note is None or " ".join(note.text.split()).strip(".") in self._held:
             return None
         return note._replace(vector=found.ranked.vector if isinstance(found, Hit) else found.vector)
@@ -203,21 +205,27 @@ def _standing(agent: Agent, selection: Selection, types: frozenset[str], *, own:
     if not narrowed.types:
         return
     backlog.catch_up(agent)
-    seqs = agent.read(partial(_newest_first, selection=narrowed, own=own))
-    for start in range(0, len(seqs), _STEP):
-        yield from agent.read(partial(_notes, seqs=seqs[start : start + _STEP], selection=narrowed))
+    shown: set[int] = set()
+    newest = agent.read(partial(_newest_first, selection=narrowed, own=own))
+    left = (seq for seq, wording in newest if wording not in shown)
+    while seqs := list(islice(left, _STEP)):
+        for note, wording in agent.read(partial(_notes, seqs=seqs, selection=narrowed)):
+            shown.add(wording)
+            yield note
 
 
-def _newest_first(txn: Txn, selection: Selection, *, own: bool) -> list[int]:
+def _newest_first(txn: Txn, selection: Selection, *, own: bool) -> Iterator[tuple[int, int]]:
+    """Each memory's seq and wording."""
     columns, position = index.load_columns(txn), feed.position(txn)
     rows = facets.rows_of(txn, columns, selection, position)
     owners = facets.rows_of(txn, columns, replace(selection, authors=frozenset({txn.owner})), position)
     rows = rows[(np.isin(rows, owners) == own) & (columns["part"][rows] == 0)]
-    seqs: list[int] = columns["seq"][rows[np.lexsort((rows, columns["at"][rows]))[::-1]]].tolist()
-    return seqs
+    rows = rows[np.lexsort((rows, columns["at"][rows]))[::-1]]
+    return zip(columns["seq"][rows].tolist(), columns["wording"][rows].tolist(), strict=True)
 
 
-def _notes(txn: Txn, seqs: Sequence[int], selection: Selection) -> list[Note]:
+def _notes(txn: Txn, seqs: Sequence[int], selection: Selection) -> list[tuple[Note, int]]:
     found = filter(None, (entries.load(txn, seq) for seq in seqs))
     offered = [each for each in found if _is_offered(each, selection) and selection.admits(txn, each)]
-    return sorted((note_of(txn, each) for each in offered), key=lambda note: "tentative" in note.marks)
+    notes = [(note_of(txn, each), index.wording_of(each)) for each in offered]
+    return sorted(notes, key=lambda each: "tentative" in each[0].marks)

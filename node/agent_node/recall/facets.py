@@ -13,45 +13,43 @@ from agent_node.recall.passages import Voice
 from agent_node.recall.postings import facet
 from agent_node.store.transaction import Txn
 
-_FIELDS = 16
-_UNLISTED = facet("metadata", "")  # Of a memory with more fields than that, which any `where` must read.
-
 
 def facets_of(entry: Entry) -> list[bytes]:
     above = entry.scope + (scopes.ROOT if entry.is_interaction else ())
     found = [_scope_facet(digest) for digest in above]
-    found += [facet("author", entry.record.author), facet("type", entry.type), *_metadata_facets(entry)]
+    found += [facet("author", entry.record.author), facet("type", entry.type)]
+    found += [facet("metadata", fact) for fact in sorted(where.facts(entry.metadata))]
     return found if entry.content.session is None else [*found, facet("session", entry.content.session)]
 
 
-def _metadata_facets(entry: Entry) -> list[bytes]:
-    if len(entry.metadata) > _FIELDS:
-        return [_UNLISTED]
-    spellings = ((name, where.spelling(value)) for name, value in entry.metadata.items())
-    return [_field_facet(name, spelling) for name, spelling in spellings if spelling]
-
-
 def rows_of(txn: Txn, columns: Columns, selection: Selection, position: int) -> NDArray[np.intp]:
-    """Of the memories up to a feed position that the selection may admit, in the order of `Columns.order`."""
-    passing = (columns["seq"] <= position) & _in_scopes(txn, len(columns), selection)
+    """Of the memories up to a feed position that the selection may admit, in the order of `Columns.in_order`."""
+    held = _in_scopes(txn, len(columns), selection)
     for name, values in (
         ("author", selection.authors),
         ("type", selection.types),
         ("session", selection.sessions),
+        *(("metadata", facts) for facts in where.required(selection.where or {})),
     ):
         if values:
-            passing &= _holding(txn, len(columns), [facet(name, value) for value in values])
-    for name, spellings in where.required(selection.where or {}):
-        passing &= _holding(txn, len(columns), [_UNLISTED, *(_field_facet(name, each) for each in spellings)])
+            held &= _holding(txn, len(columns), [facet(name, value) for value in values])
+    rows = np.flatnonzero(held)
+    passing = columns["seq"][rows] <= position
     if not selection.turns:
-        passing &= (columns["voice"] == Voice.MEMORY) | (columns["voice"] == Voice.LESSON)
-    if selection.statuses == {"active"}:
-        passing &= ~columns["retired"]
+        passing &= is_memory(columns["voice"][rows])
+    if not selection.takes_retired:
+        passing &= ~columns["retired"][rows]
     if selection.since is not None:
-        passing &= columns["at"] >= selection.since
+        passing &= columns["at"][rows] >= selection.since
     if selection.until is not None:
-        passing &= columns["at"] <= selection.until
-    return columns.order[passing[columns.order]]
+        passing &= columns["at"][rows] <= selection.until
+    return columns.in_order(rows[passing])
+
+
+def is_memory(voices: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """And so no turn."""
+    found: NDArray[np.bool_] = (voices == Voice.MEMORY) | (voices == Voice.LESSON)
+    return found
 
 
 def _in_scopes(txn: Txn, size: int, selection: Selection) -> NDArray[np.bool_]:
@@ -69,10 +67,6 @@ def _holding(txn: Txn, size: int, terms: list[bytes]) -> NDArray[np.bool_]:
     for term in terms:
         holding[postings.find(txn, term)[0]] = True
     return holding
-
-
-def _field_facet(name: str, spelling: str) -> bytes:
-    return facet("metadata", f"{name}\0{spelling}")
 
 
 def _scope_facet(digest: bytes) -> bytes:

@@ -3,14 +3,15 @@
 import os
 import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from agent_node import times
+from agent_node import limits, times
 from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
 from agent_node.recall import columns, postings, vectors
@@ -24,10 +25,10 @@ from agent_node.store.local import Slot
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
-VERSION = 5  # An index of another version is built again.
+VERSION = 6  # An index of another version is built again.
 
 _BATCH = 300  # Records and passages in one commit.
-_STEP = 8
+_LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.
 _RENEWED_AT_ONCE = 100
 _PASSED_OVER = 32
 _PASTED_WITH_VECTORS = 2  # In one message. The rest of a log or a file is found by keyword.
@@ -61,6 +62,13 @@ class Embedded(NamedTuple):
     labels: dict[str, int]  # What the classifier makes of it, for the columns of these names.
 
 
+class Analysed(NamedTuple):
+    summary: Summary
+    voice: Voice
+    counts: Counter[bytes]  # Of its terms and facets.
+    sketch: int
+
+
 _STATE = Slot("recall-index", State)
 
 
@@ -86,18 +94,50 @@ def clear(txn: Txn) -> None:
     _STATE.put(txn, State(VERSION, os.urandom(8)))
 
 
-def advance(txn: Txn) -> bool:
-    """Index one batch of the feed by keyword, and say whether more is left. Needs no model."""
+def analyse(entry: Entry) -> list[Analysed]:
+    """Most of the work of indexing a memory. It needs no transaction."""
+    shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
+    passages = []
+    for text, voice in passages_of(entry):
+        give_way()
+        summary = summarise(text, voice)
+        counts = Counter({term_hash(term): count for term, count in summary.terms.items()})
+        sketch = postings.sketch(counts)
+        counts.update([*shared, *(facet("subject", term) for term in summary.subjects)])
+        passages.append(Analysed(summary, voice, counts, sketch))
+    return passages
+
+
+def large_ahead(txn: Txn) -> list[Entry]:
+    """The large memories that the next batch will take in."""
+    position, found, size = state(txn).position, [], 0
+    while position < feed.position(txn) and size < _BATCH:
+        changed, position = feed.changes(txn, position, 1, KINDS)
+        size += max(len(changed), 1)
+        for seq, record in changed.items():
+            if (
+                record
+                and record.header.length > _LARGE
+                and not is_member(txn, seq)
+                and (entry := entry_of(record))
+            ):
+                found.append(entry)
+                size += record.header.length // limits.KIB
+    return found
+
+
+def advance(txn: Txn, analysed: Mapping[bytes, list[Analysed]] | None = None) -> bool:
+    """Index one batch of the feed by keyword, and say whether more is left. `analysed` is by record id."""
     if is_current(txn):
         return False
     if not state(txn).build:
         clear(txn)
-    batch = _Batch(txn)
+    batch = _Batch(txn, analysed)
     while batch.state.position < feed.position(txn) and batch.size < _BATCH:
-        changed, batch.state.position = feed.changes(txn, batch.state.position, _STEP, KINDS)
+        changed, batch.state.position = feed.changes(txn, batch.state.position, 1, KINDS)
         for seq, record in changed.items():
             batch.examine(seq, record)
-        batch.size += 1
+        batch.size += not changed
     batch.save()
     return not is_current(txn)
 
@@ -114,7 +154,8 @@ def renew(txn: Txn, since: int) -> int:
 
 
 class _Batch:
-    def __init__(self, txn: Txn) -> None:
+    def __init__(self, txn: Txn, analysed: Mapping[bytes, list[Analysed]] | None = None) -> None:
+        self._analysed = analysed or {}
         self.state = state(txn)
         self.size = 0
         self._txn = txn
@@ -166,23 +207,18 @@ class _Batch:
         _STATE.put(txn, self.state)
 
     def _add(self, seq: int, entry: Entry, *, retired: bool, first: int | None = None) -> None:
-        pieces = passages_of(entry)
+        passages = self._analysed.get(entry.record.id) or analyse(entry)
         if first is None:
-            first, self.state.rows = self.state.rows, self.state.rows + len(pieces)
-        member = [_ROWS.pack(first, len(pieces))]
-        shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
-        for part, (text, voice) in enumerate(pieces):
+            first, self.state.rows = self.state.rows, self.state.rows + len(passages)
+        member, wording = [_ROWS.pack(first, len(passages))], wording_of(entry)
+        for part, passage in enumerate(passages):
             give_way()
-            passage = summarise(text, voice)
-            counts = Counter({term_hash(term): count for term, count in passage.terms.items()})
-            sketch = postings.sketch(counts)
-            counts.update([*shared, *(facet("subject", term) for term in passage.subjects)])
-            self._postings.add(first + part, counts.items())
-            self._rows[first + part] = _cell(seq, entry, part, passage, voice, sketch, retired)
-            member += [len(counts).to_bytes(4), *counts]
+            self._postings.add(first + part, passage.counts.items())
+            self._rows[first + part] = _cell(seq, entry, part, passage, wording, retired)
+            member += [len(passage.counts).to_bytes(4), *passage.counts]
         self._members[seq_key(seq)] = b"".join(member)
-        self._waiting[_queue_of(pieces[0][1])][seq_key(seq)] = bytes(4)
-        self.size += len(pieces) - 1
+        self._waiting[_queue_of(passages[0].voice)][seq_key(seq)] = bytes(4)
+        self.size += len(passages) - 1
 
     def _remove_postings(self, member: bytes) -> None:
         first, count = _ROWS.unpack_from(member)
@@ -206,16 +242,21 @@ def _queue_of(voice: int) -> str:
     return _LATER if voice == Voice.MODEL else _PENDING
 
 
-def _cell(
-    seq: int, entry: Entry, part: int, passage: Summary, voice: Voice, sketch: int, retired: bool
-) -> bytes:
+def wording_of(entry: Entry) -> int:
+    """A bare value is shown with its key."""
     content = entry.content
+    words = f"{content.text or content.key}\0{content.value}".encode(errors="surrogatepass")
+    return int.from_bytes(blake2b(words, digest_size=8).digest())
+
+
+def _cell(seq: int, entry: Entry, part: int, analysed: Analysed, wording: int, retired: bool) -> bytes:
+    content, (passage, voice, _, sketch) = entry.content, analysed
     at = min(max(entry.at, times.EARLIEST), times.LATEST)
     place = f"{content.scope}\0{content.session or ''}"
     thread = facet("thread", place if content.session else str(seq))
     occasion = facet("occasion", f"{place}\0{at // times.DAY}")
     row = (
-        *(seq, at, int.from_bytes(thread), sketch, int.from_bytes(occasion[:4])),
+        *(seq, at, int.from_bytes(thread), sketch, wording, int.from_bytes(occasion[:4])),
         (kinds.half_life(entry.type, content.decay) or 0) / times.DAY,
         kinds.FLOORS[kinds.tier(entry.type, content.decay)],
         *(part, min(passage.terms.total(), 0xFFFF), passage.traits, min(passage.names, 0xFF), voice),

@@ -6,12 +6,15 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.errors import StoreError
 from agent_node.memory import entries
 from agent_node.memory.entries import Entry
+from agent_node.memory.query import listing, narrowing
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedder import Embedder, configured_embedder
 from agent_node.models.embedding import Embedding, Floats, ModelUnavailable
@@ -42,6 +45,14 @@ class Hit(NamedTuple):
     ranked: Ranked
 
 
+def _of_status(agent: Agent, selection: Selection) -> NDArray[np.uint64] | None:
+    """The seqs of the memories that may have a wanted status. None if `active` is one, as nearly any may be."""
+    if "active" in selection.statuses:
+        return None
+    clauses = agent.read(partial(narrowing.clauses, selection=replace(selection, turns=False)))
+    return np.fromiter(listing.seqs_in(agent, clauses), np.uint64)
+
+
 class Search:
     """`notice` says why it could not use every signal or see every memory."""
 
@@ -61,7 +72,9 @@ class Search:
         self.moment = moment or Moment(agent.read(feed.position), times.now())
         self._agent, self._selection, self._options = agent, selection, options
         self._seen: set[int] = set()
+        self._passed: set[int] = set()  # Wordings.
         self._build = b""
+        self._of_status = _of_status(agent, selection)
         self._text = shorten(text)
         self._embedding = self._prepare() if says_anything(self._text) else None
         self._candidates = self.among(voices)
@@ -95,6 +108,10 @@ class Search:
         found, multilingual = words(self._text), self._embedder and self._embedder.multilingual
         return bool(found) and not multilingual and not any(word.plain for word in found)
 
+    def pass_over_copies(self, entry: Entry) -> None:
+        """From now on `hits` leaves out the memories that read the same, and doesn't read them."""
+        self._passed.add(index.wording_of(entry))
+
     def hits(self, step: int) -> Iterator[Hit]:
         """Each memory once, best first, read `step` at a time. Points never rise."""
         if self._candidates is None:
@@ -103,10 +120,12 @@ class Search:
         for shortlist in self._shortlists(self._candidates):
             rescored = self._agent.read(partial(Rescored, candidates=self._candidates, shortlist=shortlist))
             seqs, start = rescored.rank(), 0
+            wordings = (self._candidates.column(name, shortlist).tolist() for name in ("seq", "wording"))
+            admit = partial(
+                self._admit, rescored=rescored, seqs=seqs, wordings=dict(zip(*wordings, strict=True))
+            )
             while start < len(shortlist):
-                found, start = self._agent.read(
-                    partial(self._admit, rescored=rescored, seqs=seqs, start=start, step=step)
-                )
+                found, start = self._agent.read(partial(admit, start=start, step=step))
                 for entry, ranked in found:
                     self._seen.add(entry.record.seq)
                     ceiling = min(ceiling, ranked.points)
@@ -152,6 +171,10 @@ class Search:
         rows = facets.rows_of(txn, columns, self._selection, self.moment.position)
         if voices:
             rows = rows[np.isin(columns["voice"][rows], voices)]
+        if self._of_status is not None:
+            rows = rows[
+                np.isin(columns["seq"][rows], self._of_status) | ~facets.is_memory(columns["voice"][rows])
+            ]
         if not len(rows):
             return None
         lacks_vectors = embedding is not None and not columns.embedded[rows].all()
@@ -169,6 +192,10 @@ class Search:
             yield first
         rest = candidates.best(len(candidates.rows))[len(first) :]
         while len(rest):
+            if self._passed:
+                rest = rest[
+                    ~np.isin(candidates.column("wording", rest), np.fromiter(self._passed, np.uint64))
+                ]
             admitted: list[int] = []
             while len(rest) and len(admitted) < _SHORTLIST:
                 wanted = _SHORTLIST - len(admitted)
@@ -192,14 +219,15 @@ class Search:
         return admitted, len(places)
 
     def _admit(
-        self, txn: Txn, rescored: Rescored, seqs: list[int], start: int, step: int
+        self, txn: Txn, rescored: Rescored, seqs: list[int], wordings: dict[int, int], start: int, step: int
     ) -> tuple[list[Hit], int]:
         found: list[Hit] = []
         tried: set[int] = set()
         size = 0
         while start < len(seqs) and len(found) < step and size < limits.PAGE_BYTES:
             seq = seqs[start]
-            if seq not in tried and (entry := self._load(txn, seq)) is not None:
+            is_new = seq not in tried and wordings.get(seq) not in self._passed
+            if is_new and (entry := self._load(txn, seq)) is not None:
                 found.append(Hit(entry, rescored.describe(start)))
                 size += entry.record.header.length
             tried.add(seq)

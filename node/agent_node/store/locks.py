@@ -20,6 +20,7 @@ from agent_node.store.holders import stopped_holder
 
 _FILES = ("turnstile.lock", "store.lock", "writer-turnstile.lock", "writer.lock")
 _SHORTEST_PAUSE, _USUAL_PAUSE, _LONGEST_PAUSE = 0.0001, 0.002, 0.02
+_SLOW_SECONDS, _PASSES = 0.02, 3
 
 
 def refuse_stopped_holder(folders: Sequence[Path]) -> None:
@@ -48,7 +49,10 @@ class Held:
 
 
 class SharedLock:
-    """Many threads share it, or one has it alone. Whoever asks to be alone goes before new sharers."""
+    """Many threads share it, or one has it alone.
+
+    Whoever asks to be alone goes before new sharers. But while it waits for a slow one it lets them pass, a few times.
+    """
 
     def __init__(self) -> None:
         self.reset()
@@ -57,39 +61,52 @@ class SharedLock:
         """In the child of a fork, where the other threads are gone."""
         self._guard = threading.Lock()
         self._changed = threading.Condition(self._guard)
-        self._sharers = 0
-        self._shut = False
+        self._sharers = self._slow = 0
+        self._round = 0  # A sharer of an earlier round is slow.
+        self._asked = self._shut = False
 
     def shared(self) -> Held:
         with self._guard:
             while self._shut:
                 self._changed.wait()
             self._sharers += 1
-        return Held(self._leave)
+            return Held(self._leave, self._round)
 
     def alone(self) -> Held:
         with self._guard:
-            while self._shut:
+            while self._asked:
                 self._changed.wait()
-            self._shut = True
+            self._asked = self._shut = True
             try:
-                while self._sharers:
-                    self._changed.wait()
+                if self._sharers:
+                    self._wait_for_sharers()
             except BaseException:
-                self._shut = False
+                self._asked = self._shut = False
                 self._changed.notify_all()
                 raise
         return Held(self._open)
 
-    def _leave(self) -> None:
+    def _wait_for_sharers(self) -> None:
+        passes = _PASSES
+        while before := self._sharers:
+            self._changed.wait_for(lambda: not self._sharers, _SLOW_SECONDS if passes else None)
+            if self._sharers == before:
+                passes -= 1
+                self._round, self._slow, self._shut = self._round + 1, self._sharers, False
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: not self._slow)
+                self._shut = True
+
+    def _leave(self, round: int) -> None:
         with self._guard:
             self._sharers -= 1
-            if self._shut and not self._sharers:
+            self._slow -= round != self._round
+            if self._asked and not (self._sharers if self._shut else self._slow):
                 self._changed.notify_all()
 
     def _open(self) -> None:
         with self._guard:
-            self._shut = False
+            self._asked = self._shut = False
             self._changed.notify_all()
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Annotated
 
 from msgspec import Meta
@@ -17,10 +18,13 @@ from agent_node.log.scopes import Digests
 from agent_node.memory import catalog, entries
 from agent_node.replica.writing import Writer
 from agent_node.store.feed import Record
+from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 
 Placed = tuple[Hash, Digests]  # A tombstone's id, and its scope.
+
+_OF_SCOPE, _ENDING = b"g", b"u"
 
 
 class Notice(Body, frozen=True):
@@ -47,18 +51,34 @@ def _ended_before(record: Record, grant: Grant, ungrant: Record | None) -> bool:
     return ungrant.header.time + lag < record.header.time
 
 
+def _keys(txn: Txn, record: Record) -> list[bytes]:
+    if (record.author, record.log.scope) != (txn.owner, scopes.ACCESS):
+        return []
+    if record.header.kind == Kind.GRANT:
+        return [_OF_SCOPE + grant.scope[-1]] if (grant := record.content(Grant)) else []
+    return [_ENDING + id for id in set(ungrant.ids)] if (ungrant := record.content(Ungrant)) else []
+
+
+INDEX = FeedIndex("granted", _keys, {Kind.GRANT, Kind.UNGRANT})
+
+
+def _grants_of(txn: Txn, scope: Digests) -> list[tuple[Grant, Record | None]]:
+    """Every one that the owner ever made of exactly this scope, with the last record that ended it."""
+    return [
+        (grant, max(INDEX.records(txn, _ENDING + record.id), key=lambda each: each.seq, default=None))
+        for record in list(INDEX.records(txn, _OF_SCOPE + scope[-1]))
+        if (grant := record.content(Grant)) and grant.scope == scope
+    ]
+
+
 def _readers(txn: Txn, gone: Sequence[Record]) -> dict[Digests, set[str]]:
     """By scope. Grants decide, since no node sees what a relay or another node of its wallet has sent."""
-    ungrants = controls.read(txn, controls.UNGRANT + tag(txn.owner), Ungrant)
-    ended = {id: record for record, each in ungrants for id in each.ids}
-    granted = defaultdict(list)
-    for record, grant in grants_ever(txn):
-        granted[grant.scope].append((grant, ended.get(record.id)))
+    granted = cache(partial(_grants_of, txn))
     readers: dict[Digests, set[str]] = defaultdict(set)
     for record in (each for each in gone if each.author == txn.owner):
         scope = record.log.scope
         if scopes.covers(scopes.ROOT, scope):
-            covering = (each for end in range(len(scope)) for each in granted.get(scope[: end + 1], ()))
+            covering = (each for end in range(len(scope)) for each in granted(scope[: end + 1]))
             readers[scope].update(each[0].reader for each in covering if not _ended_before(record, *each))
         elif record.header.kind == Kind.INTERACTION and (entry := entries.load(txn, record.seq)):
             readers[scope].add(catalog.counterpart(txn.owner, entry))

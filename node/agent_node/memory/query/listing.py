@@ -1,18 +1,17 @@
 """Pages through the catalog, newest first, in transactions that stay short however few entries match."""
 
-import heapq
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 from typing import TypeVar
-
-from msgspec.structs import replace
 
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry
+from agent_node.memory.query import joins, narrowing
+from agent_node.memory.query.joins import PLACE_BYTES, Clause
 from agent_node.memory.query.selection import Selection
 from agent_node.memory.query.where import mistakes
 from agent_node.memory.views import Memories, Turns, view
@@ -24,24 +23,20 @@ Pick = Callable[[Txn, Entry], T | None]
 
 _SCAN = 500
 _SAMPLES = 100
-_PLACE_BYTES = catalog.ORDER_BYTES + 8
 
 
 def _chunk(
-    txn: Txn, prefixes: Sequence[bytes], before: bytes, floor: bytes, pick: Pick[T], wanted: int
+    txn: Txn, clauses: Sequence[Clause], before: bytes, floor: bytes, pick: Pick[T], wanted: int
 ) -> tuple[list[tuple[bytes, T, int]], bytes | None]:
     """What was picked, each with its place and size, and where to go on. None at the end."""
-    streams = [
-        (each[-_PLACE_BYTES:] for each in catalog.INDEX.entries_back(txn, prefix, prefix + before))
-        for prefix in prefixes
-    ]
     picked, size = [], 0
-    for scanned, (place, _) in enumerate(groupby(heapq.merge(*streams, reverse=True)), 1):
+    for scanned, (place, is_met) in enumerate(joins.steps(txn, clauses, before), 1):
         if place < floor:
             break
-        if (entry := entries.load(txn, seq_of(place))) and (item := pick(txn, entry)) is not None:
-            picked.append((place, item, entry.record.header.length))
+        if is_met and (entry := entries.load(txn, seq_of(place))):
             size += entry.record.header.length
+            if (item := pick(txn, entry)) is not None:
+                picked.append((place, item, entry.record.header.length))
         if len(picked) == wanted or scanned == _SCAN or size > limits.PAGE_BYTES:
             return picked, place
     return picked, None
@@ -57,16 +52,42 @@ def walk(
     cursor: str | None = None,
     step: int = _SCAN,
 ) -> Iterator[tuple[bytes, T, int]]:
+    """Through what lies under any of these prefixes of the catalog."""
+    return _walk(agent, [narrowing.in_catalog(*prefixes)], pick, since, until, cursor, step)
+
+
+def _walk(
+    agent: Agent,
+    clauses: Sequence[Clause],
+    pick: Pick[T],
+    since: int | None,
+    until: int | None,
+    cursor: str | None,
+    step: int,
+) -> Iterator[tuple[bytes, T, int]]:
     before: bytes | None = min(
-        _read_cursor(cursor) if cursor else b"\xff" * _PLACE_BYTES,
-        b"\xff" * _PLACE_BYTES if until is None else catalog.time_key(until + 1),
+        _read_cursor(cursor) if cursor else joins.END,
+        joins.END if until is None else catalog.time_key(until + 1).ljust(PLACE_BYTES, b"\0"),
     )
     floor = b"" if since is None else catalog.time_key(since)
     while before is not None:
         picked, before = agent.read(
-            partial(_chunk, prefixes=prefixes, before=before, floor=floor, pick=pick, wanted=step)
+            partial(_chunk, clauses=clauses, before=before, floor=floor, pick=pick, wanted=step)
         )
         yield from picked
+
+
+def seqs_in(agent: Agent, clauses: Sequence[Clause]) -> Iterator[int]:
+    """Of the memories that meet every clause, from the indexes alone."""
+
+    def some(txn: Txn, before: bytes) -> list[tuple[bytes, bool]]:
+        return list(islice(joins.steps(txn, clauses, before), _SCAN))
+
+    before: bytes | None = joins.END
+    while before is not None:
+        found = agent.read(partial(some, before=before))
+        yield from (seq_of(place) for place, is_met in found if is_met)
+        before = found[-1][0] if len(found) == _SCAN else None
 
 
 def _read_cursor(cursor: str) -> bytes:
@@ -74,7 +95,7 @@ def _read_cursor(cursor: str) -> bytes:
         place = bytes.fromhex(cursor)
     except ValueError:
         place = b""
-    if len(place) != _PLACE_BYTES:
+    if len(place) != PLACE_BYTES:
         raise InvalidInput("That cursor is not one. Pass the `next` of the page before, unchanged.")
     return place
 
@@ -91,25 +112,14 @@ def take(walked: Iterator[tuple[bytes, T, int]], limit: int) -> tuple[list[T], s
     return items, None
 
 
-def prefixes_for(selection: Selection) -> list[bytes]:
-    if selection.turns:
-        sessions = selection.sessions or [None]
-        return [catalog.turns_in(scope, session) for scope in selection.scopes for session in sessions]
-    if selection.sessions:
-        return [catalog.in_session(session) for session in selection.sessions]
-    return [catalog.in_scope(scope) for scope in selection.scopes]
-
-
 def selected(
     agent: Agent, selection: Selection, pick: Pick[T], cursor: str | None = None, step: int = _SCAN
 ) -> Iterator[tuple[bytes, T, int]]:
     def admitted(txn: Txn, entry: Entry) -> T | None:
         return pick(txn, entry) if selection.admits(txn, entry) else None
 
-    prefixes = prefixes_for(selection)
-    return walk(
-        agent, prefixes, admitted, since=selection.since, until=selection.until, cursor=cursor, step=step
-    )
+    clauses = agent.read(partial(narrowing.clauses, selection=selection))
+    return _walk(agent, clauses, admitted, selection.since, selection.until, cursor, step)
 
 
 def page(agent: Agent, selection: Selection, limit: int, cursor: str | None) -> Memories:
@@ -132,12 +142,14 @@ def filter_notice(agent: Agent, selection: Selection, *, found: bool) -> str | N
         )
     if found or not selection.where:
         return None
-    prefixes = prefixes_for(replace(selection, turns=False))
+    unfiltered = Selection(scopes=selection.scopes, excluded=selection.excluded, sessions=selection.sessions)
+    clauses = agent.read(partial(narrowing.clauses, selection=unfiltered))
 
     def metadata(txn: Txn, entry: Entry) -> object:
         return entry.metadata if selection.reaches(entry.scope) else {}
 
-    samples = [each for _, each, _ in islice(walk(agent, prefixes, metadata, step=_SAMPLES), _SAMPLES)]
+    walked = _walk(agent, clauses, metadata, None, None, None, _SAMPLES)
+    samples = [each for _, each, _ in islice(walked, _SAMPLES)]
     mistake = next(mistakes(selection.where, samples), None)
     return mistake and f"Nothing matches `where`. {mistake}"
 

@@ -10,5 +10,6 @@ def name_of(txn: Txn, scope: Digests) -> str | None:
     """None if no memory lies in the scope or below it."""
     if scope == scopes.ROOT:
         return "/"
-    entry = next(catalog.under(txn, catalog.in_scope(scope)), None)
+    prefixes = catalog.in_scope(scope), catalog.in_scope(scope, retired=True)
+    entry = next((each for prefix in prefixes for each in catalog.under(txn, prefix)), None)
     return None if entry is None else "/" + "/".join(scopes.segments(entry.content.scope)[: len(scope) - 1])

@@ -49,6 +49,11 @@ class Selection(Struct, frozen=True, kw_only=True, dict=True):
         """True for a chosen scope and False for an excluded one. The nearest above a memory decides."""
         return dict.fromkeys(self.excluded, False) | dict.fromkeys(self.scopes, True)
 
+    @property
+    def takes_retired(self) -> bool:
+        """Whether it can admit a version that is replaced for good."""
+        return not self.counted and bool(self.statuses & {"superseded", "quarantined"})
+
     def admits(self, txn: Txn, entry: Entry) -> bool:
         author = entry.record.author
         return (

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from agent_node import limits
@@ -40,6 +41,8 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _JOINING = ("$and", "$or")
 _ORDERING = ("$gt", "$gte", "$lt", "$lte")
+_FACTS = 48
+_UNLISTED = ""  # Stands for the facts of a memory that has more, which any filter must read.
 
 
 def _count_values(value: Any) -> int:
@@ -90,7 +93,7 @@ def mistakes(where: Mapping[str, Any], samples: Sequence[Any], field: str | None
             yield f'`{field:.60}` is compared with the whole list. For any of its items, write {{"$in": [...]}}.'
 
 
-def spelling(value: Any) -> str | None:
+def _spelling(value: Any) -> str | None:
     """The same for any two equal values that are text, numbers or booleans. None for any other."""
     if isinstance(value, str):
         return f'"{value}'
@@ -99,13 +102,49 @@ def spelling(value: Any) -> str | None:
     return str(value) if isinstance(value, int | float) else None
 
 
-def required(where: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
-    """Fields of which a match must hold one of a few values, with their spellings."""
+def _kind(value: Any) -> str:
+    return "text" if isinstance(value, str) else "number"
+
+
+def facts(metadata: Mapping[str, Any]) -> set[str]:
+    """What an index files a memory under: each field's kind and value, and each item of a list."""
+    found = list(islice(_facts(metadata, ""), _FACTS + 1))
+    return set(found) if len(found) <= _FACTS else {_UNLISTED}
+
+
+def _facts(value: Any, field: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _facts(each, f"{field}{name}\0")
+    elif isinstance(value, list):
+        yield from (f"{field}[{each}" for each in map(_spelling, value) if each)
+    elif spelling := _spelling(value):
+        yield from (field + _kind(value), f"{field}={spelling}")
+
+
+def required(where: Mapping[str, Any]) -> list[list[str]]:
+    """Lists of `facts`. A memory that matches has at least one of each list."""
+    return [[_UNLISTED, *some] for some in _required(where, "")]
+
+
+def _required(where: Mapping[str, Any], field: str) -> Iterator[list[str]]:
     for name, wanted in where.items():
-        tests = wanted if isinstance(wanted, dict) else {"$eq": wanted}
-        spellings = [spelling(each) for each in tests.get("$in", [tests.get("$eq")])]
-        if name not in _OPERATORS and None not in spellings:
-            yield name, list(filter(None, spellings))
+        if name not in _OPERATORS:
+            yield from _required(wanted if isinstance(wanted, dict) else {"$eq": wanted}, f"{field}{name}\0")
+        elif name == "$and":
+            yield from (some for each in wanted for some in _required(each, field))
+        elif name == "$or":
+            firsts = [next(_required(each, field), None) for each in wanted]
+            if None not in firsts:
+                yield [fact for some in firsts for fact in some or ()]
+        elif name in _ORDERING:
+            yield [field + _kind(wanted)]
+        elif name == "$contains" and (spelling := _spelling(wanted)):
+            yield [f"{field}[{spelling}", field + _kind("")]
+        elif name in ("$eq", "$in"):
+            spellings = list(map(_spelling, wanted if name == "$in" else [wanted]))
+            if None not in spellings:
+                yield [f"{field}={each}" for each in spellings]
 
 
 def matches(actual: Any, wanted: Any) -> bool:
