@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Generator
+from contextvars import copy_context
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from agent_node.accounts.opening import choose_agent
@@ -14,9 +16,13 @@ from agent_node.settings import home_path, load_settings
 from agent_node.store.home import Home
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from agent_node.sidecar.embedded import Sidecar
 
 HomePath = str | os.PathLike[str] | None
+
+_THREADS_PER_OPERATION = 32
 
 
 class ServeOptions(TypedDict, total=False):
@@ -34,6 +40,14 @@ class ServeOptions(TypedDict, total=False):
 
 def _no_agent() -> Agent:
     raise NotFound("This needs an agent. Open one with Node.open.", code="no_agent")
+
+
+@cache
+def _pool(process: int, operation: str) -> "Executor":
+    """By process, because a fork copies a pool without its threads."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_THREADS_PER_OPERATION, operation)
 
 
 class _Embedded(Verbs):
@@ -101,12 +115,16 @@ class Node(_Embedded, Door):
 
 
 class AsyncNode(_Embedded, AsyncDoor):
-    """Each call runs on a thread, so the event loop never waits on a commit or a model."""
+    """Each call runs on a thread, so the event loop never waits on a commit or a model.
+
+    Each operation has threads of its own, so calls that wait on a peer or a chain leave local calls theirs.
+    """
 
     async def _perform(self, operation: Operation[..., Any], arguments: dict[str, Any]) -> Any:
         import asyncio
 
-        return await asyncio.to_thread(operation.run, self._call, arguments)
+        pool, context = _pool(os.getpid(), operation.name), copy_context()
+        return await asyncio.wrap_future(pool.submit(context.run, operation.run, self._call, arguments))
 
     async def serve(self, **options: Unpack[ServeOptions]) -> "Sidecar":
         """As `Node.serve`."""

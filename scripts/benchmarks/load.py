@@ -18,7 +18,10 @@ from pathlib import Path
 from aiohttp import ClientSession, ClientTimeout, TCPConnector
 
 from agent_node import Node, limits
+from agent_node.maintenance.indexes import FOLLOWERS
 from agent_node.models.onnx_model import OnnxModel
+from agent_node.recall import backlog
+from benchmarks.growth import tenfold
 from benchmarks.local import private_megabytes
 from benchmarks.rows import number, plain_node, row
 from support.nodes import Sidecar, make_node
@@ -27,6 +30,7 @@ EACH = 10  # Memories of a user.
 TEXTS = 1_500
 CLIENTS = 16
 QUERY = "What did they do last summer?"
+PARTICULARS = {0: {"key": "latest"}, 1: {"metadata": {"topic": "home"}}, 2: {"status": "proposed"}}
 ME, OTHER = "/users/0", "/users/1"
 
 
@@ -44,29 +48,37 @@ def jsonl(rows):
 
 
 def build(home, users, shared):
-    """Users say the same things, each of which is embedded once. It runs in a process of its own."""
+    """Makes a store, or brings its indexes up to date. It runs in a process of its own.
+
+    Users say the same things, each of which is embedded once.
+    """
     OnnxModel._embed_one = cache(OnnxModel._embed_one)
-    chance, (said, _) = random.Random(1), locomo(shared)
-    rows = (
-        {"text": text, "scope": f"/users/{user}", "session": "chat", **({} if place else {"key": "latest"})}
-        for user in range(users)
-        for place, text in enumerate(chance.sample(said, EACH))
-    )
-    with make_node(home) as node:
-        (home / "rows.jsonl").write_bytes(jsonl(rows))
-        node.import_memories(home / "rows.jsonl")
-        (home / "rows.jsonl").unlink()
+    if not home.exists():
+        chance, (said, _) = random.Random(1), locomo(shared)
+        rows = (
+            {"text": text, "scope": f"/users/{user}", "session": "chat", **PARTICULARS.get(place, {})}
+            for user in range(users)
+            for place, text in enumerate(chance.sample(said, EACH))
+        )
+        partial = home.with_name("partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        with make_node(partial) as node:
+            (partial / "rows.jsonl").write_bytes(jsonl(rows))
+            node.import_memories(partial / "rows.jsonl")
+            (partial / "rows.jsonl").unlink()
+        partial.rename(home)
+    with Node.open(home=home) as node:
+        for follower in FOLLOWERS:
+            node.agent.store.run_steps(follower.advance)
+        backlog.embed_all(node.agent, lambda count: None)
         assert node.status().unindexed == 0
 
 
-def built(users, options):
-    home, partial = options.keep / str(users), options.keep / "partial"
-    if not home.exists():
-        shutil.rmtree(partial, ignore_errors=True)
-        with multiprocessing.get_context("spawn").Pool(1) as process:
-            process.apply(build, (partial, users, options.shared))
-        partial.rename(home)
-    return home
+@cache
+def built(users, keep, shared):
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        process.apply(build, (keep / str(users), users, shared))
+    return keep / str(users)
 
 
 class Site:
@@ -76,9 +88,8 @@ class Site:
         self.folder, self.users, self.options = folder, users, options
         self.said, questions = locomo(options.shared)
         self.questions = itertools.cycle(questions)
-        self.home = shutil.copytree(built(users, options), folder / "home")
+        self.home = shutil.copytree(built(users, options.keep, options.shared), folder / "home")
         with Node.open(home=self.home) as node:
-            node.recall("warm", scope=ME)  # Brings a store that older code built up to date.
             self.address = node.address
             self.tokens = {scope: node.token(scope=scope).token for scope in (ME, OTHER)}
             self.tokens["reader"] = node.token(scope="/users", read_only=True).token
@@ -110,9 +121,9 @@ class Site:
     async def settle(self):
         """Waits until the sidecar has done what earlier work, or its own start, left behind."""
         before = -1
-        while self.processor_seconds() - before > 0.03:
+        while self.processor_seconds() - before > 0.02:
             before = self.processor_seconds()
-            await asyncio.sleep(1)
+            await asyncio.sleep(0.5)
 
     async def beside(self, work, what):
         """The rows for one user's `recall` while the work goes on."""
@@ -222,8 +233,8 @@ async def compact(site):
 
 async def reindex(site):
     """Cut short, since embedding 100,000 memories anew takes a quarter of an hour."""
-    work = cut_short(lambda: site.call("owner", "reindex"), site.options.seconds + site.users / 100)
-    await site.beside(work, "`reindex`")
+    seconds = site.options.seconds + site.users / 200
+    await site.beside(cut_short(lambda: site.call("owner", "reindex"), seconds), "the start of `reindex`")
 
 
 async def large(site):
@@ -283,26 +294,40 @@ async def clients(site):
 
 async def growth(site):
     """In alternating turns, each for another user."""
+    question, said = {"query": "What did they paint?"}, {"text": "I moved to Austin."}
     calls = {
-        "recall": {"query": "What did they paint?"},
-        "context": {"query": "What did they paint?"},
-        "get": {"key": "latest"},
-        "list": {"session": "chat"},
-        "remember": {"text": "I moved to Austin."},
-        "forget": {"session": "chat"},
+        "`recall`": [("recall", question)],
+        "`context`": [("context", question)],
+        "`get`": [("get", {"key": "latest"})],
+        "`list --session`": [("list", {"session": "chat"})],
+        "`list --where`": [("list", {"where": {"topic": "home"}})],
+        "`list --status`": [("list", {"status": "proposed"})],
+        "`list --exclude /users`": [("list", {"scope": "/", "exclude": "/users"})],
+        "`remember`": [("remember", said)],
+        "`remember` and then `recall`": [("remember", {"text": "I paint boats."}), ("recall", question)],
+        "`forget --session`": [("forget", {"session": "chat"})],
     }
+
+    async def timed(where, user, steps):
+        scope = {"scope": f"/users/{user}"}
+        return sum([await where.call("owner", verb, **(scope | arguments)) for verb, arguments in steps])
+
     async with serving(site.users // 10, site.options) as small:
-        for verb, arguments in calls.items():
-            pairs = [
-                [
-                    await each.call("owner", verb, scope=f"/users/{user}", **arguments)
-                    for each in (site, small)
-                ]
-                for user in range(2, min(42, small.users))
-            ]
+        for name, steps in calls.items():
+            users = range(2, min(42, small.users))
+            pairs = [[await timed(each, user, steps) for each in (site, small)] for user in users]
             ours, theirs = (statistics.median(each) * 1e3 for each in zip(*pairs, strict=True))
-            what = f"One user's `{verb}`, {site.users:,} users"
+            what = f"One user's {name}, {site.users:,} users"
             print(row(what, ours, "ms", f"{small.users:,}", theirs, at_most=2), flush=True)
+
+
+async def budgets(site):
+    """Four times the budget may take twice its share."""
+    arguments = {"query": "Wow, that's great! How did it make you feel?"}
+    small, large = [
+        await site.call("owner", "context", budget=each, **arguments) for each in (32_000, 128_000)
+    ]
+    print(row("`context` with a budget of 128,000", large, "s", "32,000", small, at_most=8), flush=True)
 
 
 async def memory(site):
@@ -323,7 +348,16 @@ async def memory(site):
     await work
     third = len(samples) // 3
     middle, last = statistics.median(samples[third:-third]), statistics.median(samples[-third:])
-    print(row("Private memory under mixed load, peak", max(samples), "MB", "the limit", 300, at_most=1))
+    print(
+        row(
+            f"Private memory in {site.options.minutes:g} min of mixed load, peak",
+            max(samples),
+            "MB",
+            "the limit",
+            300,
+            at_most=1,
+        )
+    )
     print(row("The same, in the last third", last, "MB", "the middle third", middle, at_most=1.1), flush=True)
 
 
@@ -334,15 +368,19 @@ GROUPS = {
     "limit": abuse("the largest `limit`", "recall", query=QUERY, limit=limits.RESULTS),
     "page": abuse("the largest page", "list", limit=limits.RESULTS),
     "budget": abuse("the largest `budget`", "context", query=QUERY, budget=1_000_000),
-    "filter": abuse("a filter that nothing passes", "list", where={"n": {"$gt": 0}}),
+    "filter": abuse("a filter that reads every memory", "list", where={"n": {"$eq": []}}),
     "flood": abuse("300 calls at once", "recall", 300, query=QUERY),
-    **{each.__name__: each for each in (clients, growth, memory)},
+    **{each.__name__: each for each in (clients, growth, budgets, memory)},
+    "tenfold": None,  # It needs no sidecar.
 }
 
 
 def run(names, options):
     async def each_on_a_fresh_copy():
         for name in names:
+            if name == "tenfold":
+                await asyncio.to_thread(tenfold, options.users // 100)
+                continue
             async with serving(options.users, options) as site:
                 await GROUPS[name](site)
 

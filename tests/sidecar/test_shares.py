@@ -6,7 +6,7 @@ from collections import Counter
 import aiohttp
 import pytest
 
-from agent_node import Client, limits
+from agent_node import AsyncNode, Client, limits
 from agent_node.errors import TooManyCalls
 from support.nodes import eventually, texts
 
@@ -78,3 +78,21 @@ def test_calls_that_wait_on_a_hung_peer_leave_local_calls_their_threads(node, ne
             each.close()
     crowd.join()
     assert crowd.statuses.total() == 60
+
+
+def test_an_async_node_too_keeps_threads_for_local_calls(node, new_node):
+    async def main(silent):
+        async with AsyncNode.open(home=node.agent.home.path) as door:
+            hung = asyncio.gather(*(door.resolve(peer.address) for _ in range(40)), return_exceptions=True)
+            held = await asyncio.to_thread(lambda: [silent.accept()[0] for _ in range(30)])
+            assert (await door.remember("coffee")).text == "coffee"
+            assert not hung.done()
+            for each in (silent, *held):
+                each.close()
+            await hung
+
+    peer = new_node("hung")
+    with socket.create_server(("127.0.0.1", 0), backlog=128) as silent:
+        silent.settimeout(60)
+        node.follow(peer.address, url=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        asyncio.run(main(silent))

@@ -1,0 +1,48 @@
+"""Times each of one user's calls in two stores, one of which has ten times as much of one thing."""
+
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.rows import NO_MODEL, row
+from support.growth import CALLS, GROWING, WHOLE_SCOPE, World, rows_read
+
+TRIES = 5
+
+
+def milliseconds(world, call):
+    start = time.thread_time()
+    CALLS[call](world)
+    return (time.thread_time() - start) * 1e3
+
+
+def measure(worlds, call):
+    """Rows read, and the least processor time of tries that alternate, in each world."""
+    rows = [rows_read(world, call) for world in worlds]
+    tries = [[milliseconds(world, call) for world in worlds] for _ in range(TRIES)]
+    return {"rows": rows, "ms": [min(each) for each in zip(*tries, strict=True)]}
+
+
+def tenfold(few):
+    """Shows the call that grows most, by rows and by time, and any other that misses."""
+    for what, grow in GROWING.items():
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(World(Path(folder, "small"), NO_MODEL)) as small,
+            closing(World(Path(folder, "large"), NO_MODEL)) as large,
+        ):
+            for world, count in ((small, few), (large, 10 * few)):
+                grow(world, count)
+                world.settle()
+            found = {call: measure((small, large), call) for call in CALLS if (what, call) not in WHOLE_SCOPE}
+        for unit in ("rows", "ms"):
+            ratios = {call: each[unit][1] / each[unit][0] for call, each in found.items()}
+            for call in (
+                each for each, ratio in ratios.items() if ratio > 2 or ratio == max(ratios.values())
+            ):
+                theirs, ours = found[call][unit]
+                work = f"The worst of {len(found)} calls with {10 * few:,} {what}: `{call}`"
+                print(row(work, ours, unit, f"{few:,}", theirs, at_most=2), flush=True)
+                if ratios[call] <= 2:
+                    break
