@@ -82,6 +82,17 @@ def translated_errors() -> Iterator[None]:
         raise translate_error(error) from None
 
 
+@contextmanager
+def about(argument: str) -> Iterator[None]:
+    """What fails inside it is this argument's fault. It is for parsers, which don't know whose value they read."""
+    try:
+        yield
+    except (NodeError, IdentityError) as error:
+        named = error if isinstance(error, NodeError) else translate_error(error)
+        named.argument = named.argument or argument
+        raise named from None
+
+
 def translate_error(error: IdentityError | OSError) -> NodeError:
     if isinstance(error, IdentityError):
         return InvalidInput(str(error), code=error.code)

@@ -29,6 +29,8 @@ _CONNECT_SECONDS = 5
 class _Error(msgspec.Struct):
     code: str
     message: str
+    argument: str | None = None
+    reason: str | None = None
 
 
 class _ErrorReply(msgspec.Struct):
@@ -84,7 +86,7 @@ class _Exchange:
             ) from None
         if error.code == "not_found" and self._operation.missing:
             return None
-        raise from_reply(response.status_code, error.code, error.message)
+        raise from_reply(response.status_code, **msgspec.structs.asdict(error))
 
 
 class _Remote(Verbs, Generic[Http]):

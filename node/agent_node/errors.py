@@ -2,18 +2,30 @@
 
 
 class NodeError(Exception):
-    """Something was refused or failed. `status` is what the HTTP door answers with."""
+    """Something was refused or failed. `status` is what the HTTP door answers with.
+
+    A form shows `reason` beside the field of `argument`. It is the message, unless that names an argument or flag.
+    """
 
     code = "failed"
     status = 500
 
-    def __init__(self, message: str, *, code: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, code: str | None = None, argument: str | None = None, reason: str | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code or self.code
+        self.argument = argument
+        self.reason = reason or message
 
     def as_json(self) -> dict[str, dict[str, str]]:
-        return {"error": {"code": self.code, "message": self.message}}
+        error = {"code": self.code, "message": self.message}
+        if self.argument:
+            error["argument"] = self.argument
+        if self.reason != self.message:
+            error["reason"] = self.reason
+        return {"error": error}
 
 
 class InvalidInput(NodeError, ValueError):
@@ -75,10 +87,17 @@ class StoreError(NodeError):
     status = 507
 
 
-def from_reply(status: int, code: str, message: str) -> NodeError:
+def from_reply(status: int, message: str, **details: str | None) -> NodeError:
     """Rebuild the error that an HTTP door reported, so that `Client` raises what `Node` raises."""
     kind = next((kind for kind in NodeError.__subclasses__() if kind.status == status), NodeError)
-    return kind(message, code=code)
+    return kind(message, **details)
+
+
+def changed(what: str) -> Refused:
+    """For a call that names a version which is no longer the present one."""
+    return Refused(
+        f"{what} has changed since you saw it. Nothing was done. Look at it again.", code="changed"
+    )
 
 
 def newer_format(what: str, version: object, known: int) -> str:

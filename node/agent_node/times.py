@@ -29,14 +29,16 @@ def format_time(micros: int) -> str:
     return f"{(_ZONELESS_EPOCH + _MICROSECOND * min(max(micros, EARLIEST), LATEST)).isoformat()}Z"
 
 
+def _is_not(wanted: str, name: str, value: object) -> InvalidInput:
+    return InvalidInput(f"The {name} {value!r:.80} is not {wanted}", reason=f"That is not {wanted}")
+
+
 def parse_time(value: str | datetime, name: str = "time") -> int:
     """A time without a zone is UTC."""
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip().upper())
     except ValueError:
-        raise InvalidInput(
-            f"The {name} {value!r:.80} is not a time. Write it as 2025-03-01 or 2025-03-01T10:00:00Z."
-        ) from None
+        raise _is_not("a time. Write it as 2025-03-01 or 2025-03-01T10:00:00Z.", name, value) from None
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
 
 
@@ -47,9 +49,7 @@ def parse_duration(value: str | float | timedelta, name: str = "duration") -> in
     match = _DURATION.fullmatch(text)
     micros = round(float(match[1]) * _UNITS[(match[2] or "s")[0]] * SECOND) if match else 0
     if not 0 < micros <= 1_000 * 365 * DAY:
-        raise InvalidInput(
-            f"The {name} {value!r:.80} is not a duration up to 1000y. Write it as 30s, 15m, 12h, 90d, 2w or 1y."
-        )
+        raise _is_not("a duration up to 1000y. Write it as 30s, 15m, 12h, 90d, 2w or 1y.", name, value)
     return micros
 
 

@@ -1,8 +1,11 @@
 """The operations behind the buttons: each is atomic, and a repeated or stale one changes nothing."""
 
+from functools import partial
+
 import pytest
 
 from agent_node.errors import InvalidInput, NotFound, Refused
+from agent_node.memory.erase import forgetting
 from support.nodes import texts
 from support.wire import dial, share
 
@@ -125,3 +128,50 @@ def test_the_whole_history_pages_and_an_old_erasure_is_found(node):
         paged += page
     assert paged == node.audit(limit=100).latest and len(paged) == node.audit().records
     assert [each.kind for each in node.audit(limit=3, marked=True).latest] == ["tombstone", "memory"]
+
+
+def test_forget_erases_only_what_its_preview_showed(node):
+    first = node.remember("one", scope="/users/ann")
+    stale = node.forget(scope="/users/ann", dry_run=True).version
+    node.remember("summary", scope="/reports", derived_from=first.id)
+    with pytest.raises(Refused, match="Nothing was done"):
+        node.forget(scope="/users/ann", seen=stale)
+    assert len(node.list_memories()) == 2
+
+    fresh = node.forget(scope="/users/ann", dry_run=True).version
+    node.remember("unrelated", scope="/users/bob")
+    assert node.forget(scope="/users/ann", seen=fresh).forgotten == 2
+    node.remember("written since", scope="/users/ann")
+    with pytest.raises(Refused, match="Nothing was done"):
+        node.forget(scope="/users/ann", seen=fresh)
+    assert texts(node.list_memories()) == ["written since", "unrelated"]
+
+
+def test_forget_stops_at_what_is_written_after_its_preview_was_compared(node, monkeypatch):
+    node.remember("one", scope="/a")
+    seen, preview = node.forget(scope="/a", dry_run=True).version, forgetting._preview
+    monkeypatch.setattr(
+        forgetting, "_preview", lambda *given: (preview(*given), node.remember("late", scope="/a"))[0]
+    )
+    with pytest.raises(Refused, match="stopped after 0"):
+        node.forget(scope="/a", seen=seen)
+    assert len(node.list_memories()) == 2
+
+
+def test_a_stale_follow_unfollow_or_rating_changes_nothing(node, bob):
+    first = node.follow(bob.address, seen="none").version
+    assert node.peers().peers[0].follow_version == first
+    second = node.follow(bob.address, review=True, keep=True, seen=first).version
+    rated = node.rate(bob.address, 1, seen="none")
+    node.rate(bob.address, 0.5, seen=rated.id)
+    for stale in (
+        partial(node.follow, bob.address, review=False, keep=True, seen=first),
+        partial(node.follow, bob.address, seen="none"),
+        partial(node.unfollow, bob.address, seen=first),
+        partial(node.rate, bob.address, -1, seen=rated.id),
+        partial(node.rate, bob.address, -1, seen="none"),
+    ):
+        with pytest.raises(Refused, match="has changed since you saw it"):
+            stale()
+    assert node.peers().peers[0].review and node.reputation(bob.address).evidence[0].score == 0.5
+    node.unfollow(bob.address, seen=second)

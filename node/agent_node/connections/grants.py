@@ -9,9 +9,10 @@ from agent_node import times
 from agent_node.access import choices, permissions
 from agent_node.access.bodies import Grant
 from agent_node.agent import Agent
-from agent_node.calls import Call
-from agent_node.errors import InvalidInput, NotFound, Refused
+from agent_node.calls import Call, about
+from agent_node.errors import InvalidInput, NotFound, Refused, changed
 from agent_node.log import scopes
+from agent_node.log.hashing import digest
 from agent_node.log.scopes import Digests
 from agent_node.maintenance import chores
 from agent_node.memory import catalog
@@ -24,6 +25,7 @@ from agent_node.store.transaction import Txn
 from agent_node.values import as_list
 from agent_node_identity import parse_address
 
+NO_VERSION = "none"
 YET_TO_BE_TOLD = (
     "It is unfollowed, but holds a copy of what you granted it, so it is still dialled until it has heard of an "
     "`ungrant`. To stop at once, `unfollow` it again."
@@ -58,6 +60,7 @@ class Followed(Struct, kw_only=True):
     found_url: str | None = None  # Where the wallet says that it is. It is not dialled until it is approved.
     notice: str | None = None
     via: str | None = None
+    version: str = NO_VERSION  # For --seen.
 
 
 class Unfollowed(Struct):
@@ -72,17 +75,26 @@ class Team(Struct):
 
 
 def other_wallet(agent: Agent, address: str) -> str:
-    parsed = parse_address(address)
-    if parsed == agent.address:
-        raise InvalidInput("That is this agent's own address, whose nodes share everything. Give a peer's.")
+    with about("address"):
+        if (parsed := parse_address(address)) == agent.address:
+            raise InvalidInput(
+                "That is this agent's own address, whose nodes share everything. Give a peer's."
+            )
     return parsed
 
 
 def shared_scope(text: str) -> tuple[str, Digests]:
-    scope = scopes.parse_scope(text)
-    if scopes.is_dot_scope(scope):
-        raise InvalidInput(f"{scope} is a dot scope, whose readers are fixed. Give a scope such as /sales.")
+    with about("scope"):
+        if scopes.is_dot_scope(scope := scopes.parse_scope(text)):
+            raise InvalidInput(
+                f"{scope} is a dot scope, whose readers are fixed. Give a scope such as /sales."
+            )
     return scope, scopes.scope_digests(scope)
+
+
+def new_shared_scope(text: str) -> tuple[str, Digests]:
+    with about("scope"):
+        return shared_scope(new_scope(text))
 
 
 def granted(id: bytes, grant: Grant, scope: str | None) -> Granted:
@@ -107,6 +119,20 @@ def _visit(call: Call, hub: str, wallets: list[str]) -> str | None:
     return " ".join(dict.fromkeys(each.error.message for each in outcomes if each.error)) or None
 
 
+def _follow_version(txn: Txn, address: str) -> str:
+    public = [each for each in choices.public_follows(txn, txn.owner) if each[1].address == address]
+    held = [*choices.follows(txn, address), *choices.teammates(txn, address), *public]
+    held += [*choices.contacts(txn, address), *choices.hubs(txn, address)]
+    return (
+        digest("follow-version", *sorted(record.id for record, _ in held))[:8].hex() if held else NO_VERSION
+    )
+
+
+def _require_version(txn: Txn, address: str, seen: str | None) -> None:
+    if seen is not None and seen != _follow_version(txn, address):
+        raise changed("How this agent follows that wallet")
+
+
 def followed(txn: Txn, address: str) -> Followed:
     return Followed(
         address=address,
@@ -115,6 +141,7 @@ def followed(txn: Txn, address: str) -> Followed:
         review=choices.holds_for_review(txn, address),
         public=choices.is_publicly_followed(txn, address),
         via=next((each.url for _, each in choices.hubs(txn, address)), None),
+        version=_follow_version(txn, address),
     )
 
 
@@ -138,10 +165,13 @@ def _drop_stranger(txn: Txn, wallet: str) -> bool:
 
 def grant(call: Call, address: str, scope: str, *, until: str | datetime | None, relay: bool) -> Granted:
     agent = call.agent
-    name, digests = shared_scope(new_scope(scope))
-    end = 0 if until is None else times.parse_deadline(until, "`until`")
-    if until is not None and end <= times.now():
-        raise InvalidInput(f"`until` is {times.format_time(end)}, which has passed. Give a later time.")
+    name, digests = new_shared_scope(scope)
+    with about("until"):
+        end = 0 if until is None else times.parse_deadline(until, "`until`")
+        if until is not None and end <= times.now():
+            raise InvalidInput(
+                f"It would end at {times.format_time(end)}, which has passed. Give a later time."
+            )
     wanted = Grant(other_wallet(agent, address), digests, end, relay)
     return granted(agent.write(lambda txn: sharing.grant(txn, agent.writer, wanted)), wanted, name)
 
@@ -191,23 +221,29 @@ def follow(
     keep: bool,
     yes: bool,
     via: str | None,
+    seen: str | None,
 ) -> Followed:
     from agent_node.social.locating import Located, locate
 
     agent = call.agent
-    wallet = parse_address(address)
-    urls = [links.parse_url(each) for each in as_list(url)]
+    with about("address"):
+        wallet = parse_address(address)
+    with about("url"):
+        urls = [links.parse_url(each) for each in as_list(url)]
     chosen = dict(map(shared_scope, as_list(scope) or ([] if keep else ["/"])))
     hub = None if via is None else links.parse_url(via)
     if wallet == agent.address and not (urls or hub):
         raise InvalidInput(
-            "That is this agent's own address. To sync with another of its nodes, add --url or --via."
+            "That is this agent's own address. To sync with another of its nodes, add --url or --via.",
+            argument="address",
+            reason="That is this agent's own address. To sync with another of its nodes, give that node's URL.",
         )
     found = Located() if urls or hub else locate(agent, wallet)
     if yes and found.url:
         urls = [found.url]
 
     def write(txn: Txn) -> Followed:
+        _require_version(txn, wallet, seen)
         if wallet != agent.address:
             wanted = sharing.amended_follow(
                 txn, wallet, list(chosen.values()), review if keep else bool(review)
@@ -231,11 +267,12 @@ def follow(
     return result
 
 
-def unfollow(call: Call, address: str) -> Unfollowed:
+def unfollow(call: Call, address: str, *, seen: str | None) -> Unfollowed:
     agent = call.agent
     wallet = parse_address(address)
 
     def end(txn: Txn) -> Unfollowed:
+        _require_version(txn, wallet, seen)
         abandoned = unfollowed.abandon(txn, wallet)
         unfollowed.keep_urls(txn, wallet)
         if not (sharing.unfollow(txn, agent.writer, wallet) or abandoned or _drop_stranger(txn, wallet)):
@@ -248,7 +285,7 @@ def unfollow(call: Call, address: str) -> Unfollowed:
 
 def team(call: Call, scope: str, address: str | list[str], *, via: str | None) -> Team:
     agent = call.agent
-    name, digests = shared_scope(new_scope(scope))
+    name, digests = new_shared_scope(scope)
     wallets = [each for each in dict.fromkeys(map(parse_address, as_list(address))) if each != agent.address]
     hub = None if via is None else links.parse_url(via)
     if not wallets:

@@ -17,14 +17,13 @@ from agent_node.accounts.registration import add_with_new_wallet
 from agent_node.accounts.sidecars import running
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
-from agent_node.calls import Call
+from agent_node.calls import Call, about
 from agent_node.connections.exchanging import SyncError, open_mailbox, sync_with
-from agent_node.connections.grants import shared_scope
+from agent_node.connections.grants import new_shared_scope
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.log import scopes
 from agent_node.maintenance import chores
 from agent_node.memory.query import names
-from agent_node.memory.write.drafts import new_scope
 from agent_node.peers import invites, links
 from agent_node.peers.invites import Code, Device, Invite, Welcome
 from agent_node.peers.links import Peer
@@ -89,20 +88,28 @@ def _own_url(agent: Agent, given: str | None) -> str | None:
     url = given or agent.settings.public_url
     if given is None and (ready := running(agent)):
         url = ready.public_url or url or ready.peer_url
-    return None if url is None else links.parse_url(url)
+    return checked_url(url)
+
+
+def checked_url(url: str | None) -> str | None:
+    with about("url"):
+        return None if url is None else links.parse_url(url)
 
 
 def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
     """Touches no key, so the web page may offer it too."""
     if code.is_for_device:
-        raise InvalidInput("That code is for a second machine. Run `agent-node join` with it there.")
+        raise InvalidInput(
+            "That code is for a second machine. Run `agent-node join` with it there.", argument="code"
+        )
     neighbour = next(
         (each for each in call.home.agents() if invites.fingerprint(each.binding) == code.node), None
     )
     if neighbour is None and url is None and code.via:
         return _join_through_hub(call, code, invites.Via(links.parse_url(code.via.url), code.via.address))
     if neighbour is None and url is None:
-        raise NotFound("The code holds no URL, and no agent of this home made it. Add the inviter's --url.")
+        cause = "The code holds no URL, and no agent of this home made it."
+        raise NotFound(f"{cause} Add the inviter's --url.", argument="url", reason=f"{cause} Ask for one.")
     agent = call.agent
     peer = Peer(neighbour.address, None) if neighbour else Peer("", url)
     node, welcome = _redeem(agent, peer, code, None)
@@ -112,7 +119,7 @@ def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
     def follow(txn: Txn) -> None:
         if welcome.again and choices.is_followed(txn, inviter):
             raise Refused(
-                "This agent has already used this code. `sync` is all it needs.", code="invite_used"
+                "This agent has already used this code. A sync is all it needs.", code="invite_used"
             )
         sharing.follow_also(txn, agent.writer, inviter, scope)
         if peer.url is not None:
@@ -180,8 +187,9 @@ def _redeem(agent: Agent, peer: Peer, code: Code, new_agent_in: Home | None) -> 
             server = await channel.server()
             if invites.fingerprint(server) != code.node:
                 raise Unverified(
-                    f"The node at {peer.url} is not the one that made this code. Give the right --url.",
+                    f"The node at {peer.url} is not the one that made this code. Give the right URL.",
                     code="wrong_peer",
+                    argument="url",
                 )
             if server.address == agent.address:
                 raise InvalidInput("This wallet made the code itself. Join with another agent.")
@@ -221,7 +229,11 @@ def invite(
 ) -> Invited:
     signer = Signer(None, key_file, password_file, address, signature, browser)
     if device == (scope is not None):
-        raise InvalidInput("Give either a scope to share, such as /sales, or --device.")
+        raise InvalidInput(
+            "Give either a scope to share, such as /sales, or --device.",
+            argument="scope",
+            reason="Give a scope to share, such as /sales.",
+        )
     if not device and signer != Signer():
         raise InvalidInput("Only --device needs the wallet. Leave out the flags that sign.")
     if via is not None and (device or url is not None):
@@ -231,15 +243,16 @@ def invite(
         )
     agent, hub = call.agent, None if via is None else links.parse_url(via)
     agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
-    lifetime = times.parse_duration(
-        ("1h" if device else "7d" if hub else "1d") if ttl is None else ttl, "`ttl`"
-    )
+    with about("ttl"):
+        lifetime = times.parse_duration(
+            ("1h" if device else "7d" if hub else "1d") if ttl is None else ttl, "`ttl`"
+        )
     code = invites.new_code(agent.binding, None if hub else _own_url(agent, url), device=device, hub=hub)
     result = Invited(address=agent.address, url=code.url, via=hub)
 
     digests = sealed = None
     if scope is not None:
-        result.scope, digests = shared_scope(new_scope(scope))
+        result.scope, digests = new_shared_scope(scope)
     else:
         if code.url is None:
             raise InvalidInput("A device must reach this node. Run `serve` first, or give --url.")
@@ -264,8 +277,7 @@ def invite(
 
 def join(call: Call, code: str, *, url: str | None, name: str | None) -> Joined:
     parsed = invites.parse_code(code)
-    where = url or parsed.url
-    where = None if where is None else links.parse_url(where)
+    where = checked_url(url or parsed.url)
     home = call.home
     if parsed.is_for_device:
         return _join_as_device(call, parsed, where, name)

@@ -12,7 +12,7 @@ from agent_node.calls import Call
 from agent_node.connections.exchanging import (
     not_taken,
 )
-from agent_node.connections.grants import YET_TO_BE_TOLD, Granted, followed, granted
+from agent_node.connections.grants import NO_VERSION, YET_TO_BE_TOLD, Granted, followed, granted
 from agent_node.memory.query import names
 from agent_node.peers import endpoints, freshness, health, links, unfollowed
 from agent_node.peers.links import Peer
@@ -62,6 +62,7 @@ class PeerStatus(Struct, kw_only=True):
     through: str | None = None
     notice: str | None = None
     via: str | None = None
+    follow_version: str = NO_VERSION  # For --seen of `follow` and `unfollow`.
 
 
 class Stranger(Struct):
@@ -112,6 +113,7 @@ def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None
         signed=heard.signed,
         through=heard.through,
         notice=heard.notice,
+        follow_version=follow.version,
     )
 
 

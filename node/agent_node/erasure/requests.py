@@ -76,7 +76,9 @@ def _concerned(txn: Txn, scope: Digests) -> list[str]:
     return sorted((readers | scoped_messages.correspondents(txn, scope)) - {txn.owner})
 
 
-def forget_and_ask(agent: Agent, target: forgetting.Target, *, dry_run: bool) -> tuple[forgetting.Tally, int]:
+def forget_and_ask(
+    agent: Agent, target: forgetting.Target, *, dry_run: bool, seen: str | None
+) -> tuple[forgetting.Tally, int]:
     """And how many wallets are asked."""
     if (
         target.scope is None
@@ -88,7 +90,7 @@ def forget_and_ask(agent: Agent, target: forgetting.Target, *, dry_run: bool) ->
         )
     scope = scopes.scope_digests(target.scope)
     wallets = agent.read(lambda txn: _concerned(txn, scope))
-    tally = forgetting.forget(agent, target, dry_run=dry_run)
+    tally = forgetting.forget(agent, target, dry_run=dry_run, seen=seen)
     if wallets and not dry_run:
         agent.write(lambda txn: _ask(txn, agent.writer, tally.erasure, wallets, scope))
     return tally, len(wallets)

@@ -156,13 +156,24 @@ class Operation(Generic[P, R]):
         if unknown := values.keys() - self.parameters.keys():
             known = ", ".join(self.parameters) or "none"
             return InvalidInput(f"`{self.name}` has no argument {min(unknown)!r:.60}. It has: {known}.")
+        if absent := [
+            each.name for each in self.parameters.values() if each.required and each.name not in values
+        ]:
+            message = f"`{self.name}` is missing the required `{absent[0]}`. Give it."
+            return InvalidInput(message, argument=absent[0], reason="Fill this in.")
         if not (at := re.search(r" - at `\$\.(\w+)[^`]*`$", cause)):
             return InvalidInput(f"`{self.name}` can't run: {cause:.200}.")
+        name = at[1]
         if most := re.match(r"Expected `array` of length <= (\d+)", cause):
-            return LimitExceeded(f"`{at[1]}` takes at most {int(most[1]):,} items. Give fewer in each call.")
-        choices = _choices(self.parameters[at[1]].type)
+            rule = f"takes at most {int(most[1]):,} items. Give fewer in each call."
+            return LimitExceeded(f"`{name}` {rule}", argument=name, reason=f"It {rule}")
+        choices = _choices(self.parameters[name].type)
         advice = f" Choose from: {', '.join(choices)}." if choices else ""
-        return InvalidInput(f"`{at[1]}` is wrong: {cause[: at.start()]:.200}.{advice}")
+        return InvalidInput(
+            f"`{name}` is wrong: {cause[: at.start()]:.200}.{advice}",
+            argument=name,
+            reason=f"It can't take that value.{advice or _bounds(self.parameters[name].type)}",
+        )
 
     def run(self, call: Call, checked: Mapping[str, Any]) -> R:
         function: Callable[..., R] = self.function
@@ -215,6 +226,14 @@ def _choices(annotation: Any) -> list[str]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
     return list(dict.fromkeys(choice for each in get_args(annotation) for choice in _choices(each)))
+
+
+def _bounds(annotation: Any) -> str:
+    if isinstance(annotation, msgspec.Meta):
+        if annotation.ge is not None and annotation.le is not None:
+            return f" Give a number from {annotation.ge:,} to {annotation.le:,}."
+        return f" Its greatest length is {annotation.max_length:,}." if annotation.max_length else ""
+    return next(filter(None, map(_bounds, get_args(annotation))), "")
 
 
 def _document(given: Any) -> bytes | Path:

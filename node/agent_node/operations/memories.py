@@ -36,6 +36,7 @@ class Forgotten(Struct):
     erasure: str | None = None  # For `erasures` and `export --erasure`.
     asked: int = 0  # How many wallets --ask-peers asks.
     scopes: list[preview.Loss] = field(default_factory=list)  # Given by a dry run: at most a hundred.
+    version: str | None = None  # Given by a dry run, for --seen.
 
     def prose(self) -> str:
         verb = "Would forget" if self.dry_run else "Forgot"
@@ -235,6 +236,9 @@ def forget(
     ask_peers: Annotated[
         bool, doc("Also ask the scope's readers to erase what they wrote or derived there themselves.")
     ] = False,
+    seen: Annotated[
+        str | None, doc("Do nothing unless it would erase just what the dry run with this `version` showed.")
+    ] = None,
 ) -> Forgotten:
     """Erase memories and what was derived from them, here and on peers that follow them.
 
@@ -253,16 +257,19 @@ def forget(
         reach=call.caller.scope,
     )
     if ask_peers:
-        tally, asked = requests.forget_and_ask(call.agent, target, dry_run=dry_run)
+        tally, asked = requests.forget_and_ask(call.agent, target, dry_run=dry_run, seen=seen)
     else:
-        tally, asked = forgetting.forget(call.agent, target, dry_run=dry_run), 0
+        tally, asked = forgetting.forget(call.agent, target, dry_run=dry_run, seen=seen), 0
     ids = tally.ids()
-    shown = [each.hex() for each in ids[: limits.RESULTS]] if dry_run else []
-    erasure = tally.erasure.hex() if (tally.records or asked) and not dry_run else None
-    losses = call.agent.read(lambda txn: preview.by_scope(txn, tally, target.scope)) if dry_run else []
-    return Forgotten(
-        len(ids), len(ids) - len(tally.chosen), shown, dry_run, len(tally.turns), erasure, asked, losses
+    result = Forgotten(
+        len(ids), len(ids) - len(tally.chosen), dry_run=dry_run, turns=len(tally.turns), asked=asked
     )
+    if dry_run:
+        result.ids, result.version = [each.hex() for each in ids[: limits.RESULTS]], tally.version()
+        result.scopes = call.agent.read(lambda txn: preview.by_scope(txn, tally, target.scope))
+    elif tally.records or asked:
+        result.erasure = tally.erasure.hex()
+    return result
 
 
 class MemoryVerbs:

@@ -18,6 +18,9 @@ from agent_node.operations.declaration import operation
 Via = Annotated[
     str | None, doc("A hub's URL, for when neither of you can accept connections. Both give the same.")
 ]
+Seen = Annotated[
+    str | None, doc("Do nothing unless this is still its `follow_version` in `peers`, or `none`.")
+]
 
 
 @operation("admin", "0x5aAe...eAed /sales", "0x5aAe...eAed /sales --until 30d --relay")
@@ -66,6 +69,7 @@ def follow(
     keep: Annotated[bool, doc("Keep the present scopes and flags, apart from those that you give.")] = False,
     yes: Annotated[bool, doc("Approve the URL that is found for it, unseen.")] = False,
     via: Via = None,
+    seen: Seen = None,
 ) -> Followed:
     """Store and recall what a wallet grants you.
 
@@ -74,18 +78,27 @@ def follow(
     wallet put on its chain or announced is shown as `found_url`, for you to approve.
     """
     return grants.follow(
-        call, address, url=url, scope=scope, review=review, public=public, keep=keep, yes=yes, via=via
+        call,
+        address,
+        url=url,
+        scope=scope,
+        review=review,
+        public=public,
+        keep=keep,
+        yes=yes,
+        via=via,
+        seen=seen,
     )
 
 
 @operation("admin", "0x5aAe...eAed")
-def unfollow(call: Call, address: arg.Address) -> Unfollowed:
+def unfollow(call: Call, address: arg.Address, *, seen: Seen = None) -> Unfollowed:
     """Stop following a wallet, drop your copy of its memories, and end any team with it.
 
     A wallet that you granted something is still dialled, until it has heard of your `ungrant`.
     Of a stranger whose interactions are forgotten, it frees the share of the strangers' pool.
     """
-    return grants.unfollow(call, address)
+    return grants.unfollow(call, address, seen=seen)
 
 
 @operation("admin", "/projects/apollo 0x5aAe...eAed 7EcD...LtV")

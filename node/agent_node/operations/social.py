@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from agent_node.calls import Call
-from agent_node.connections.grants import other_wallet
-from agent_node.errors import NotFound
+from agent_node.connections.grants import NO_VERSION, other_wallet
+from agent_node.errors import NotFound, changed
 from agent_node.memory import catalog, entries
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -87,12 +87,15 @@ def rate(
     note: Annotated[ratings.Note | None, doc("Why. It is public.")] = None,
     interaction: Annotated[str | None, doc("The id of the interaction that this is about.")] = None,
     keep: Annotated[bool, doc("Keep your earlier note and interaction, unless you give new ones.")] = False,
+    seen: Annotated[str | None, doc("Do nothing unless this is still your rating's id, or `none`.")] = None,
 ) -> Rated:
     """Rate a wallet in public, in place of your earlier rating of it."""
     agent = call.agent
     wallet = other_wallet(agent, address)
 
     def write(txn: Txn) -> bytes:
+        if seen not in (None, next((each.id.hex() for each in ratings.mine(txn, wallet)[-1:]), NO_VERSION)):
+            raise changed("Your rating of this wallet")
         about = None if interaction is None else _interaction_with(txn, interaction, wallet)
         earlier = (ratings.present(txn, wallet) if keep else None) or ratings.Rating(wallet, score)
         said = earlier.note if note is None else note.strip()

@@ -68,15 +68,17 @@ def new_code(inviter: Binding, url: str | None, *, device: bool, hub: str | None
 
 
 def parse_code(text: str) -> Code:
-    bare = "".join(text.split()).strip("\"'`.")
+    """It takes the whole command that `invite` printed, too."""
+    bare = "".join(text.split()).strip("\"'`.").removeprefix("agent-nodejoin")
     if bare[:3].lower() == PREFIX and len(bare) < 2 * limits.NAME_BYTES:
         try:
             return unpack(base58.b58decode_check(bare[3:]), Code, "code")
         except (ValueError, NodeError):
             pass
     raise InvalidInput(
-        f"That is not a whole invitation code. Copy all that `invite` printed, from {PREFIX} on.",
+        f"That is not a whole invitation code. Copy all of it, from {PREFIX} on.",
         code="invalid_code",
+        argument="code",
     )
 
 

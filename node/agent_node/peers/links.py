@@ -52,11 +52,11 @@ def parse_url(text: str) -> str:
         valid = False
     if valid and (parts.username is not None or parts.query or parts.fragment):
         raise InvalidInput(
-            "A peer's URL holds no password, query or fragment. Give the `peer_url` that it prints."
+            "A peer's URL holds no password, query or fragment. Give the one that its sidecar prints."
         )
     if not valid or len(url) > limits.NAME_BYTES or not url.isprintable() or " " in url:
         raise InvalidInput(
-            "That is not a peer's URL. Give the `peer_url` that it prints, such as http://host:7702."
+            "That is not a peer's URL. Give the one that its sidecar prints, such as http://host:7702."
         )
     return url
 

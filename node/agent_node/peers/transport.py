@@ -1,6 +1,7 @@
 """Carries exchanges to a peer: sealed over HTTP, or straight to another agent of this home."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -149,16 +150,23 @@ class HttpChannel:
         except TimeoutError:
             raise Unreachable(f"The peer did not answer within {seconds:g} s (peer_timeout).") from None
         except (aiohttp.ClientError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
             raise Unreachable(
-                f"Can't reach the peer: {cause}. Check that it is running, and its URL."
+                f"Can't reach the peer: {_cause(error)}. Check that it is running, and its URL."
             ) from None
+
+
+def _cause(error: Exception) -> str:
+    """asyncio puts its own text in place of the system's, which TLS and name look-ups have none of."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return "it gave no whole HTTP answer"
+    is_of_system = (error.errno or 0) > 0 and not isinstance(error, aiohttp.ClientSSLError)
+    return os.strerror(error.errno or 0) if is_of_system else error.strerror
 
 
 def _unexpected(status: int) -> NodeError:
     reasons = {
-        401: "This may be its local API: use its `peer_url`.",
-        404: "Check that this is its `peer_url`.",
+        401: "This may be its local API: use its peer URL.",
+        404: "Check that this is its peer URL.",
         413: "It, or a proxy before it, takes less than the 16 MiB that a message may have.",
         429: "It is over its request rate for strangers. Try again later.",
     }

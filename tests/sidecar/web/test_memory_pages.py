@@ -174,11 +174,15 @@ def test_review_is_done_by_keyboard(node, peer, visit):
     expect(page.get_by_text("Nothing awaits review")).to_be_visible()
 
 
-def test_forgetting_a_scope_spares_its_neighbour(node, visit):
+def test_forgetting_a_scope_takes_what_was_shown_and_spares_its_neighbour(node, visit):
     node.remember("goes", scope="/ops/ci")
     node.remember("stays", scope="/opsec")
     page = visit("memories?scope=/ops")
     button(page, "Forget scope").click()
+    expect(page.get_by_role("dialog")).to_contain_text("This erases 1 memory")
+    node.remember("comes while the preview is read", scope="/ops")
+    expect(submit(page, "Forget")).to_contain_text("Nothing was done")
+    expect(page.get_by_role("dialog")).to_contain_text("This erases 2 memories")
     submit(page, "Forget")
     expect(listed(page)).to_have_text(["stays"])
     assert texts(node.list_memories(status="all")) == ["stays"]

@@ -83,7 +83,8 @@ def test_following_again_keeps_review_and_an_error_is_in_the_form_s_words(node, 
     expect(page.locator(".toasts")).to_contain_text("with review")
     button(page, "Grant").click()
     dialog = submit(page, "Grant", {"address": other, "scope": "/a", "until": "2001-01-01"})
-    expect(dialog.get_by_role("alert")).to_contain_text("“Until” is 2001")
+    until = dialog.locator("label", has=page.locator("[name=until][aria-invalid=true]:focus"))
+    expect(until.get_by_role("alert")).to_contain_text("which has passed")
 
 
 def test_a_downloaded_bundle_verifies_and_a_changed_one_does_not(node, visit):

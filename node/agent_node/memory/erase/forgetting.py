@@ -7,7 +7,9 @@ from functools import partial
 from msgspec import Struct
 
 from agent_node.agent import Agent
+from agent_node.errors import Refused, changed
 from agent_node.log import scopes
+from agent_node.log.hashing import digest
 from agent_node.log.records import Kind, read_body
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Content
@@ -121,6 +123,7 @@ class Tally:
         self.turns: dict[bytes, scopes.Digests] = {}
         self.erasure = os.urandom(32)  # What its notices and their receipts are filed under.
         self.records = 0
+        self.shown: Tally | None = None  # The preview that the caller agreed to. Nothing outside it may go.
 
     def add(self, chosen: Iterable[Record], derived: Iterable[Record]) -> None:
         for records, memories in ((chosen, self.chosen), (derived, self.derived)):
@@ -131,6 +134,28 @@ class Tally:
 
     def ids(self) -> list[bytes]:
         return list(self.chosen | self.derived)
+
+    def everything(self) -> set[bytes]:
+        return {*self.chosen, *self.derived, *self.turns}
+
+    def version(self) -> str:
+        return digest("forget-preview", *sorted(self.everything()))[:8].hex()
+
+    def require_shown(self, chosen: Sequence[Record], derived: Sequence[Record]) -> None:
+        """More may have been written since the preview was compared."""
+        if self.shown is None:
+            return
+        batch = Tally(self._reach)
+        batch.add(chosen, derived)
+        if not all(map(self.shown.holds, batch.everything())):
+            raise Refused(
+                f"More has been written here since you saw it, so forgetting stopped after {self.records:,} "
+                "record(s). Look at the rest again.",
+                code="changed",
+            )
+
+    def holds(self, id: bytes) -> bool:
+        return id in self.chosen or id in self.derived or id in self.turns
 
 
 def _reach(txn: Txn, target: Target, seqs: Sequence[int]) -> tuple[list[Record], list[Record]]:
@@ -146,9 +171,10 @@ def _reach(txn: Txn, target: Target, seqs: Sequence[int]) -> tuple[list[Record],
 
 
 def _tombstone(
-    txn: Txn, writer: Writer, erasure: bytes, target: Target, seqs: Sequence[int]
+    txn: Txn, writer: Writer, tally: Tally, target: Target, seqs: Sequence[int]
 ) -> tuple[list[Record], list[Record]]:
     chosen, derived = _reach(txn, target, seqs)
+    tally.require_shown(chosen, derived)
     gone = [*chosen, *derived]
     by_session = target.session if target.id is None and target.key is None else None
     kept = [] if by_session is None else list(cascade.survivors(txn, gone, by_session))
@@ -158,7 +184,7 @@ def _tombstone(
     singled_out = target.id is not None or target.key is not None  # Then it stays in the story of its runs.
     written = traces.written_by_runs(txn, [each.seq for each in gone])
     books = cascade.bookkeeping(txn, named, emptied, target.reach, with_runs=not singled_out)
-    notices.erase(txn, writer, erasure, [*gone, *books])
+    notices.erase(txn, writer, tally.erasure, [*gone, *books])
     for run, ids in written.items():
         if traces.is_traced(txn, run):
             traces.tie(txn, writer, run, ids)
@@ -172,21 +198,34 @@ def _forget_run(txn: Txn, writer: Writer, run: str) -> None:
 
 
 def forget_batch(agent: Agent, target: Target, seqs: Sequence[int], tally: Tally) -> None:
-    chosen, derived = agent.write(lambda txn: _tombstone(txn, agent.writer, tally.erasure, target, seqs))
+    chosen, derived = agent.write(lambda txn: _tombstone(txn, agent.writer, tally, target, seqs))
     tally.add(chosen, derived)
     tally.records += len({each.id for each in (*chosen, *derived)})
 
 
-def forget(agent: Agent, target: Target, *, dry_run: bool = False) -> Tally:
-    """A batch goes in one commit with what was derived from it, so that a crash leaves no orphan."""
+def _preview(agent: Agent, target: Target) -> Tally:
     tally = Tally(target.reach)
-    if not dry_run and target.id is None and target.key is None and target.author in (None, agent.address):
+    for seqs in candidates(agent, target):
+        tally.add(*agent.read(partial(_reach, target=target, seqs=seqs)))
+    return tally
+
+
+def forget(agent: Agent, target: Target, *, dry_run: bool = False, seen: str | None = None) -> Tally:
+    """A batch goes in one commit with what was derived from it, so that a crash leaves no orphan.
+
+    With `seen`, the version of a dry run, it takes nothing that the dry run did not show.
+    """
+    if dry_run:
+        return _preview(agent, target)
+    tally = Tally(target.reach)
+    if seen is not None:
+        tally.shown = _preview(agent, target)
+        if tally.shown.version() != seen:
+            raise changed("What this would erase")
+    if target.id is None and target.key is None and target.author in (None, agent.address):
         agent.write(partial(note_forgetting, scope=target.scope or "/", session=target.session))
     for seqs in candidates(agent, target):
-        if dry_run:
-            tally.add(*agent.read(partial(_reach, target=target, seqs=seqs)))
-        else:
-            forget_batch(agent, target, seqs, tally)
-    if not dry_run and target.session is not None and target == Target(session=target.session):
+        forget_batch(agent, target, seqs, tally)
+    if target.session is not None and target == Target(session=target.session):
         agent.write(partial(_forget_run, writer=agent.writer, run=target.session))
     return tally

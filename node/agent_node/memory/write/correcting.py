@@ -28,12 +28,12 @@ def correct(txn: Txn, writer: Writer, id: str, text: str, value: Any) -> Entry:
     state = statuses.state_of(txn, old)
     if state.status == "superseded" or statuses.is_superseded(txn, old):
         raise Refused(
-            f"Memory {id} has been replaced by a later one, so nothing was changed. Correct the current one.",
+            "This memory has been replaced by a later one, so nothing was changed. Correct the current one.",
             code="superseded",
         )
     encoded = old.content.value if value is None else encode_json(value)
     if not text.strip() and encoded is None:
-        raise InvalidInput("A correction needs `text`. To remove the memory, `forget` it.")
+        raise InvalidInput("A correction needs text. To remove the memory, forget it.", argument="text")
     if (text, encoded) == (old.content.text, old.content.value):
         return old
     content = replace(

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from agent_node import limits, times
+from agent_node.calls import about
 from agent_node.errors import InvalidInput
 from agent_node.log import scopes
 from agent_node.log.records import Kind, make_record
@@ -90,11 +91,17 @@ def draft(
 ) -> Draft:
     """From the arguments of `remember`, whose types the door has checked."""
     if value is None and not (text and text.strip()):
-        raise InvalidInput("A memory needs `text` or a `value`. Give at least one.")
+        raise InvalidInput(
+            "A memory needs `text` or a `value`. Give at least one.",
+            argument="text",
+            reason="Write what to remember.",
+        )
     for name, given in (("key", key), ("session", session), ("source", source), ("anchor", anchor)):
         check_name(given, name)
+    with about("scope"):
+        scope = writable_scope(scope)
     content = Content(
-        scope=writable_scope(scope),
+        scope=scope,
         text=text or "",
         value=encode_json(value),
         key=key,

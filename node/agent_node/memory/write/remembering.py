@@ -117,6 +117,8 @@ def _admitted(draft: Draft, content: Content, earlier: Entry | None) -> Content:
             f"The policy for {content.scope} keeps no {type} memories. `policy` shows the types that it "
             "keeps.",
             code="policy",
+            argument="type",
+            reason=f"The policy for {content.scope} keeps no {type} memories. Choose another type or scope.",
         )
     held = type in draft.held or (
         earlier is not None and earlier.type in draft.held

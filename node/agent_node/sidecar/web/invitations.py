@@ -6,10 +6,10 @@ from typing import Any
 from aiohttp import web
 
 from agent_node.calls import Call
-from agent_node.connections.invitations import join_as_reader
+from agent_node.connections.invitations import checked_url, join_as_reader
 from agent_node.errors import InvalidInput
 from agent_node.operations import inviting
-from agent_node.peers import invites, links
+from agent_node.peers import invites
 from agent_node.sidecar.gate import Gate
 from agent_node.sidecar.http import json_response, read_body
 from agent_node.values import parse_json
@@ -33,6 +33,5 @@ async def join(gate: Gate, request: web.Request) -> web.Response:
     call, given = await _owner_call(gate, request, "code", "url")
     checked = inviting.join.check(given)
     code = invites.parse_code(checked["code"])
-    url = checked.get("url") or code.url
-    joined = await asyncio.to_thread(join_as_reader, call, code, url and links.parse_url(url))
-    return json_response(joined)
+    url = checked_url(checked.get("url") or code.url)
+    return json_response(await asyncio.to_thread(join_as_reader, call, code, url))

@@ -5,10 +5,11 @@ import { connection, dropToken, token } from "./session.js";
 export const AUDIT_EVENTS = 500;
 const LOG_OUT_MS = 3000;
 
-class ApiError extends Error {
-  constructor({ code, message }) {
-    super(message);
-    this.code = code;
+/** `argument` names the field of a form that it is about. */
+export class ApiError extends Error {
+  constructor({ code, message, argument, reason = message }) {
+    super(reason);
+    Object.assign(this, { code, argument });
   }
 }
 

@@ -25,9 +25,9 @@ async function rest(ms) {
 
 /**
  * Gives `{ data, error }`, and keeps the last answer while it waits for the next. A query that reads the whole
- * store for the page's margin is an `aside`: it lets the others go first.
+ * store for the page's margin is an `aside`: it lets the others go first. A `still` one is asked once for its inputs.
  */
-export function useLive(load, inputs, { every, aside } = {}) {
+export function useLive(load, inputs, { every, aside, still } = {}) {
   const [state, setState] = useState({});
   useLayoutEffect(() => {
     let wanted = true,
@@ -61,7 +61,7 @@ export function useLive(load, inputs, { every, aside } = {}) {
       running = false;
     }
     update();
-    const stop = revision.listen(update);
+    const stop = revision.listen(() => still || update());
     const timer = every && setInterval(() => document.hidden || update(), every);
     return () => {
       wanted = false;

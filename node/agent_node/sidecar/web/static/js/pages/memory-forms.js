@@ -1,6 +1,6 @@
 // The dialogs that write, correct and forget memories.
 
-import { call, parseJson } from "../api.js";
+import { ApiError, call, parseJson } from "../api.js";
 import { capital, count, number } from "../format.js";
 import { Badge, Loaded, Notice } from "../parts/basics.js";
 import { Check, Dialog, Field } from "../parts/dialog.js";
@@ -31,8 +31,8 @@ export function Remember({ scope = "/" }) {
 function parseValue(text) {
   try {
     return text?.trim() ? parseJson(text) : undefined;
-  } catch (error) {
-    throw new Error("The value is not JSON. Check its quotes, commas and brackets.", { cause: error });
+  } catch {
+    throw new ApiError({ argument: "value", message: "That is not JSON. Check its quotes, commas and brackets." });
   }
 }
 
@@ -95,10 +95,16 @@ function Preview({ preview }) {
 export function Forget({ selector, versions, after = () => go("memories") }) {
   const [wider, setWider] = useState(false);
   const chosen = wider ? (versions ?? { ...selector, ask_peers: true }) : selector;
-  const asked = JSON.stringify(chosen);
-  const preview = useLive(async () => ({ ...(await call("forget", { ...chosen, dry_run: true })), of: asked }), chosen);
+  // The preview holds still while it is read. It is made again only when the node has refused it as out of date.
+  const [tries, setTries] = useState(0);
+  const asked = JSON.stringify([chosen, tries]);
+  const look = async () => ({ ...(await call("forget", { ...chosen, dry_run: true })), of: asked });
+  const preview = useLive(look, asked, { still: true });
   async function submit() {
-    const done = await call("forget", chosen);
+    const done = await call("forget", { ...chosen, seen: preview.data.version }).catch((error) => {
+      setTries(tries + 1);
+      throw error;
+    });
     after(done);
     return `Forgot ${losses(done)}.`;
   }

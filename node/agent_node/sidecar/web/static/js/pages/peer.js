@@ -18,7 +18,7 @@ const signed = (score) =>
 
 function Rate({ address, present }) {
   const submit = ({ score }, { note }) =>
-    call("rate", { address, score: Number(score), note, keep: true }).then(() => "Rated.");
+    call("rate", { address, score: Number(score), note, keep: true, seen: present?.id ?? "none" }).then(() => "Rated.");
   return html`
     <${Dialog} title="Rate this wallet" verb="Rate" submit=${submit}>
       <${Field} label="Score" name="score" type="number" min="-1" max="1" step="any" required defaultValue=${present?.score}
@@ -70,7 +70,7 @@ function Shown({ profile }) {
     <${Heading} title=${html`<bdi>${profile.name || short(address)}</bdi>`} about=${profile.description}>
       <${Opener} form=${Grant} props=${{ address }} icon="key-round">Grant<//>
       <${Opener} form=${Follow} props=${{ address, peer }} icon="eye">${peer?.followed ? "Edit follow" : "Follow"}<//>
-      ${peer?.followed && html`<${Opener} form=${Unfollow} props=${{ address }} class="danger" icon="unplug">Unfollow<//>`}
+      ${peer?.followed && html`<${Opener} form=${Unfollow} props=${{ peer }} class="danger" icon="unplug">Unfollow<//>`}
     <//>
     ${peer?.error && html`<${Notice} tone="bad">${peer.error}<//>`}
     <div class="columns wide-first">

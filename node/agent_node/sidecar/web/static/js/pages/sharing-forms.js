@@ -12,7 +12,7 @@ const post = async (path, given) => (await request(path, { method: "POST", body:
 export const scopeName = (scope) => scope ?? "a scope with no memories yet";
 
 const Address = ({ address }) => html`
-  <${Field} label="Wallet address" name="address" defaultValue=${address} required placeholder="Ethereum, Solana or Bitcoin" />`;
+  <${Field} label="Wallet address" name="address" defaultValue=${address} readonly=${Boolean(address)} required placeholder="Ethereum, Solana or Bitcoin" />`;
 
 function Scope({ hint }) {
   const scopes = useQuery("scopes", { depth: 2, limit: 200 }).data?.scopes ?? [];
@@ -39,10 +39,11 @@ const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boole
 
 /** Only what the owner edits is sent, so every other choice stays as it is. */
 export function Follow({ address, peer }) {
+  const seen = address && (peer?.follow_version ?? "none");
   const narrowed = (peer?.scopes ?? []).filter((scope) => scope !== "/");
   async function submit({ address, url }, { scope, review, public: open }) {
     const scopes = scope === undefined ? undefined : lines(scope.trim() || "/");
-    const given = { address, url: url?.trim().split(/\s+/), scope: scopes, review, public: open, keep: true };
+    const given = { address, url: url?.trim().split(/\s+/), scope: scopes, review, public: open, keep: true, seen };
     const followed = await call("follow", given);
     return `Following ${short(followed.address)}${followed.review ? ", with review" : ""}.`;
   }
@@ -79,7 +80,7 @@ export function Invite() {
 
 export function Join() {
   async function submit({ code = "", url }) {
-    const joined = await post("/ui/join", { code: code.replace(/^\s*agent-node join/, ""), url });
+    const joined = await post("/ui/join", { code, url });
     const said = `Following ${short(joined.address)}. ${count(joined.received, "record")} came.`;
     if (!joined.errors.length) return [said, joined.notice].filter(Boolean).join(" ");
     return { tone: "warn", text: `${said} The rest did not: ${joined.errors[0].message}` };
@@ -113,7 +114,7 @@ export function EndAccess({ grant: { id, address, scope, team } }) {
     <//>`;
 }
 
-export const Unfollow = ({ address }) => html`
-  <${Dialog} title="Stop following?" verb="Unfollow" danger submit=${() => call("unfollow", { address }).then(() => "No longer following.")}>
+export const Unfollow = ({ peer: { address, follow_version: seen } }) => html`
+  <${Dialog} title="Stop following?" verb="Unfollow" danger submit=${() => call("unfollow", { address, seen }).then(() => "No longer following.")}>
     <p>This drops your copy of the memories of ${short(address)}, and ends any team with it.</p>
   <//>`;

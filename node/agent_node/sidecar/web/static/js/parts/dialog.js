@@ -2,7 +2,7 @@
 
 import { cell, useCell } from "../cell.js";
 import { refreshNow } from "../live.js";
-import { html, useLayoutEffect, useRef, useState } from "../view.js";
+import { createContext, html, useContext, useLayoutEffect, useRef, useState } from "../view.js";
 import { tell } from "./actions.js";
 import { Icon, Notice } from "./basics.js";
 
@@ -28,15 +28,7 @@ const edits = (form) =>
       .filter(([, now, before]) => now !== before),
   );
 
-/** The API names its arguments and the CLI's flags. A form has labels for the first, and none of the second. */
-function inWordsOf(form, message) {
-  const labelOf = (name) => form.elements[name]?.labels?.[0].querySelector("span").textContent;
-  const sentences = message
-    .replace(/is wrong: Expected .*/, "is too long, or is not a value that it can take.")
-    .replace(/`(\w+)`|--(\w+)/g, (whole, name, flag) => (labelOf(name ?? flag) ? `“${labelOf(name ?? flag)}”` : whole))
-    .split(/(?<=\.) (?=[A-Z`])/);
-  return sentences.filter((each, place) => !place || !/ --\w|`(?!agent-node)\w/.test(each)).join(" ");
-}
+const Failure = createContext();
 
 /**
  * `submit` gets the fields that are filled in, and those that the owner changed. It gives an outcome to show, or
@@ -60,9 +52,10 @@ export function Dialog({ title, verb, danger, ready = true, submit, children }) 
         tell(outcome);
       }
     } catch (error) {
-      const message = inWordsOf(form, error.message);
-      if (dialog.current?.open) setState({ error: message });
-      else tell(message, "bad");
+      const field = form.elements.namedItem(error.argument ?? "");
+      if (dialog.current?.open) setState({ error: { field: field?.name, message: error.message } });
+      else tell(error.message, "bad");
+      field?.focus();
     }
     refreshNow();
   }
@@ -71,8 +64,8 @@ export function Dialog({ title, verb, danger, ready = true, submit, children }) 
     <dialog ref=${dialog} aria-label=${title} onClose=${closeDialog}>
       <form class="stack" onSubmit=${onSubmit}>
         <h2>${title}</h2>
-        ${children}
-        ${error && html`<${Notice} tone="bad">${error}<//>`}
+        <${Failure.Provider} value=${error}>${children}<//>
+        ${error && !error.field && html`<${Notice} tone="bad">${error.message}<//>`}
         ${busy && html`<p class="muted" role="status">Under way. Closing this does not stop it, and you will be told how it went.</p>`}
         <footer>
           <button type="button" onClick=${() => dialog.current.close()}>${busy ? "Close" : verb ? "Cancel" : "Done"}</button>
@@ -82,12 +75,17 @@ export function Dialog({ title, verb, danger, ready = true, submit, children }) 
     </dialog>`;
 }
 
-export const Field = ({ label, hint, as = "input", ...rest }) => html`
-  <label class="field">
-    <span>${label}</span>
-    <${as} autocomplete="off" spellcheck=${false} ...${rest} />
-    ${hint && html`<small>${hint}</small>`}
-  </label>`;
+export function Field({ label, hint, as = "input", ...rest }) {
+  const failure = useContext(Failure);
+  const wrong = Boolean(failure?.field) && failure.field === rest.name;
+  return html`
+    <label class="field">
+      <span>${label}</span>
+      <${as} autocomplete="off" spellcheck=${false} aria-invalid=${wrong} ...${rest} />
+      ${wrong && html`<small class="error" role="alert">${failure.message}</small>`}
+      ${hint && html`<small>${hint}</small>`}
+    </label>`;
+}
 
 export const Check = ({ label, hint, ...rest }) => html`
   <label class="field check"><input type="checkbox" ...${rest} /><span>${label}</span><small>${hint}</small></label>`;
