@@ -26,6 +26,13 @@ class Supersede(Body, frozen=True):
     ids: Ids
 
 
+class Restore(Body, frozen=True):
+    """Takes its wallet's supersede back, for these records of teammates."""
+
+    supersede: Hash
+    ids: Ids
+
+
 class Grant(Body, frozen=True):
     reader: Address
     scope: Digests

@@ -9,6 +9,7 @@ from agent_node.access.bodies import (
     Grant,
     Hub,
     PublicFollow,
+    Restore,
     Supersede,
     Teammate,
     Tombstone,
@@ -16,8 +17,9 @@ from agent_node.access.bodies import (
 )
 from agent_node.log import scopes
 from agent_node.log.records import Kind
+from agent_node.store import feed
 from agent_node.store.feed import Record
-from agent_node.store.indexes import KeyTable
+from agent_node.store.indexes import FeedIndex, KeyTable, seq_of
 from agent_node.store.local import TAG_BYTES, tag
 from agent_node.store.transaction import Txn
 
@@ -81,13 +83,41 @@ def is_forgotten(txn: Txn, record_id: bytes, author: str) -> bool:
     return any(INDEX.has(txn, TOMBSTONE + record_id + tag(wallet)) for wallet in {author, txn.owner})
 
 
+def _restore_keys(txn: Txn, record: Record) -> list[bytes]:
+    restore = record.content(Restore)
+    about = record.log.scope[-1][:TAG_BYTES] + tag(record.author)
+    return [each + about + restore.supersede for each in set(restore.ids)] if restore else []
+
+
+# It follows the feed, because a release that ignores this kind may have stored the record.
+RESTORES = FeedIndex("restores", _restore_keys, {Kind.RESTORE})
+
+
+def _is_restored(txn: Txn, record: Record, entry: bytes) -> bool:
+    """A wallet's supersede of its own record is final, so that indexes can rely on it."""
+    if entry[:-8].endswith(tag(record.author)):
+        return False
+    supersede = feed.get(txn, seq_of(entry))
+    return supersede is not None and RESTORES.has(txn, entry[1:-8] + supersede.id)
+
+
+def _supersedes(txn: Txn, record: Record) -> list[bytes]:
+    """The entries of those that name a record from within its scope, and were not taken back."""
+    entries = list(INDEX.entries(txn, SUPERSEDE + record.id + record.log.scope[-1][:TAG_BYTES]))
+    return [each for each in entries if not _is_restored(txn, record, each)]
+
+
+def supersedes_of(txn: Txn, record: Record) -> list[tuple[Record, Supersede]]:
+    found = feed.get_many(txn, map(seq_of, _supersedes(txn, record)))
+    return [(each, body) for each in found if (body := each.content(Supersede))]
+
+
 def successors(txn: Txn, record_id: bytes, scope: scopes.Digests) -> Iterator[tuple[str, bytes]]:
-    """Each wallet that has superseded a record from within its scope, with the id that it put in its place."""
+    """Each wallet that has ever superseded a record from within its scope, with the id that it put in its place."""
     found = read(txn, SUPERSEDE + record_id + scope[-1][:TAG_BYTES], Supersede)
     return ((record.author, supersede.by) for record, supersede in found)
 
 
 def superseders(txn: Txn, record: Record) -> set[bytes]:
-    """The tags of the wallets that have superseded a record, from within its scope."""
-    prefix = SUPERSEDE + record.id + record.log.scope[-1][:TAG_BYTES]
-    return {entry[len(prefix) : -8] for entry in INDEX.entries(txn, prefix)}
+    """The tags of the wallets whose supersede of a record stands."""
+    return {entry[-8 - TAG_BYTES : -8] for entry in _supersedes(txn, record)}

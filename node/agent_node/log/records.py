@@ -29,6 +29,7 @@ class Kind(IntEnum):
     GRANT = 3
     UNGRANT = 4
     RECEIPT = 5
+    RESTORE = 6
     ERASURE_NOTICE = 10
     ERASURE_RECEIPT = 11
     ERASURE_REQUEST = 12

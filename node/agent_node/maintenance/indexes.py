@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from agent_node.access import controls
 from agent_node.accounts import sidecars
 from agent_node.agent import Agent
 from agent_node.calls import Call
@@ -39,6 +40,7 @@ class _SearchIndex:
 # An index that is missing here would keep a forgotten record's keys through a compaction.
 FOLLOWERS: tuple[Follower, ...] = (
     IDS,
+    controls.RESTORES,
     catalog.INDEX,
     reviews.INDEX,
     staleness.INDEX,

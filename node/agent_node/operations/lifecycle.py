@@ -132,7 +132,7 @@ def settle(
 ) -> Settled:
     """Keep one side of a conflict, and contradict the sides that disagree with it.
 
-    A teammate's side is replaced for the whole team, and that can't be undone.
+    A teammate's side is replaced for the whole team, and --undo brings it back for all.
     """
     agent, act = call.agent, settling.reopen if undo else settling.settle
     return agent.write(lambda txn: act(txn, agent.writer, id, as_list(over)))

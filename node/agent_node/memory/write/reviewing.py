@@ -1,10 +1,14 @@
 """Carries out the owner's verdict on a memory, or takes it back."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from agent_node.access import controls
+from agent_node.access.bodies import Restore
 from agent_node.agent import Agent
 from agent_node.errors import Refused
+from agent_node.log.records import Kind
 from agent_node.memory import catalog
 from agent_node.memory.entries import Entry
 from agent_node.memory.erase import cascade
@@ -14,6 +18,7 @@ from agent_node.memory.lifecycle.reviews import VERDICTS, Action, Review
 from agent_node.memory.views import Memory, view
 from agent_node.memory.write import remembering
 from agent_node.replica.writing import Writer
+from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 
 
@@ -43,7 +48,7 @@ def review(agent: Agent, id: str, action: Action, seen: Seen) -> Memory:
         entry = seen.require(txn, id)
         if upholds and statuses.is_superseded(txn, entry):
             raise Refused(
-                f"Memory {id} has been replaced by a later one. Review that one, or remember this again.",
+                "This memory has been replaced by a later one. Review that one, or remember this again.",
                 code="superseded",
             )
         pass_verdict(txn, agent.writer, entry, Review(entry.record.id, action, anchor))
@@ -78,35 +83,40 @@ def undo(txn: Txn, writer: Writer, entry: Entry) -> Entry:
     content, (record, verdict) = entry.content, own[-1]
     is_first_approval = [each for each in own if each.review.action in ("approve", "confirm")] == own[-1:]
     was_held = content.proposed or entry.record.author != txn.owner
-    displaced = _displaced_by(txn, entry) if is_first_approval and was_held else None
-    if displaced and displaced.record.author != txn.owner:
-        raise Refused(
-            "Approving this replaced a teammate's version, which only they can write again. Nothing was undone.",
-            code="superseded",
-        )
+    displaced = _displaced_by(txn, entry) if is_first_approval and was_held else []
     writer.forget(txn, [record])
     if verdict.action == "contradict" and entry.record.author == txn.owner:
         staleness.note_sightings(txn, writer, staleness.tools_named(content.anchor, content.source))
     if displaced and statuses.own_status(txn, entry) != "active":
-        cascade.reinstate(txn, writer, [displaced])
+        restore(txn, writer, displaced, entry)
+        latest = max(filter(partial(_was_in_use, txn), displaced), key=statuses.precedence, default=None)
+        if latest and latest.record.author == txn.owner:
+            cascade.reinstate(txn, writer, [latest])
     return entry
 
 
-def _displaced_by(txn: Txn, entry: Entry) -> Entry | None:
-    """The version of its key that was in use until the owner approved this one."""
-    content, successor = entry.content, (txn.owner, entry.record.id)
+def restore(txn: Txn, writer: Writer, versions: Sequence[Entry], successor: Entry) -> None:
+    """Brings back, for the whole team, those of teammates that the owner replaced with this successor."""
+    for version in (each.record for each in versions if each.record.author != txn.owner):
+        for supersede in _replacing(txn, version, successor):
+            writer.append(txn, version.log.scope, Kind.RESTORE, Restore(supersede.id, [version.id]))
 
-    def was_in_use(version: Entry) -> bool:
-        verdict = reviews.last_verdict(reviews.steps_of(txn, version), txn.owner)
-        return verdict in ("approve", "confirm") or not (verdict or version.content.proposed)
 
+def _replacing(txn: Txn, version: Record, successor: Entry) -> list[Record]:
+    found = controls.supersedes_of(txn, version)
+    return [record for record, body in found if (record.author, body.by) == (txn.owner, successor.record.id)]
+
+
+def _displaced_by(txn: Txn, entry: Entry) -> list[Entry]:
+    """The versions of its key that the owner replaced by approving this one."""
+    content = entry.content
     versions = [] if content.key is None else catalog.under(txn, catalog.of_key(content.scope, content.key))
-    displaced = (
-        each
-        for each in versions
-        if successor in controls.successors(txn, each.record.id, each.record.log.scope) and was_in_use(each)
-    )
-    return max(displaced, key=statuses.precedence, default=None)
+    return [each for each in list(versions) if _replacing(txn, each.record, entry)]
+
+
+def _was_in_use(txn: Txn, version: Entry) -> bool:
+    verdict = reviews.last_verdict(reviews.steps_of(txn, version), txn.owner)
+    return verdict in ("approve", "confirm") or not (verdict or version.content.proposed)
 
 
 def _anchor_now(agent: Agent, entry: Entry) -> str | None:

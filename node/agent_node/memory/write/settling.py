@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from agent_node.errors import InvalidInput, Refused
+from agent_node.errors import InvalidInput, Refused, changed
 from agent_node.memory import catalog
 from agent_node.memory.lifecycle import statuses
 from agent_node.memory.lifecycle.reviews import Review
@@ -14,7 +14,7 @@ from agent_node.store.transaction import Txn
 
 
 class Settled(Struct):
-    """`for_team` says that a teammate's side was replaced on every node of the team, which can't be undone."""
+    """`for_team` says that a teammate's side was replaced on every node of the team."""
 
     kept: str
     dropped: list[str]
@@ -43,6 +43,11 @@ def settle(txn: Txn, writer: Writer, id: str, sides: Sequence[str]) -> Settled:
 def reopen(txn: Txn, writer: Writer, id: str, dropped: Sequence[str]) -> Settled:
     if not dropped:
         raise InvalidInput("To undo, give each side that was dropped with --over.")
-    for each in dropped:
-        reviewing.undo(txn, writer, reviewing.Seen("superseded").require(txn, each))
-    return Settled(catalog.require(txn, id).record.id.hex(), [])
+    kept = catalog.require(txn, id)
+    if statuses.is_superseded(txn, kept):
+        raise changed("The side that you kept")
+    sides = [reviewing.Seen("superseded").require(txn, each) for each in dropped]
+    reviewing.restore(txn, writer, sides, kept)
+    for each in sides:
+        reviewing.undo(txn, writer, each)
+    return Settled(kept.record.id.hex(), [])

@@ -15,7 +15,6 @@ export async function judge(memory, action) {
 
 export async function keep(memory, sides) {
   const { kept: id, dropped, for_team } = await call("settle", { id: memory.id, over: sides.map((side) => side.id) });
-  const text = `Kept ${quoted(memory)} over ${count(dropped.length, "other side")}`;
-  if (for_team) return `${text}, for the whole team.`;
-  return { text: `${text}.`, undo: () => call("settle", { id, over: dropped, undo: true }).then(() => "Undone.") };
+  const text = `Kept ${quoted(memory)} over ${count(dropped.length, "other side")}${for_team ? ", for the whole team" : ""}.`;
+  return { text, undo: () => call("settle", { id, over: dropped, undo: true }).then(() => "Undone.") };
 }

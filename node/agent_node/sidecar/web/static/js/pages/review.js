@@ -116,7 +116,7 @@ function Queue({ pending }) {
 
   return html`
     <${Comparison} item=${item} decide=${decide} />
-    ${item.isConflict && html`<p class="muted small">The sides that disagree with the one you keep leave recall. A teammate's is replaced for the whole team, and that can't be undone.</p>`}
+    ${item.isConflict && html`<p class="muted small">The sides that disagree with the one you keep leave recall. A teammate's is replaced for the whole team.</p>`}
     <ul class="card flush queue" aria-label="Awaiting review" ref=${list}>
       ${items.map(
         ({ id, isConflict, memories: [memory] }, each) => html`
