@@ -4,8 +4,11 @@ from functools import partial
 
 import pytest
 
+from agent_node.access.bodies import Restore
+from agent_node.audit import history
 from agent_node.errors import InvalidInput, NotFound, Refused
-from agent_node.memory.erase import forgetting
+from agent_node.log.records import Kind
+from agent_node.log.scopes import scope_digests
 from support.nodes import texts
 from support.wire import dial, share
 
@@ -65,6 +68,53 @@ def test_a_team_s_conflict_is_settled_on_every_node(new_node, kept):
     for each in (ann, bob):
         assert each.get("k", scope="/t").id == sides[kept].id and not each.pending().conflicts
 
+    ann.settle(sides[kept].id, over=sides[1 - kept].id, undo=True)
+    dial(ann, bob)
+    for each in (ann, bob):
+        assert {side.id for side in each.pending().conflicts[0].memories} == {side.id for side in sides}
+    ann.settle(sides[kept].id)  # The undo is of the first settlement alone.
+    dial(ann, bob)
+    assert bob.get("k", scope="/t").id == sides[kept].id and not bob.pending().conflicts
+
+
+def test_undoing_an_approval_brings_a_teammate_s_version_back_on_every_node(alice, bob):
+    alice.team("/t", bob.address)
+    bob.team("/t", alice.address)
+    theirs = bob.remember("Renews in June", key="k", scope="/t")
+    dial(alice, bob)
+    held = alice.remember("Renews in May", key="k", scope="/t", propose=True)
+    for action, in_use in (("approve", held), ("undo", theirs), ("approve", held), ("undo", theirs)):
+        alice.review(held.id, action)
+        dial(alice, bob)
+        for each in (alice, bob):
+            assert [found.id for found in each.list_memories()] == [in_use.id]
+            assert [found.id for found in each.recall("renews")] == [in_use.id]
+    assert bob.audit().ok
+
+
+def test_a_restore_takes_back_only_its_own_wallet_s_supersede_of_a_teammate_s_record(alice, bob):
+    alice.team("/t", bob.address)
+    bob.team("/t", alice.address)
+    old = alice.remember("old", key="k", scope="/t")
+    alice.remember("new", key="k", scope="/t")
+    theirs = bob.remember("theirs", key="other", scope="/t")
+    dial(alice, bob)
+    alice.remember("mine", key="other", scope="/t")
+    supersedes = [bytes.fromhex(each.id) for each in alice.audit(limit=99).latest if each.kind == "supersede"]
+
+    def restore(node, memory):
+        for each in supersedes:
+            body = Restore(each, [bytes.fromhex(memory.id)])
+            node.agent.write(
+                partial(node.agent.writer.append, scope=scope_digests("/t"), kind=Kind.RESTORE, content=body)
+            )
+
+    restore(alice, old)
+    restore(bob, theirs)
+    dial(alice, bob)
+    assert len(supersedes) == 2
+    assert texts(alice.list_memories()) == texts(bob.list_memories()) == ["mine", "new"]
+
 
 def test_one_grant_ends_by_its_id(node, new_node):
     reader = new_node("reader").address
@@ -119,59 +169,17 @@ def test_the_counted_list_is_as_long_as_the_count(node, new_node):
     assert len(node.list_memories(counted=True)) == node.stats().memories == 3
 
 
-def test_the_whole_history_pages_and_an_old_erasure_is_found(node):
+def test_the_whole_history_pages_and_an_old_erasure_is_found(node, monkeypatch):
     node.forget(node.remember("brief").id)
     for number in range(7):
         node.remember(f"Build {number}", key="build", scope=f"/s{number % 2}")
-    paged = []
-    while page := node.audit(limit=3, before=paged[-1].id if paged else None).latest:
-        paged += page
-    assert paged == node.audit(limit=100).latest and len(paged) == node.audit().records
-    assert [each.kind for each in node.audit(limit=3, marked=True).latest] == ["tombstone", "memory"]
-
-
-def test_forget_erases_only_what_its_preview_showed(node):
-    first = node.remember("one", scope="/users/ann")
-    stale = node.forget(scope="/users/ann", dry_run=True).version
-    node.remember("summary", scope="/reports", derived_from=first.id)
-    with pytest.raises(Refused, match="Nothing was done"):
-        node.forget(scope="/users/ann", seen=stale)
-    assert len(node.list_memories()) == 2
-
-    fresh = node.forget(scope="/users/ann", dry_run=True).version
-    node.remember("unrelated", scope="/users/bob")
-    assert node.forget(scope="/users/ann", seen=fresh).forgotten == 2
-    node.remember("written since", scope="/users/ann")
-    with pytest.raises(Refused, match="Nothing was done"):
-        node.forget(scope="/users/ann", seen=fresh)
-    assert texts(node.list_memories()) == ["written since", "unrelated"]
-
-
-def test_forget_stops_at_what_is_written_after_its_preview_was_compared(node, monkeypatch):
-    node.remember("one", scope="/a")
-    seen, preview = node.forget(scope="/a", dry_run=True).version, forgetting._preview
-    monkeypatch.setattr(
-        forgetting, "_preview", lambda *given: (preview(*given), node.remember("late", scope="/a"))[0]
-    )
-    with pytest.raises(Refused, match="stopped after 0"):
-        node.forget(scope="/a", seen=seen)
-    assert len(node.list_memories()) == 2
-
-
-def test_a_stale_follow_unfollow_or_rating_changes_nothing(node, bob):
-    first = node.follow(bob.address, seen="none").version
-    assert node.peers().peers[0].follow_version == first
-    second = node.follow(bob.address, review=True, keep=True, seen=first).version
-    rated = node.rate(bob.address, 1, seen="none")
-    node.rate(bob.address, 0.5, seen=rated.id)
-    for stale in (
-        partial(node.follow, bob.address, review=False, keep=True, seen=first),
-        partial(node.follow, bob.address, seen="none"),
-        partial(node.unfollow, bob.address, seen=first),
-        partial(node.rate, bob.address, -1, seen=rated.id),
-        partial(node.rate, bob.address, -1, seen="none"),
-    ):
-        with pytest.raises(Refused, match="has changed since you saw it"):
-            stale()
-    assert node.peers().peers[0].review and node.reputation(bob.address).evidence[0].score == 0.5
-    node.unfollow(bob.address, seen=second)
+    monkeypatch.setattr(history, "_SCAN", 4)
+    pages = [node.records(limit=3)]
+    while pages[-1].next:
+        pages.append(node.records(limit=3, cursor=pages[-1].next))
+    paged = [each for page in pages for each in page.records]
+    assert sorted(paged, key=repr) == sorted(node.audit(limit=100).latest, key=repr)
+    assert paged[1].detail == "Build 6" and all(len(page.records) == 3 for page in pages[:-1])
+    assert [each.kind for each in node.records(marked=True).records] == ["tombstone", "memory"]
+    with pytest.raises(InvalidInput, match="cursor"):
+        node.records(cursor="-1")

@@ -105,7 +105,9 @@ def test_http_answers_every_mistake_with_an_error_object(sidecar, tmp_path):
         (413, post(sidecar, "remember", content=b" " * (16 * 2**20 + 1))),
     ]
     for status, reply in replies:
-        assert (reply.status_code, sorted(reply.json()["error"])) == (status, ["code", "message"]), reply.text
+        assert (reply.status_code, reply.json()["error"].keys() >= {"code", "message"}) == (status, True), (
+            reply.text
+        )
     assert not (tmp_path / "path").exists()
 
 

@@ -1,5 +1,6 @@
 """Starts Chromium under Playwright, and logs it in to a dashboard."""
 
+import json
 from contextlib import contextmanager
 
 import httpx
@@ -26,6 +27,14 @@ def launched(executable):
 def login_url(url, token):
     reply = httpx.post(f"{url}/ui/login", headers={"Authorization": f"Bearer {token}"}, trust_env=False)
     return reply.raise_for_status().json()["url"]
+
+
+def logged_in(url, token):
+    """A script that logs a new browser in as a link would, which saves loading the page twice."""
+    code = login_url(url, token).partition("=")[2]
+    granted = httpx.post(f"{url}/ui/session", json={"code": code}, trust_env=False).json()
+    stored = {"agent": granted["agent"], f"token {granted['agent']}": granted["token"]}
+    return f"if (location.port && !localStorage.agent) Object.assign(localStorage, {json.dumps(stored)});"
 
 
 def button(within, name):

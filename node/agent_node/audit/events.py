@@ -7,22 +7,26 @@ from agent_node.access import bodies
 from agent_node.audit.findings import Event
 from agent_node.erasure.records import Answer, ErasureReceipt, Request
 from agent_node.log.records import Kind
+from agent_node.log.scopes import scope_digests
 from agent_node.memory.entries import entry_of
 from agent_node.memory.erase.notices import Notice
 from agent_node.memory.lifecycle.reviews import Review
 from agent_node.memory.lifecycle.staleness import Sighting
 from agent_node.memory.lifecycle.traces import Activity, Trace
+from agent_node.replica import effects, proving
 from agent_node.social.interactions import is_sound, receipted_proof
 from agent_node.social.profiles import Profile
 from agent_node.social.ratings import Rating
 from agent_node.social.tips import Tip
 from agent_node.store.feed import Record
+from agent_node.store.transaction import Txn
 from agent_node.times import format_time
 
 T = TypeVar("T")
 Wording = Callable[[Record], str]
 
 _EXCERPT = 200
+_OWN_SCOPES = {scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public")}
 _FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
 _KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
 
@@ -61,6 +65,7 @@ _WORDINGS: dict[int, Wording] = {
     ),
     Kind.TOMBSTONE: _of(bodies.Tombstone, lambda it: f"forgets {len(it.ids):,} record(s)"),
     Kind.SUPERSEDE: _of(bodies.Supersede, lambda it: f"{_short(it.by)} replaces {len(it.ids):,} version(s)"),
+    Kind.RESTORE: _of(bodies.Restore, lambda it: f"brings back {len(it.ids):,} version(s) of teammates"),
     Kind.GRANT: _of(bodies.Grant, lambda it: f"lets {it.reader} read a scope"),
     Kind.UNGRANT: _of(bodies.Ungrant, lambda it: f"ends {len(it.ids):,} grant(s) to {it.reader}"),
     Kind.REVIEW: _of(Review, lambda it: f"{it.action} {_short(it.id)}"),
@@ -79,6 +84,19 @@ _WORDINGS: dict[int, Wording] = {
     Kind.RATING: _of(Rating, lambda it: f"rates {it.address} at {it.score:g}"),
     Kind.TIP: _of(Tip, lambda it: f"claims a tip to {it.address} in {it.tx}"),
 }
+
+
+def state_of(txn: Txn, record: Record) -> str:
+    if not record.counts:
+        return "excluded"
+    if proving.live_body(txn, record) is not None:
+        return "present"
+    return "withheld" if effects.is_withheld(txn, record) else "forgotten"
+
+
+def scope_name(record: Record) -> str | None:
+    """As far as the record itself tells it."""
+    return entry.content.scope if (entry := entry_of(record)) else _OWN_SCOPES.get(record.log.scope)
 
 
 def event_of(record: Record, state: str, scope: str | None) -> Event:

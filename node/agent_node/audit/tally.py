@@ -7,21 +7,18 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from agent_node import limits
-from agent_node.audit.events import event_of
+from agent_node.audit.events import event_of, scope_name
 from agent_node.audit.findings import Event
 from agent_node.audit.report import Audit, Counts, LogSummary, Problem, Signer, Witness
-from agent_node.log import scopes
 from agent_node.log.checkpoints import Checkpoint, Log, checkpoint_note
 from agent_node.log.cosignatures import Attestation, cosigned_note, cosigner_key
 from agent_node.log.records import Kind
-from agent_node.memory.entries import entry_of
 from agent_node.revocation import keyring
 from agent_node.store.feed import Record
 from agent_node.times import SECOND, format_time
 from agent_node_identity import Binding, Revocation
 
 _LISTED = 1_000
-_OWN_SCOPES = {scopes.scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public")}
 
 
 Place = tuple[int, int, bytes]
@@ -106,7 +103,6 @@ class Tally:
             id=log.id.hex(),
             author=log.address,
             node_key=log.node_key.hex(),
-            scope=_OWN_SCOPES.get(log.scope),
             checkpoint=checkpoint_note(log, checkpoint),
             verifier_key=log.verifier_key,
         )
@@ -172,9 +168,7 @@ class Tally:
             counts.unwitnessed += unwitnessed
         for counts in (signer, log):
             counts.first, counts.last = min(counts.first or first, first), max(counts.last or last, last)
-        if log.scope is None:
-            named = next(filter(None, (entry_of(each.record) for each in records)), None)
-            log.scope = named.content.scope if named else None
+        log.scope = log.scope or next(filter(None, (scope_name(each.record) for each in records)), None)
         self._add_witnesses(records, log.scope)
         listed = ((place_of(each.record), each) for each in records if self._is_listed(each))
         for place, found in heapq.nlargest(self._wanted, listed, key=itemgetter(0)):

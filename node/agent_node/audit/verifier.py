@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from agent_node import limits, times
 from agent_node.audit import loading, lone_records, stories
+from agent_node.audit.events import state_of
 from agent_node.audit.frames import BundleReader, ProofFrame, damage_first
 from agent_node.audit.report import Audit
 from agent_node.audit.tally import Found, Scrutiny, Tally
@@ -20,7 +21,7 @@ from agent_node.log.cosignatures import Attestation, check_attestation
 from agent_node.log.pages import Page, check_page, follow_page
 from agent_node.log.proofs import Fork
 from agent_node.log.records import record_id
-from agent_node.replica import acceptance, effects, proving, revocations, witnessed
+from agent_node.replica import acceptance, proving, revocations, witnessed
 from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.branches import Branch
@@ -47,14 +48,6 @@ class _Stretch(NamedTuple):
     said: list[Attestation]
 
 
-def _state(txn: Txn, record: Record) -> str:
-    if not record.counts:
-        return "excluded"
-    if proving.live_body(txn, record) is not None:
-        return "present"
-    return "withheld" if effects.is_withheld(txn, record) else "forgotten"
-
-
 def _stretch(txn: Txn, number: int, size: int) -> _Stretch | None:
     """A branch's records from a size to the next checkpoint. None at its end, or if it was dropped meanwhile."""
     if not branches.exists(txn, number) or (branch := Branch(txn, number)).size <= size:
@@ -63,7 +56,7 @@ def _stretch(txn: Txn, number: int, size: int) -> _Stretch | None:
     records = list(branch.records(size, checkpoint.size))
     binding = proving.binding_for(txn, log)
     keys = binding, revocations.revoking(txn, binding)
-    states = [_state(txn, record) for record in records]
+    states = [state_of(txn, record) for record in records]
     said = witnessed.covering(txn, branch, size, checkpoint.size)
     return _Stretch(
         log, branch.head.checkpoint, *keys, acceptance.fork_of(txn, log), checkpoint, records, states, said

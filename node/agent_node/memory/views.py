@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Generic, TypeVar, overload
 
 from msgspec import Struct, field
 
+from agent_node.access import controls
 from agent_node.memory import catalog
 from agent_node.memory.entries import Entry
-from agent_node.memory.lifecycle.statuses import Status, anchor_of, state_of
+from agent_node.memory.lifecycle.statuses import Status, anchor_of, circle, state_of
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
 
@@ -57,6 +58,7 @@ class Memory(Struct, kw_only=True):
     reviews: list[Verdict] = field(default_factory=list)
     corrects: str | None = None  # The id of the version that `correct` made this one from.
     corrected_by: str | None = None
+    replaced_by: str | None = None  # The id of what has superseded it.
     score: float | None = None
     explain: dict[str, float] | None = None
     passage: str | None = None  # Of a long text that `recall` found, the part that answers the query.
@@ -97,6 +99,18 @@ class Turns(Page[Memory]):
     turns: list[Memory]
     next: str | None = None
     notice: str | None = None
+    lessons: list[Memory] = field(default_factory=list)  # If asked for: what was derived from these turns.
+
+
+def _successor(txn: Txn, entry: Entry) -> str | None:
+    wallets, found = circle(txn, entry), controls.supersedes_of(txn, entry.record)
+    return next((body.by.hex() for record, body in found if record.author in wallets), None)
+
+
+def lessons_of(txn: Txn, turn: Memory) -> list[Memory]:
+    """Whatever their status. They lie in the turn's scope, so whoever may read it may read them."""
+    derived = catalog.derived_from(txn, bytes.fromhex(turn.id))
+    return [view(txn, each) for each in derived if not each.is_turn and each.content.scope == turn.scope]
 
 
 def view(txn: Txn, entry: Entry, is_new: bool = False) -> Memory:
@@ -124,6 +138,7 @@ def view(txn: Txn, entry: Entry, is_new: bool = False) -> Memory:
         conflicts=[each.record.id.hex() for each in state.conflicts],
         corrects=content.corrects.hex() if content.corrects else None,
         corrected_by=correction.record.id.hex() if correction else None,
+        replaced_by=_successor(txn, entry) if state.status == "superseded" else None,
         reviews=[
             Verdict(review.action, by.author, format_time(by.header.time))
             for by, review in state.steps[-_REVIEWS_SHOWN:]

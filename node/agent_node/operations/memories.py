@@ -1,5 +1,6 @@
 """Writing, reading and forgetting memories."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -15,7 +16,7 @@ from agent_node.memory.kinds import Decay, MemoryType
 from agent_node.memory.lifecycle import statuses, traces
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import select
-from agent_node.memory.views import Memories, Memory, Turns, view
+from agent_node.memory.views import Memories, Memory, Turns, lessons_of, view
 from agent_node.memory.write import correcting, drafts, policy, remembering
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -194,6 +195,9 @@ def turns(
     session: arg.Sessions = None,
     since: arg.Since = None,
     until: arg.Until = None,
+    lessons: Annotated[
+        bool, doc("Also give what was learned from these turns, whatever its status.")
+    ] = False,
     limit: arg.Limit = 100,
     cursor: arg.Cursor = None,
     run: arg.Run = None,
@@ -204,7 +208,10 @@ def turns(
     """
     selection = select(scope, None, None, session, since, until, "all", exclude=exclude, turns=True)
     page = listing.turns(call.agent, selection, limit, cursor)
-    traces.record(call.agent, run, (each.id for each in page.turns))
+    if lessons:
+        taught = (each for turn in page.turns for each in call.agent.read(partial(lessons_of, turn=turn)))
+        page.lessons = list({each.id: each for each in taught}.values())
+    traces.record(call.agent, run, (each.id for each in (*page.turns, *page.lessons)))
     return page
 
 

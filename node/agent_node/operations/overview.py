@@ -6,12 +6,15 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, Struct, field
 
 from agent_node import limits
+from agent_node.audit import history
+from agent_node.audit.history import Records
 from agent_node.calls import Call
 from agent_node.erasure import requests
 from agent_node.erasure.requests import Waiting
 from agent_node.log.scopes import parse_scope
 from agent_node.memory.erase import asked
-from agent_node.memory.query import counting, review_queue
+from agent_node.memory.query import counting, finding, review_queue
+from agent_node.memory.query.finding import Matches
 from agent_node.memory.query.stats import Stats, stats_of
 from agent_node.memory.views import Memory
 from agent_node.operations import arguments as arg
@@ -80,13 +83,35 @@ def scopes(
     return Scopes([ScopeSize(*each) for each in counts], next)
 
 
-@operation("read", "", "--scope /sales")
-def stats(call: Call, *, scope: Annotated[str, arg.doc("Only this scope and all below it.")] = "/") -> Stats:
+@operation("read", "ann", "acme --scope /sales", name="find-scope")
+def find_scope(
+    call: Call,
+    text: Annotated[str, arg.doc("A part of the name, in any letter case and with or without accents.")] = "",
+    *,
+    scope: Annotated[str, arg.doc("Look one level below this scope.")] = "/users",
+    limit: arg.Limit = 30,
+) -> Matches:
+    """Find a user, or any scope one level below another, by a part of its name.
+
+    It finds those that hold memories or conversations. With no text, it lists the latest in use.
+    """
+    return finding.find(call.agent, parse_scope(scope), text, limit)
+
+
+@operation("read", "", "--scope /sales --zone America/Los_Angeles")
+def stats(
+    call: Call,
+    *,
+    scope: Annotated[str, arg.doc("Only this scope and all below it.")] = "/",
+    zone: Annotated[
+        str | None, arg.doc("The time zone of the days, such as Europe/Paris. The default is UTC.")
+    ] = None,
+) -> Stats:
     """Count memories by type and author, in all and over time.
 
     Versions that their author has replaced are not counted.
     """
-    return stats_of(call.agent, scope)
+    return stats_of(call.agent, scope, zone)
 
 
 @operation("admin", "")
@@ -105,8 +130,25 @@ def pending(call: Call, *, limit: arg.Limit = 100) -> Pending:
     return Pending(proposed, [Conflict(each) for each in conflicts], more, to_forget[:limit], from_peers)
 
 
+@operation("admin", "", "--marked")
+def records(
+    call: Call,
+    *,
+    marked: Annotated[bool, arg.doc("Only erasures, and what is erased, withheld or excluded.")] = False,
+    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_RECORDS, description="The most to return.")] = 25,
+    cursor: arg.Cursor = None,
+) -> Records:
+    """List the signed records of every kind, the latest arrival first, with their witnessed times.
+
+    Each was verified when it came. `audit` verifies them all again.
+    """
+    return history.page(call.agent, limit, cursor, marked=marked)
+
+
 class OverviewVerbs:
+    records = records
     pending = pending
     provenance = provenance
     stats = stats
     scopes = scopes
+    find_scope = find_scope

@@ -1,13 +1,18 @@
-"""`scopes` and `stats`."""
+"""`scopes`, `find-scope` and `stats`."""
 
 import random
 import time
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from agent_node.errors import InvalidInput
+from agent_node.log.scopes import user_scope
 from agent_node.maintenance import chores
-from agent_node.memory.query import counting
+from agent_node.memory.query import counting, finding
+from support.chats import user
 from support.nodes import files_holding
 from support.wire import share
 
@@ -104,3 +109,41 @@ def test_the_indexes_catch_up_unasked_only_once_writes_have_paused(node, tmp_pat
     while chores.count_when_idle(node.agent):
         pass
     assert built() == [1_100, 1_100]
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Katmandu", "Pacific/Kiritimati", "UTC"])
+def test_days_are_those_of_the_zone_across_a_change_of_its_clocks(node, load, zone):
+    first = datetime(2025, 3, 7, tzinfo=UTC)
+    moments = [first + timedelta(minutes=14 * step, seconds=59) for step in range(450)]
+    load(node, [{"text": f"note {each}", "at": each.isoformat()} for each in moments])
+    expected = Counter(each.astimezone(ZoneInfo(zone)).date().isoformat() for each in moments)
+    assert {each.start: each.memories for each in node.stats(zone=zone).timeline} == expected
+    for at in ("0001-01-01", "9999-12-31T23:59"):
+        node.remember(at, at=at)
+    assert [each.start[:4] for each in node.stats(zone=zone).timeline] == ["0001", "2025", "9999"]
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "../zoneinfo", "America", "", "a" * 999])
+def test_an_unknown_zone_is_refused(node, zone):
+    with pytest.raises(InvalidInput, match="No time zone"):
+        node.stats(zone=zone)
+
+
+def test_a_user_is_found_by_a_part_of_the_id_even_with_only_a_conversation(node, monkeypatch):
+    def found(*text, **given):
+        return [(each.name, each.memories, each.turns) for each in node.find_scope(*text, **given).scopes]
+
+    monkeypatch.setattr(finding, "_SEEKS", 2)
+    for day, name in enumerate(["joanna", "ann", "José Ñ/1", "bob"], 1):
+        node.remember("note", scope=user_scope(name), at=f"2025-01-0{day}")
+    node.remember("deeper", scope="/users/ann/work", at="2024-01-01")
+    node.remember("no user's", scope="/users")
+    node.remember("elsewhere", scope="/annals")
+    node.learn([user("What time is it?")], scope="/users/Annie")
+    assert found("ANN") == [("ann", 2, 0), ("Annie", 0, 1), ("joanna", 1, 0)]
+    assert found("jose n") == found("Jos%C3%A9%20%C3%91%2F1") == [("José Ñ/1", 1, 0)]
+    assert found(limit=2) == [("Annie", 0, 1), ("bob", 1, 0)] and node.find_scope(limit=2).total == 5
+    assert found("ann", scope="/") == [("annals", 1, 0)]
+    assert node.stats().memories == 7
+    node.forget(scope="/users/ann")
+    assert found("ann") == [("Annie", 0, 1), ("joanna", 1, 0)]

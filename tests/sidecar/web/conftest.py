@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.browser import launched, login_url
+from support.browser import launched, logged_in
 from support.needs import program
 
 
@@ -18,22 +18,16 @@ def new_page(browser):
     contexts, faults = [], []
 
     def on_console(message):
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            faults.append(message.text)
-
-    def on_request(request):
-        if not request.url.startswith(("http://127.0.0.1:", "blob:", "file:")):
-            faults.append(request.url)
+        """A refusal by the API is no fault, and the policy reports any request to elsewhere here."""
+        is_reply = message.text.startswith("Failed to load resource")
+        is_missing = "404" in message.text and "/ui/static/" in message.location["url"]
+        if message.type == "error" and (is_missing or not is_reply):
+            faults.append(f"{message.text} {message.location['url']}")
 
     def make(**options):
-        contexts.append(browser.new_context(locale="en-US", timezone_id="UTC", **options))
+        contexts.append(browser.new_context(**{"locale": "en-US", "timezone_id": "UTC", **options}))
         page = contexts[-1].new_page()
         page.on("console", on_console)
-        page.on("request", on_request)
-        page.on(
-            "response",
-            lambda reply: "/ui/static/" in reply.url and reply.status >= 400 and faults.append(reply.url),
-        )
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         return page
@@ -56,8 +50,7 @@ def visit(new_page, sidecar):
 
     def open_page(place="", **options):
         page = new_page(**options)
-        page.goto(login_url(sidecar.url, sidecar.token))
-        page.get_by_role("heading", name="Overview").wait_for()
+        page.add_init_script(logged_in(sidecar.url, sidecar.token))
         page.goto(f"{sidecar.url}/#/{place}")
         return page
 

@@ -11,7 +11,7 @@ MARKUP = "<img src=x onerror=alert(1)><b id=injected>" + "W" * 40
 
 
 def test_markup_shows_as_text_and_long_words_fit_a_phone(node, peer, visit, sidecar):
-    fields = {"scope": f"/{MARKUP}", "key": MARKUP, "session": MARKUP, "metadata": {MARKUP: MARKUP}}
+    fields = {"scope": f"/users/{MARKUP}", "key": MARKUP, "session": MARKUP, "metadata": {MARKUP: MARKUP}}
     peer.profile(name=MARKUP, description=MARKUP, skill=MARKUP[:40], endpoint="javascript:alert(1)")
     peer.remember(f"{MARKUP} theirs", **fields)
     memory = node.remember(MARKUP, value=[MARKUP], source=MARKUP, **fields)
@@ -29,16 +29,18 @@ def test_markup_shows_as_text_and_long_words_fit_a_phone(node, peer, visit, side
         f"memories/{memory.id}",
         "prompt?q=injected",
         "runs",
-        f"runs?run={quote(MARKUP)}",
-        f"users?scope={quote(fields['scope'])}",
+        f"runs/{quote(MARKUP)}",
+        "users",
+        f"users/{quote(MARKUP)}",
         "review",
         "peers",
         f"peers/{peer.address}",
         "audit",
     ]
     for place in places:
+        page.goto(f"{sidecar.url}/#/memories/00000000")  # So that nothing of the page before is left.
+        expect(page.get_by_text("This memory is not here")).to_be_visible()
         page.goto(f"{sidecar.url}/#/{place}")
-        page.reload()
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator(".loading")).to_have_count(0)
         assert page.locator("#injected, main img, a[href^=javascript]").count() == 0, place

@@ -134,6 +134,7 @@ def test_the_timeline_marks_erasures_revocations_and_forks(node, new_node, visit
     expect(card(page, "Verdict")).to_contain_text("two histories")
     button(page, "Marked only").click()
     marks = card(page, "Signed history").locator(".badge")
-    assert sorted(marks.all_inner_texts()) == ["Erased", "Erasure", "Fork", "Revocation"]
+    expect(marks).to_have_text(["Fork", "Revocation", "Erasure", "Erased"])
+    expect(card(page, "Verdict")).to_contain_text("should revoke the key")
     button(page, "Compact now").click()
     expect(card(page, "Erasure pending")).to_be_hidden()

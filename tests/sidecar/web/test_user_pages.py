@@ -13,7 +13,7 @@ def test_a_user_is_found_read_exported_and_erased_with_receipts(node, peer, visi
     node.learn([user("I prefer short answers."), model("Understood, kestrel.")], scope="/users/ann")
     eventually(lambda: peer.list_memories(scope="/users/ann"))
     page = visit("users")
-    page.get_by_label("Find a user").fill("an")
+    page.get_by_label("Search").fill("an")
     page.get_by_title("/users/ann").click()
     expect(page.locator(".turn", has=page.locator(".lesson"))).to_contain_text("I prefer short answers.")
     with page.expect_download() as download:

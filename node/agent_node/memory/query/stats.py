@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta, tzinfo
 from typing import ClassVar, Literal
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
 from agent_node.agent import Agent
+from agent_node.errors import InvalidInput
 from agent_node.log.scopes import parse_scope
 from agent_node.memory.query import counting
 
@@ -31,7 +33,7 @@ class Bucket(Struct):
 
 
 class Stats(Struct, kw_only=True):
-    """`timeline` has a bucket for each `period`, in UTC, that holds a memory's `at`."""
+    """`timeline` has a bucket for each `period` that holds a memory's `at`."""
 
     memories: int
     types: dict[str, int]
@@ -49,13 +51,22 @@ def _bucket(start: str, counts: list[counting.DayCount]) -> Bucket:
     return Bucket(start, types.total(), dict(types.most_common()), dict(authors.most_common()))
 
 
-def stats_of(agent: Agent, scope: str) -> Stats:
-    counts = counting.by_day(agent, parse_scope(scope))
-    days = [each.day for each in counts] or [0]
+def _zone(name: str | None) -> tzinfo:
+    try:
+        return UTC if name is None else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput(
+            f"No time zone is named {name!r:.80}. Give one such as America/Los_Angeles.", argument="zone"
+        ) from None
+
+
+def stats_of(agent: Agent, scope: str, zone: str | None) -> Stats:
+    counts = counting.by_day(agent, parse_scope(scope), _zone(zone))
+    days = [each.day.toordinal() for each in counts] or [0]
     period, _, start_of = next(each for each in _PERIODS if max(days) - min(days) <= each[1])
     buckets = defaultdict(list)
     for each in counts:
-        buckets[start_of(date(1970, 1, 1) + timedelta(each.day))].append(each)
+        buckets[start_of(each.day)].append(each)
     whole = _bucket("", counts)
     return Stats(
         memories=whole.memories,

@@ -2,7 +2,6 @@
 
 import { connection, dropToken, token } from "./session.js";
 
-export const AUDIT_EVENTS = 500;
 const LOG_OUT_MS = 3000;
 
 /** `argument` names the field of a form that it is about. */
@@ -42,7 +41,7 @@ export const call = async (name, given = {}) => parseJson(await (await post(name
 
 /** With no file, it audits the store. */
 export const audit = async (file, given = {}) =>
-  (await post(`audit?${new URLSearchParams({ limit: AUDIT_EVENTS, ...given })}`, file)).json();
+  (await post(`audit?${new URLSearchParams(given)}`, file)).json();
 
 export async function download(fileName, given = {}) {
   const bundle = await (await post("export", JSON.stringify(given))).blob();

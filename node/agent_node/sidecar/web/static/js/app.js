@@ -12,8 +12,8 @@ import { PeerPage } from "./pages/peer.js";
 import { PeersPage } from "./pages/peers.js";
 import { PromptPage } from "./pages/prompt.js";
 import { ReviewPage } from "./pages/review.js";
-import { RunsPage } from "./pages/runs.js";
-import { UsersPage } from "./pages/users.js";
+import { RunPage, RunsPage } from "./pages/runs.js";
+import { UserPage, UsersPage } from "./pages/users.js";
 import { Toasts } from "./parts/actions.js";
 import { Badge, Copy, Copyable, Empty, Icon, Loaded, Notice } from "./parts/basics.js";
 import { closeDialog, Dialogs } from "./parts/dialog.js";
@@ -26,9 +26,9 @@ import { html, useLayoutEffect, useRef } from "./view.js";
 const PAGES = [
   { path: "", title: "Overview", icon: "layout-dashboard", list: OverviewPage },
   { path: "memories", title: "Memories", icon: "library", list: MemoriesPage, one: MemoryPage },
-  { path: "users", title: "Users", icon: "message-square", list: UsersPage },
+  { path: "users", title: "Users", icon: "message-square", list: UsersPage, one: UserPage },
   { path: "prompt", title: "Prompt", icon: "search", list: PromptPage },
-  { path: "runs", title: "Runs", icon: "file-check", list: RunsPage },
+  { path: "runs", title: "Runs", icon: "file-check", list: RunsPage, one: RunPage },
   { path: "review", title: "Review", icon: "inbox", list: ReviewPage },
   { path: "peers", title: "Peers", icon: "users", list: PeersPage, one: PeerPage },
   { path: "audit", title: "Audit", icon: "shield-check", list: AuditPage },

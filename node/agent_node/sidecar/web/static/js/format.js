@@ -5,6 +5,8 @@ const NUMBER = new Intl.NumberFormat();
 const DAY = new Intl.DateTimeFormat([], { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 
+export const ZONE = DAY.resolvedOptions().timeZone;
+
 export const number = (value) => NUMBER.format(value);
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
@@ -38,3 +40,8 @@ export const words = (memory) => memory.text || JSON.stringify(memory.value);
 
 export const cut = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
 export const quoted = (memory) => `“${cut(words(memory), 60)}”`;
+
+/** As `decodeURIComponent`, but a stray percent sign stays. */
+export const unescaped = (text) => new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("");
+
+export const lastSegment = (scope) => scope.split("/").at(-1);

@@ -12,7 +12,7 @@ const TURN_MS = 30;
 
 let awaited = 0; // First answers that the page's main content still lacks.
 
-async function mainContentShown() {
+export async function mainContentShown() {
   do await pause(TURN_MS);
   while (awaited);
 }

@@ -1,27 +1,24 @@
 // Keeps how far each place was scrolled, and goes back there once its content has come.
 
-const PATIENCE_MS = 3000;
 const positions = new Map();
-let shown;
 
 history.scrollRestoration = "manual";
-addEventListener("scroll", () => shown && positions.set(location.hash, scrollY), { passive: true });
+addEventListener("hashchange", ({ oldURL }) => positions.set(new URL(oldURL).hash, scrollY));
 
-/** Gives the function that stops the attempt. */
+/** It gives up when the owner takes over. Gives the function that stops the attempt. */
 export function restoreScroll() {
   const wanted = positions.get(location.hash) ?? 0;
   const growth = new ResizeObserver(attempt);
-  const timer = setTimeout(stop, PATIENCE_MS);
+  const listening = new AbortController();
   function stop() {
     growth.disconnect();
-    clearTimeout(timer);
-    shown = true;
+    listening.abort();
   }
   function attempt() {
     scrollTo(0, wanted);
     if (scrollY >= wanted - 1) stop();
   }
-  shown = false;
+  for (const name of ["wheel", "pointerdown", "keydown"]) addEventListener(name, stop, { signal: listening.signal });
   growth.observe(document.querySelector(".shell"));
   attempt();
   return stop;

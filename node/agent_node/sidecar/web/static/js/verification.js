@@ -4,6 +4,7 @@ import { audit } from "./api.js";
 import { cell, useCell } from "./cell.js";
 import { useKnown } from "./known.js";
 import { revision } from "./live.js";
+import { mainContentShown } from "./query.js";
 import { useEffect } from "./view.js";
 
 const RECORDS_KEPT_LIVE = 5000;
@@ -15,6 +16,7 @@ const latest = cell({});
 export async function verify() {
   if (latest.get().running) return;
   latest.set({ ...latest.get(), running: true });
+  await mainContentShown();
   const started = { at: new Date().toISOString(), revision: revision.get() };
   const answer = await audit().then(
     (data) => ({ data }),

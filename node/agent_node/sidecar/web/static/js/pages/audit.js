@@ -4,14 +4,15 @@ import { audit, call, download } from "../api.js";
 import { bytes, count, moment, number } from "../format.js";
 import { useKnown } from "../known.js";
 import { Action } from "../parts/actions.js";
-import { Badge, Card, Heading, Icon, Loaded, Notice, Time } from "../parts/basics.js";
+import { Badge, Card, Heading, Icon, Notice, Time } from "../parts/basics.js";
 import { Wallet } from "../parts/wallet.js";
 import { useVerification, verify } from "../verification.js";
 import { html, useLayoutEffect, useState } from "../view.js";
 import { Erasures } from "./erasures.js";
-import { Timeline } from "./timeline.js";
+import { BundleHistory, StoreHistory } from "./timeline.js";
 
 const PROBLEMS = 20;
+const BUNDLE_EVENTS = 1000;
 
 function Problem({ code, message, tone }) {
   if (code !== "fork") return html`<${Notice} tone=${tone}><p class="words">${message}</p><//>`;
@@ -47,6 +48,15 @@ const Verdict = ({ report, subject, children }) => html`
     ${report.warnings.slice(0, PROBLEMS).map((warning) => html`<${Problem} ...${warning} tone="warn" />`)}
   </section>`;
 
+const Unchecked = ({ error, subject }) =>
+  error
+    ? html`<${Notice} tone="bad">${error.message}<//>`
+    : html`
+    <section class="card verdict" aria-label="Verdict" role="status">
+      <${Icon} name="clock" />
+      <div><h2>Verifying <bdi>${subject}</bdi>…</h2><p class="muted">Every record is read and hashed again.</p></div>
+    </section>`;
+
 const Signers = ({ signers }) => html`
   <${Card} title="Signers">
     <ul class="lines">
@@ -60,6 +70,7 @@ const Signers = ({ signers }) => html`
           <div class="about">
             <span>Key <code title=${signer.node_key}>${signer.node_key.slice(0, 12)}</code></span>
             <span>${count(signer.records, "record")}</span>
+            <span>Bound <${Time} at=${signer.bound} /></span>
           </div>
         </li>`,
       )}
@@ -101,7 +112,7 @@ function Drop({ onFile }) {
 async function auditFile(file) {
   // The API takes an empty body, or {}, as a request to audit the store.
   if (file.size <= 4) throw new Error(`${file.name} is too short to be a bundle. Export it again.`);
-  return audit(file);
+  return audit(file, { limit: BUNDLE_EVENTS });
 }
 
 async function compact() {
@@ -109,7 +120,7 @@ async function compact() {
   return `Compacted from ${bytes(bytes_before)} to ${bytes(bytes_after)}.`;
 }
 
-export function AuditPage() {
+export function AuditPage({ params }) {
   const {
     status: { data: status },
   } = useKnown();
@@ -126,6 +137,7 @@ export function AuditPage() {
   }
   const query = bundle ?? store;
   const report = query.data;
+  const marked = params.show === "marked";
   const fileName = `${status.name ?? status.address}-${new Date().toISOString().slice(0, 10)}.bundle`;
   return html`
     <${Heading} title="Audit" about="Every record, checked back to a wallet's signature.">
@@ -136,7 +148,8 @@ export function AuditPage() {
       }
       <${Action} class="primary" icon="download" work=${() => download(fileName)}>Download bundle<//>
     <//>
-    <${Loaded} query=${query}>${() => html`
+    ${!report && html`<${Unchecked} error=${query.error} subject=${bundle?.name ?? count(status.records, "record")} />`}
+    ${report && html`
       <${Verdict} report=${report} subject=${bundle?.name ?? "This store"}>
         ${
           !bundle
@@ -146,16 +159,18 @@ export function AuditPage() {
               : "A bundle that fails any check is refused whole."
         }
       <//>`}
-    <//>
     ${
       report && query.stale &&
       html`
       <${Notice} tone="warn">
-        The store has changed since this check. Its history is hidden, because it may show what has since been forgotten.${store.running ? "" : " Choose Verify again."}
+        The store has changed since this check, so the verdict and its counts are out of date.${store.running ? "" : " Choose Verify again."}
       <//>`
     }
     <div class="columns wide-first reversed">
-      <div>${report && !query.stale && (report.ok || report.records > 0) && html`<${Timeline} report=${report} stored=${!bundle} />`}</div>
+      <div>
+        ${!bundle && html`<${StoreHistory} report=${report} marked=${marked} />`}
+        ${bundle && report?.records > 0 && html`<${BundleHistory} report=${report} marked=${marked} />`}
+      </div>
       <div class="stack">
         <${Drop} onFile=${check} />
         ${

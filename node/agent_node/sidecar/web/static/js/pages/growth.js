@@ -63,6 +63,7 @@ export function Growth({ stats }) {
   const series = seriesOf(stats, by, useKnown());
   const buckets = new Map(stats.timeline.map((bucket) => [bucket.start, bucket[by]]));
   const days = starts(stats);
+  // The node has counted by the owner's days. A bare date parses as midnight in UTC, and so is printed there.
   const dates = new Intl.DateTimeFormat([], { ...PERIODS[stats.period][0], timeZone: "UTC" });
   const data = {
     labels: days.map((day) => dates.format(new Date(day))),
@@ -76,7 +77,7 @@ export function Growth({ stats }) {
   };
   const choice = html`<${Segments} label="Split by" options=${{ types: "By type", authors: "By author" }} value=${by} onChange=${setBy} />`;
   return html`
-    <${Card} title="Memories each ${stats.period}, in UTC" aside=${choice}>
+    <${Card} title="Memories each ${stats.period}" aside=${choice}>
       <${Chart} type="bar" data=${data} options=${OPTIONS} label="Memories each ${stats.period}. The totals follow." />
       <ul class="legend">
         ${series.map(

@@ -9,7 +9,7 @@ import { MemoriesById, MemoryItem, Status } from "../parts/memory.js";
 import { Paged } from "../parts/paged.js";
 import { Wallet } from "../parts/wallet.js";
 import { useQuery } from "../query.js";
-import { link } from "../route.js";
+import { cameFrom, link, linkTo } from "../route.js";
 import { judge } from "../verdicts.js";
 import { html } from "../view.js";
 import { Correct, Forget } from "./memory-forms.js";
@@ -80,7 +80,7 @@ function Influence({ id }) {
         runs.length
           ? html`
           <ul class="lines">
-            ${runs.slice(0, RUNS).map((run) => html`<li key=${run}><a class="words" href=${link("runs", { run })}>${run}</a></li>`)}
+            ${runs.slice(0, RUNS).map((run) => html`<li key=${run}><a class="words" href=${linkTo("runs", run)}>${run}</a></li>`)}
             ${runs.length > RUNS && html`<li class="muted">And ${runs.length - RUNS} more: see <code>agent-node trace ${id.slice(0, 12)}</code>.</li>`}
           </ul>`
           : html`<p class="muted">None so far. A read is traced when it is given <code>--run</code>.</p>`}
@@ -93,7 +93,7 @@ function Shown({ memory }) {
   const provenance = useQuery("provenance", { id });
   const isRecordOfEvent = memory.type === "turn" || scope.startsWith("/.with/");
   const isCorrectable = memory.author === useKnown().me && status !== "superseded" && !isRecordOfEvent;
-  const forgetting = { selector: { id }, versions: key && { key, scope } };
+  const forgetting = { selector: { id }, versions: key && { key, scope }, after: () => location.assign(cameFrom().href) };
   return html`
     <${Heading} title="Memory">
       <${Verdicts} memory=${memory} />
@@ -113,6 +113,7 @@ function Shown({ memory }) {
           <${Card} title="In conflict with" aside=${html`<a href=${link("review")}>Settle it</a>`}><${MemoriesById} ids=${conflicts} /><//>`
         }
         ${memory.corrected_by && html`<${Card} title="Corrected to"><${MemoriesById} ids=${[memory.corrected_by]} /><//>`}
+        ${!memory.corrected_by && memory.replaced_by && html`<${Card} title="Replaced by"><${MemoriesById} ids=${[memory.replaced_by]} /><//>`}
         ${memory.corrects && html`<${Card} title="Corrected from"><${MemoriesById} ids=${[memory.corrects]} /><//>`}
         ${key && html`<${Card} title="Versions"><${Versions} memory=${memory} /><//>`}
         <${Card} title="Confidence over time">
@@ -131,7 +132,7 @@ function Shown({ memory }) {
 export function MemoryPage({ item }) {
   const query = useQuery("show", { id: item });
   return html`
-    <${Back} page="memories" />
+    <${Back} />
     ${
       query.error?.code === "not_found"
         ? html`<div class="card"><${Empty} icon="eraser" title="This memory is not here" about="It has been forgotten or has expired, or its author no longer shares it." /></div>`

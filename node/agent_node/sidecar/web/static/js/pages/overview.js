@@ -1,6 +1,6 @@
 // The Overview page: how much the agent knows, and what needs its owner.
 
-import { bytes, count, number } from "../format.js";
+import { bytes, count, number, ZONE } from "../format.js";
 import { erasuresAsked, useKnown, waiting } from "../known.js";
 import { Card, Copyable, Empty, Heading, Loaded, Time } from "../parts/basics.js";
 import { Opener } from "../parts/dialog.js";
@@ -92,7 +92,7 @@ function Queue({ pending }) {
 
 export function OverviewPage() {
   const { peers, pending } = useKnown();
-  const stats = useQuery("stats");
+  const stats = useQuery("stats", { zone: ZONE });
   return html`
     <${Heading} title="Overview" about="What this agent knows, and what needs you." />
     <${Tiles} stats=${stats.data} />

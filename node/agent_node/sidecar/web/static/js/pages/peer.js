@@ -118,6 +118,6 @@ export function PeerPage({ item }) {
   const profile = useQuery("profile", { address: item });
   const { peers } = useKnown();
   return html`
-    <${Back} page="peers" />
+    <${Back} />
     <${Loaded} query=${peers.data ? profile : peers}>${(data) => html`<${Shown} profile=${data} />`}<//>`;
 }

@@ -3,11 +3,11 @@
 import { audit, download } from "../api.js";
 import { capital, count, cut, moment, number } from "../format.js";
 import { Action } from "../parts/actions.js";
-import { Badge, Card, Empty, Heading, Icon, Loaded, Notice } from "../parts/basics.js";
+import { Back, Badge, Card, Empty, Heading, Loaded, Notice } from "../parts/basics.js";
 import { Search } from "../parts/search.js";
 import { Wallet, Witnessed } from "../parts/wallet.js";
 import { useLive, useQuery } from "../query.js";
-import { link } from "../route.js";
+import { link, linkTo } from "../route.js";
 import { html } from "../view.js";
 
 const SHOWN = 100;
@@ -30,8 +30,8 @@ const Step = ({ step: { role, id, at, text, to, record, receipt } }) => html`
     </div>
   </li>`;
 
-const Run = ({ run }) => html`
-  <a class="back" href=${link("runs")}><${Icon} name="arrow-left" /> Runs</a>
+export const RunPage = ({ item: run }) => html`
+  <${Back} />
   <${Heading} title=${html`<bdi>${run}</bdi>`} about="Its proof holds these records and no others, and anyone can audit it.">
     <${Action} class="primary" icon="download" work=${() => download(`${run}.bundle`, { run })}>Download proof<//>
   <//>
@@ -48,16 +48,13 @@ function Runs({ runs, typed }) {
   }
   return html`
     <ul class="card lines" aria-label="Runs">
-      ${matches.slice(0, SHOWN).map((run) => html`<li key=${run}><a class="words" href=${link("runs", { run })}>${run}</a></li>`)}
+      ${matches.slice(0, SHOWN).map((run) => html`<li key=${run}><a class="words" href=${linkTo("runs", run)}>${run}</a></li>`)}
       ${matches.length > SHOWN && html`<li class="muted">And ${number(matches.length - SHOWN)} more. Type a part of the name.</li>`}
-      ${!matches.length && html`<li class="muted">No recent run has that in its name. <a href=${link("runs", { run: typed })}>Look it up exactly</a></li>`}
+      ${!matches.length && html`<li class="muted">No recent run has that in its name. <a href=${linkTo("runs", typed)}>Look it up exactly</a></li>`}
     </ul>`;
 }
 
-const RunList = ({ typed }) => html`
+export const RunsPage = ({ params: { q: typed = "" } }) => html`
   <${Heading} title="Runs" about="What each run was given and what it did. The latest come first." />
   <${Search} query=${typed} placeholder="Find a run by name" />
   <${Loaded} query=${useQuery("trace")}>${({ runs }) => html`<${Runs} runs=${runs} typed=${typed.trim()} />`}<//>`;
-
-export const RunsPage = ({ params: { run, q = "" } }) =>
-  run ? html`<${Run} key=${run} run=${run} />` : html`<${RunList} typed=${q} />`;

@@ -1,8 +1,8 @@
 // The tree of scopes. A level is fetched when it is opened.
 
-import { number } from "../format.js";
+import { lastSegment, number, unescaped } from "../format.js";
 import { Icon, Loaded } from "../parts/basics.js";
-import { ScopeFinder } from "../parts/scope-finder.js";
+import { Matches } from "../parts/scope-finder.js";
 import { useQuery } from "../query.js";
 import { adjust } from "../route.js";
 import { html, useEffect, useState } from "../view.js";
@@ -23,11 +23,27 @@ function Level({ parent, chosen }) {
           ${parent === "/" && html`<li>${top ? html`<${Choice} scope="/" label="All scopes" total=${top.total} chosen=${chosen} />` : NONE}</li>`}
           ${
             next
-              ? html`<li><${ScopeFinder} parent=${parent} label="Find among ${number(top.children)}" onPick=${(scope) => adjust({ scope })} /></li>`
+              ? html`<li><${Finder} top=${top} chosen=${chosen} /></li>`
               : below.map((size) => html`<${Branch} key=${size.scope} size=${size} chosen=${chosen} />`)
           }
         </ul>`;
     }}<//>`;
+}
+
+function Finder({ top, chosen }) {
+  const [typed, setTyped] = useState("");
+  const label = `Find among ${number(top.children)}`;
+  return html`
+    <div class="stack tight">
+      <input type="search" aria-label=${label} placeholder=${label} value=${typed} onInput=${(event) => setTyped(event.target.value)} />
+      ${
+        typed.trim() &&
+        html`
+        <${Matches} parent=${top.scope} text=${typed} none="None has that in its name.">
+          ${({ scope, name, memories }) => html`<${Choice} scope=${scope} label=${name} total=${memories} chosen=${chosen} />`}
+        <//>`
+      }
+    </div>`;
 }
 
 const Choice = ({ scope, label, total, chosen }) => html`
@@ -49,7 +65,7 @@ function Branch({ size: { scope, total, children }, chosen }) {
             <${Icon} name="chevron-right" />
           </button>`
         }
-        <${Choice} scope=${scope} label=${scope.split("/").at(-1)} total=${total} chosen=${chosen} />
+        <${Choice} scope=${scope} label=${unescaped(lastSegment(scope))} total=${total} chosen=${chosen} />
       </div>
       ${open && children > 0 && html`<${Level} parent=${scope} chosen=${chosen} />`}
     </li>`;

@@ -1,12 +1,11 @@
-// An audit's signed history, newest first, with forks, revocations and erasures marked.
+// The signed history of the store or of a bundle, newest first, with forks, revocations and erasures marked.
 
-import { audit, AUDIT_EVENTS } from "../api.js";
-import { capital, count, moment, short } from "../format.js";
-import { Action, tell } from "../parts/actions.js";
-import { Badge, Card, Segments } from "../parts/basics.js";
+import { capital, count, moment, number, short } from "../format.js";
+import { Badge, Card, Notice, Segments } from "../parts/basics.js";
+import { Paged } from "../parts/paged.js";
 import { Wallet, Witnessed } from "../parts/wallet.js";
-import { link } from "../route.js";
-import { html, useEffect, useState } from "../view.js";
+import { adjust, link } from "../route.js";
+import { html, useState } from "../view.js";
 
 const STEP = 25;
 const STATES = {
@@ -28,10 +27,12 @@ const ERASURE = { mark: "Erasure", tone: "info", icon: "eraser" };
 
 const shortened = (text) => text.replace(/\w{26,}/g, short);
 
-function eventsOf({ logs, signers }, latest) {
+const withMark = (event) => ({ ...event, ...(STATES[event.state] ?? (event.kind === "tombstone" && ERASURE)) });
+
+/** What an audit found of logs and keys, which no one record shows. */
+function findings({ logs, signers }) {
   const key = (signer) => `Node key ${signer.node_key.slice(0, 12)}`;
-  const events = [
-    ...latest.map((event) => ({ ...event, ...(STATES[event.state] ?? (event.kind === "tombstone" && ERASURE)) })),
+  return [
     ...logs
       .filter((log) => log.forked)
       .map((log) => ({
@@ -44,12 +45,6 @@ function eventsOf({ logs, signers }, latest) {
         icon: "git-fork",
         detail: `${key(log)} signed two histories of one log. Both are kept.`,
       })),
-    ...signers.map((signer) => ({
-      time: signer.bound,
-      author: signer.address,
-      kind: "binding",
-      detail: `${key(signer)} is bound to the wallet.`,
-    })),
     ...signers
       .filter((signer) => signer.revoked)
       .map((signer) => ({
@@ -62,7 +57,6 @@ function eventsOf({ logs, signers }, latest) {
         detail: `${key(signer)} is revoked, which excludes ${count(signer.excluded, "record")}.`,
       })),
   ];
-  return events.sort((one, other) => new Date(other.time) - new Date(one.time));
 }
 
 /** A review or a replacement names a memory by the start of its id. */
@@ -88,41 +82,41 @@ function Event({ event, stored }) {
     </li>`;
 }
 
-/** A report lists only the latest records. Each older page of the store takes another audit. */
-function useOlder(report, marked) {
-  const [state, setState] = useState({});
-  const first = { events: [], complete: report.records <= report.latest.length };
-  const { events, complete } = state.report === report && state.marked === marked ? state : first;
-  async function fetchMore() {
-    const { latest } = await audit(undefined, { marked, before: (events.at(-1) ?? report.latest.at(-1)).id });
-    setState({ report, marked, events: [...events, ...latest], complete: latest.length < AUDIT_EVENTS });
-  }
-  return { events, complete, fetchMore };
-}
+const History = ({ marked, children }) => html`
+  <${Card} title="Signed history" aside=${html`
+    <${Segments} label="Show" options=${{ "": "Everything", marked: "Marked only" }} value=${marked ? "marked" : ""} onChange=${(show) => adjust({ show })} />`}>
+    <div class="stack">
+      ${children}
+      <p class="muted small">Times are each author's claim, unless a witness vouches for them.</p>
+    </div>
+  <//>`;
 
-export function Timeline({ report, stored }) {
-  const [filter, setFilter] = useState("all");
+/** It follows the store live, so it never shows what has been forgotten. `report` is the last audit, if any. */
+export const StoreHistory = ({ report, marked }) => html`
+  <${History} marked=${marked}>
+    <ol class="timeline">
+      ${report && findings(report).map((event) => html`<${Event} event=${event} />`)}
+      <${Paged} key=${marked} name="records" given=${{ marked, limit: STEP }} items=${(page) => page.records}
+        empty=${html`<span class="muted">${marked ? "No record is erased, withheld or excluded." : "Nothing is signed yet. Each memory, grant and erasure will show here."}</span>`}>
+        ${(event) => html`<${Event} key=${event.id} event=${withMark(event)} stored />`}
+      <//>
+    </ol>
+  <//>`;
+
+export function BundleHistory({ report, marked }) {
   const [shown, setShown] = useState(STEP);
-  const marked = filter === "marked";
-  const older = useOlder(report, marked);
-  const canFetch = stored && !older.complete;
-  useEffect(() => void (marked && canFetch && older.fetchMore().catch((error) => tell(error.message, "bad"))), [report, marked]);
-  const events = eventsOf(report, [...report.latest, ...older.events]).filter((event) => !marked || event.mark);
-  const choice = html`<${Segments} label="Show" options=${{ all: "Everything", marked: "Marked only" }} value=${filter} onChange=${setFilter} />`;
+  const events = [...findings(report), ...report.latest.map(withMark)].filter((event) => !marked || event.mark);
   return html`
-    <${Card} title="Signed history" aside=${choice}>
-      <div class="stack">
-        <ol class="timeline">${events.slice(0, shown).map((event) => html`<${Event} event=${event} stored=${stored} />`)}</ol>
-        ${!events.length && older.complete && html`<p class="muted">${marked ? "No fork, revocation or erasure." : "Nothing is signed yet. Each memory, grant and erasure will show here."}</p>`}
-        ${
-          events.length > shown
-            ? html`<div class="more"><button type="button" onClick=${() => setShown(shown + 4 * STEP)}>Show more</button></div>`
-            : canFetch && html`<div class="more"><${Action} work=${older.fetchMore}>Look further back<//></div>`
-        }
-        <p class="muted small">
-          Times are each author's claim, unless a witness vouches for them.
-          ${!older.complete && " Older records are not listed here. The verdict covers all."}
-        </p>
-      </div>
+    <${History} marked=${marked}>
+      ${
+        report.records > report.latest.length &&
+        html`
+        <${Notice} tone="warn">
+          Only the latest ${number(report.latest.length)} of its ${number(report.records)} records are listed. The verdict and its counts cover them all.
+        <//>`
+      }
+      <ol class="timeline">${events.slice(0, shown).map((event) => html`<${Event} event=${event} />`)}</ol>
+      ${!events.length && html`<p class="muted">None to list.</p>`}
+      ${events.length > shown && html`<div class="more"><button type="button" onClick=${() => setShown(shown + 4 * STEP)}>Show more</button></div>`}
     <//>`;
 }

@@ -1,26 +1,26 @@
 // The Users page: one end user's conversations, each lesson beside the words that taught it, and their erasure.
 
 import { download } from "../api.js";
-import { cut, moment } from "../format.js";
+import { count, cut, lastSegment, moment, unescaped } from "../format.js";
 import { Action } from "../parts/actions.js";
-import { Badge, Card, Heading, Icon, Loaded, Notice } from "../parts/basics.js";
+import { Back, Badge, Card, Heading } from "../parts/basics.js";
 import { Opener } from "../parts/dialog.js";
-import { Excerpt, MemoryItem, Status } from "../parts/memory.js";
+import { Excerpt, MemoriesById, MemoryItem, Status } from "../parts/memory.js";
 import { Paged } from "../parts/paged.js";
-import { ScopeFinder } from "../parts/scope-finder.js";
-import { useQuery } from "../query.js";
-import { adjust, go, link } from "../route.js";
+import { Matches } from "../parts/scope-finder.js";
+import { Search } from "../parts/search.js";
+import { adjust, link, linkTo } from "../route.js";
 import { html } from "../view.js";
 import { Erasures } from "./erasures.js";
 import { Forget } from "./memory-forms.js";
 
-const LESSONS = 1000;
 const TURN_CHARACTERS = 2000;
 
 const Lesson = ({ memory }) => html`
   <div class="lesson">
     <${Excerpt} memory=${memory} />
     <div class="about"><${Badge}>${memory.type}<//><${Status} status=${memory.status} /></div>
+    ${memory.replaced_by && html`<div class="since"><span class="muted small">Replaced by</span><${MemoriesById} ids=${[memory.replaced_by]} /></div>`}
   </div>`;
 
 const Turn = ({ turn, lessons }) => html`
@@ -38,21 +38,19 @@ const Turn = ({ turn, lessons }) => html`
   </li>`;
 
 const Conversations = ({ scope }) => html`
-  <${Loaded} query=${useQuery("list", { scope, status: "all", limit: LESSONS })}>${({ memories, next }) => html`
-    ${next && html`<${Notice} tone="warn">This user has many memories, so older turns may show without their lessons.<//>`}
-    <ul class="lines">
-      <${Paged} name="turns" given=${{ scope, limit: 50 }} items=${(page) => page.turns}
-        empty=${html`<span class="muted">None is kept.</span>`}>
-        ${(turn) => html`<${Turn} key=${turn.id} turn=${turn} lessons=${memories.filter((each) => each.derived_from.includes(turn.id))} />`}
-      <//>
-    </ul>`}
-  <//>`;
+  <ul class="lines">
+    <${Paged} name="turns" given=${{ scope, lessons: true, limit: 50 }} items=${(page) => page.turns}
+      empty=${html`<span class="muted">None is kept.</span>`}>
+      ${(turn, { lessons }) => html`
+        <${Turn} key=${turn.id} turn=${turn} lessons=${lessons.filter((each) => each.derived_from.includes(turn.id))} />`}
+    <//>
+  </ul>`;
 
-function User({ scope, erasure }) {
-  const name = scope.split("/").at(-1);
+export function UserPage({ item, params: { erasure } }) {
+  const [scope, name] = [`/users/${item}`, unescaped(item)];
   const forgetting = { selector: { scope }, after: (done) => adjust({ erasure: done.erasure }) };
   return html`
-    <a class="back" href=${link("users")}><${Icon} name="arrow-left" /> Users</a>
+    <${Back} />
     <${Heading} title=${html`<bdi>${name}</bdi>`} about=${html`All that is kept in <bdi>${scope}</bdi>.`}>
       <a class="button" href=${link("prompt", { scope })}>Try a prompt</a>
       <${Action} icon="download" work=${() => download(`${name}.jsonl`, { scope, format: "jsonl" })}>Export<//>
@@ -71,12 +69,19 @@ function User({ scope, erasure }) {
     </div>`;
 }
 
-export const UsersPage = ({ params: { scope, erasure } }) =>
-  scope
-    ? html`<${User} key=${scope} scope=${scope} erasure=${erasure} />`
-    : html`
-    <${Heading} title="Users" about="Each end user has a scope under /users. See what they said and taught, export it, or erase it." />
-    <div class="columns wide-first">
-      <div class="card"><${ScopeFinder} parent="/users" label="Find a user by id" onPick=${(picked) => go("users", { scope: picked })} /></div>
-      <${Erasures} />
-    </div>`;
+export const UsersPage = ({ params: { q: typed = "" } }) => html`
+  <${Heading} title="Users" about="Each end user has a scope under /users. See what they said and taught, export it, or erase it." />
+  <div class="columns wide-first">
+    <div class="stack tight">
+      <${Search} query=${typed} placeholder="Find a user by any part of their id" />
+      <div class="card users">
+        <${Matches} parent="/users" text=${typed} none=${typed.trim() ? "No user has that in their id." : "No user has a memory or a conversation here yet."}>
+          ${({ scope, name, memories, turns }) => html`
+            <a class="button choice" title=${scope} href=${linkTo("users", lastSegment(scope))}>
+              <bdi>${name}</bdi><span class="muted small">${count(memories, "memory", "memories")}, ${count(turns, "turn")}</span>
+            </a>`}
+        <//>
+      </div>
+    </div>
+    <${Erasures} />
+  </div>`;

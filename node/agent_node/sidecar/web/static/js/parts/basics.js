@@ -1,7 +1,7 @@
 // The small parts that every page is made of.
 
-import { ago, capital, moment } from "../format.js";
-import { lastList, link } from "../route.js";
+import { ago, capital, cut, moment } from "../format.js";
+import { cameFrom } from "../route.js";
 import { html, useEffect, useState } from "../view.js";
 
 export const Icon = ({ name }) =>
@@ -21,10 +21,9 @@ export const Heading = ({ title, about, children }) => html`
     <div class="row">${children}</div>
   </header>`;
 
-/** Leads to the list that the owner came from, as it was left, or else to `page`. */
-export function Back({ page }) {
-  const list = lastList.get() ?? { page, href: link(page) };
-  return html`<a class="back" href=${list.href}><${Icon} name="arrow-left" /> ${capital(list.page || "overview")}</a>`;
+export function Back() {
+  const { page, item, href } = cameFrom();
+  return html`<a class="back" href=${href}><${Icon} name="arrow-left" /> <bdi>${item ? cut(item, 40) : capital(page || "overview")}</bdi></a>`;
 }
 
 export const Card = ({ title, aside, children }) => html`

@@ -22,7 +22,7 @@ export function Paged(props) {
   return html`
     ${!cursor && page.notice && html`<li><${Notice} tone="warn">${page.notice}<//></li>`}
     ${!cursor && !listed.length && empty && html`<li>${empty}</li>`}
-    ${listed.map(draw)}
+    ${listed.map((item) => draw(item, page))}
     ${
       page.next &&
       (more
