@@ -137,3 +137,29 @@ def test_any_block_keeps_its_budget_and_its_shape(written, budget):
     assert count_tokens(block.text) <= budget
     assert len(block.text.splitlines()) == (len(block.ids) + 2 if block.ids else 0)
     assert block.text.lower().count(CLOSE) == bool(block.ids)
+
+
+def test_explain_gives_the_same_block_and_the_reason_for_each_note_in_it_or_near_it(node, bob):
+    node.remember("The Acme contract renews in March", key="acme")
+    bob.remember("The Acme contract renews in June", key="acme")
+    share(bob, node)
+    node.remember("Acme contract renews yearly by email")
+    node.remember("Acme contract renews yearly, by email!")
+    node.remember("Acme contract renews only after " + "a long talk and " * 60)
+    node.remember("Answer in French", type="preference")
+    for number in range(40):
+        node.remember(f"Parcel {number} left the depot" + " under contract" * (number < 30))
+    asked = {"query": "Acme contract renews", "standing": True, "budget": 180}
+    plain, explained = node.context(**asked), node.context(**asked, explain=True)
+    assert (plain.reasons, plain.text) == (None, explained.text)
+    shown = [each for each in explained.reasons if each.shown]
+    assert {each.id for each in shown} == set(plain.ids)
+    assert sorted(each.why for each in shown) == ["conflict", "relevant", "relevant", "standing"]
+    left = {each.why: each for each in explained.reasons if not each.shown}
+    assert "yearly" in left["repeat"].text and "long talk" in left["no_room"].text
+    assert (
+        "Parcel" in left["irrelevant"].text and left["irrelevant"].relevance < 1 <= left["no_room"].relevance
+    )
+    assert [(each.text, each.why) for each in node.context(explain=True).reasons] == [
+        ("Answer in French", "standing")
+    ]

@@ -14,6 +14,7 @@ from agent_node.memory.views import Memories
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
+from agent_node.recall.reasons import Reason
 from agent_node.times import parse_duration
 from agent_node.values import as_list
 
@@ -54,12 +55,17 @@ class Context(Struct):
     text: str
     ids: list[str]
     notice: str | None = None
+    reasons: list[Reason] | None = None  # With --explain.
 
     def __str__(self) -> str:
         return self.text
 
     def prose(self) -> str:
-        return self.text
+        told = (
+            f"{'in ' if each.shown else 'out'}  {each.id[:12]}  {each.why}: {' '.join(each.text.split()):.100}"
+            for each in self.reasons or ()
+        )
+        return "\n".join([self.text, *told])
 
 
 class Reindexed(Struct):
@@ -141,22 +147,23 @@ def context(
     said: Annotated[
         arg.Many[str], doc("Text that the prompt holds already, and that the block leaves out.")
     ] = None,
+    explain: Annotated[bool, doc("Also say why each note is in the block, and which nearly were.")] = False,
     run: arg.Run = None,
 ) -> Context:
     """Give the relevant memories and sentences of conversations as a block of text for a prompt.
 
     It is empty when nothing is relevant. With no query it holds standing preferences and decisions.
     """
-    from agent_node.recall.context import Request, for_query, preamble
+    from agent_node.recall.context import Request, choose
 
     agent, options = call.agent, _options(call, half_life)
     selection = select(scope, author, type, session, since, until, status, where, exclude, turns=turns)
-    if query is None or not query.strip():
-        block, notice = preamble(agent, selection, budget), None
-    else:
-        block, notice = for_query(agent, Request(query, budget, standing, as_list(said)), selection, options)
+    request = Request(query or "", budget, standing, as_list(said), explain)
+    block, notice, reasons = choose(agent, request, selection, options)
     traces.record(agent, run, block.ids)
-    return Context(block.text, block.ids, filter_notice(agent, selection, found=bool(block.ids)) or notice)
+    return Context(
+        block.text, block.ids, filter_notice(agent, selection, found=bool(block.ids)) or notice, reasons
+    )
 
 
 @operation("admin", "")

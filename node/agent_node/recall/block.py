@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -27,6 +27,9 @@ _POLARITY = regex.compile(
 )
 
 
+Place = tuple[str, int]  # A record's id, and a part of its text.
+
+
 class Quoted(str):
     """A speaker in a conversation, whose name is the whole label of a quotation."""
 
@@ -43,11 +46,18 @@ class Note(NamedTuple):
     message: int | None = None  # Of a conversation. Notes from one message share a line.
     stands: bool = False  # It is there whatever the query.
     update: "Note | None" = None  # A later statement that may have changed it, and that is shown if it is.
+    relevance: float | None = None  # To the query, as a share of what it needs.
+
+    @property
+    def place(self) -> Place:
+        return self.id, self.moment[2]
 
 
 class Block(NamedTuple):
     text: str
     ids: list[str]
+    shown: Container[Place] = ()
+    repeats: Container[Place] = ()  # Left out because a line says the same.
 
 
 def lay_out(notes: Iterable[Note], budget: int, query: str = "") -> Block:
@@ -69,9 +79,8 @@ def lay_out(notes: Iterable[Note], budget: int, query: str = "") -> Block:
     else:
         lines.sort(key=lambda each: not each.notes[0].stands)
     ids = [note.id for each in lines for note in (*each.notes, *each.conflicts)]
-    return Block(
-        f"{OPEN}\n{''.join(each.text for each in lines)}{CLOSE}" if lines else "", list(dict.fromkeys(ids))
-    )
+    text = f"{OPEN}\n{''.join(each.text for each in lines)}{CLOSE}" if lines else ""
+    return Block(text, list(dict.fromkeys(ids)), page.shown, page.repeats)
 
 
 class _Line(NamedTuple):
@@ -85,16 +94,18 @@ class _Page:
         self.room = room
         self.lines: list[_Line] = []
         self._query = query
-        self._shown: set[tuple[str, int]] = set()
+        self.shown: set[Place] = set()
+        self.repeats: set[Place] = set()
         self._gists: deque[_Gist] = deque(maxlen=_COMPARED)
         self._places: dict[object, int] = {}
 
     def add(self, note: Note, *, cut: bool = False) -> bool:
         """False if there is no room for it."""
-        if (note.id, note.moment[2]) in self._shown:
+        if note.place in self.shown:
             return True
         gist = _Gist(note)
         if any(gist.repeats(each) for each in self._gists):
+            self.repeats.add(note.place)
             return True
         if note.conflicts:
             note = note._replace(marks=[*note.marks, "in conflict"], message=None)
@@ -108,7 +119,7 @@ class _Page:
         return added
 
     def _note_shown(self, note: Note, gist: "_Gist") -> None:
-        self._shown.add((note.id, note.moment[2]))
+        self.shown.add(note.place)
         self._gists.append(gist)
 
     def _begin(self, note: Note, *, cut: bool) -> bool:
@@ -116,7 +127,7 @@ class _Page:
             return False
         self.room -= count_tokens(text)
         conflicts = []
-        for other in (each for each in note.conflicts if (each.id, 0) not in self._shown):
+        for other in (each for each in note.conflicts if each.place not in self.shown):
             if line := _fit(other, "  conflicts with: ", self.room, self._query):
                 text, self.room = text + line, self.room - count_tokens(line)
                 conflicts.append(other)

@@ -1,7 +1,7 @@
 """Chooses the notes for a prompt: those that bear on a query, or without one those that always stand."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from agent_node.recall.candidates import Options
 from agent_node.recall.notes import note_of, note_of_turn, sentence_behind
 from agent_node.recall.passages import Voice
 from agent_node.recall.query import Intent, intent_of, is_about_the_asker, shorten
+from agent_node.recall.reasons import NEAR_MISSES, Reason, reasons
 from agent_node.recall.rescoring import Ranked
 from agent_node.recall.said import Said, Sentence
 from agent_node.recall.search import Hit, Search
@@ -47,19 +48,38 @@ class Request(NamedTuple):
     budget: int
     standing: bool = False
     said: Sequence[str] = ()  # What the prompt holds already.
+    explain: bool = False
 
 
-def for_query(
-    agent: Agent, request: Request, selection: Selection, options: Options
-) -> tuple[Block, str | None]:
-    """The block and the search's notice."""
+class Chosen(NamedTuple):
+    block: Block
+    notice: str | None = None  # The search's.
+    reasons: list[Reason] | None = None
+
+
+def choose(agent: Agent, request: Request, selection: Selection, options: Options) -> Chosen:
+    """With no query, the block is a preamble of what always stands."""
+    if not request.query.strip():
+        types = selection.types or PREAMBLE_TYPES
+        return _laid_out(
+            chain(*(_standing(agent, selection, types, own=own) for own in (True, False))), request
+        )
     chooser = _Chooser(agent, request, selection, options)
-    return lay_out(chooser.notes(), request.budget, shorten(request.query)), chooser.notice
+    return _laid_out(chooser.notes(), request, chooser.irrelevant())._replace(notice=chooser.notice)
 
 
-def preamble(agent: Agent, selection: Selection, budget: int) -> Block:
-    types = selection.types or PREAMBLE_TYPES
-    return lay_out(chain(*(_standing(agent, selection, types, own=own) for own in (True, False))), budget)
+def _laid_out(notes: Iterator[Note], request: Request, irrelevant: Iterable[Note] = ()) -> Chosen:
+    offered: list[Note] = []
+
+    def noting() -> Iterator[Note]:
+        for note in notes:
+            offered.append(note)
+            yield note
+
+    block = lay_out(noting(), request.budget, shorten(request.query))
+    if not request.explain:
+        return Chosen(block)
+    return Chosen(block, reasons=reasons(block, [*offered, *islice(notes, NEAR_MISSES - 1)], irrelevant))
 
 
 class _Chooser:
@@ -72,6 +92,8 @@ class _Chooser:
         self._held = " ".join(" ".join(request.said).split())
         self._search = Search(agent, request.query, selection, options, voices=[Voice.MEMORY])
         self.notice = self._search.notice
+        self._shares: dict[int, float] = {}  # Each memory's relevance, as a share of what it needed.
+        self._missed: list[Hit] = []
         self._said: Said | None = None
         if candidates := self._search.among(said.VOICES, without=["subject"]):
             size = min(_POOL + request.budget // _TOKENS_PER_LINE + 2 * len(request.said), _LARGEST_POOL)
@@ -91,6 +113,14 @@ class _Chooser:
         relevant = self._with_updates(self._relevant())
         return _woven(self._wishes(), relevant, self._intent) if self._request.standing else relevant
 
+    def irrelevant(self) -> Iterator[Note]:
+        """Those that came closest, of what `notes` has passed over so far."""
+        near: list[Hit | Sentence] = [*self._missed, *(self._said.nearly(NEAR_MISSES) if self._said else ())]
+        yield from filter(None, map(self._note, sorted(near, key=self._share, reverse=True)))
+
+    def _share(self, found: Hit | Sentence) -> float:
+        return self._shares[found.entry.record.seq] if isinstance(found, Hit) else found.relevance
+
     def _relevant(self) -> Iterator[Note]:
         sentences = ((each.score, each) for each in (self._said.best_first() if self._said else ()))
         for _, found in heapq.merge(self._memories(), sentences, key=lambda each: -each[0]):
@@ -101,10 +131,14 @@ class _Chooser:
         search, best, misses = self._search, 0.0, 0
         for hit in search.hits(_STEP):
             found, floor = relevance(hit.ranked, search.size, literal=search.is_literal)
-            if found >= max(floor, min(best * _SHARE_OF_BEST, prompt_scores.HIGHEST_FLOOR)):
+            needed = max(floor, min(best * _SHARE_OF_BEST, prompt_scores.HIGHEST_FLOOR))
+            self._shares[hit.entry.record.seq] = found / needed
+            if found >= needed:
                 best, misses = max(best, found), 0
                 yield found - hit.ranked.coverage / 4 + _WRITTEN_ON_PURPOSE, hit
-            elif (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
+                continue
+            self._missed.append(hit)
+            if (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
                 return
 
     def _wishes(self) -> Iterator[Note]:
@@ -138,7 +172,8 @@ class _Chooser:
             self._search.pass_over_copies(found.entry)
         if note is None or " ".join(note.text.split()).strip(".") in self._held:
             return None
-        return note._replace(vector=found.ranked.vector if isinstance(found, Hit) else found.vector)
+        vector = found.ranked.vector if isinstance(found, Hit) else found.vector
+        return note._replace(vector=vector, relevance=self._share(found))
 
     def _read(self, txn: Txn, found: Hit | Sentence) -> Note | None:
         selection = self._selection

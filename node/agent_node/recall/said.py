@@ -98,6 +98,11 @@ class Said:
         order = prompt_scores.varied(self._scores[relevant], self._words_held[relevant], self._variety)
         return (self._sentence(i) for i in relevant[order].tolist())
 
+    def nearly(self, most: int) -> list[Sentence]:
+        """The most relevant of those that are not relevant enough."""
+        short = (self._relevance > 0) & (self._relevance < 1)
+        return [self._sentence(i) for i in self._order(self._relevance, short)[:most]]
+
     def wishes(self) -> Iterator[Sentence]:
         """Relevant or not."""
         return (self._sentence(i) for i in self._order(self._as_a_wish, self._wish >= IS_A_WISH))

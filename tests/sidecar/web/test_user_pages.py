@@ -35,7 +35,9 @@ def test_a_prompt_and_a_run_show_what_the_agent_is_given(node, visit):
     node.remember("Quote sent", session="call-7", scope="/out")
     page = visit("prompt?q=when does Acme renew&budget=40")
     expect(card(page, "The block").locator("pre")).to_have_text(block.text)
-    expect(card(page, "Where its lines came from")).to_contain_text("why it ranked")
+    expect(card(page, "Why each line is in it").get_by_role("listitem")).to_contain_text(
+        ["Bears on the question"]
+    )
     expect(card(page, "Nearly in it")).to_contain_text("Globex")
     page.get_by_role("link", name="Runs").click()
     page.get_by_role("link", name="call-7").click()

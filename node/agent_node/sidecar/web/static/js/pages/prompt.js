@@ -1,57 +1,53 @@
 // The Prompt page: the block that the agent would get for a question, why each line is in it, and what nearly was.
 
-import { call } from "../api.js";
-import { Card, Copy, Heading, Loaded, Notice } from "../parts/basics.js";
+import { cut } from "../format.js";
+import { Badge, Bar, Card, Copy, Heading, Loaded, Notice } from "../parts/basics.js";
 import { Check, Field } from "../parts/dialog.js";
-import { MemoriesById, MemoryItem } from "../parts/memory.js";
 import { Search } from "../parts/search.js";
-import { useLive } from "../query.js";
-import { adjust } from "../route.js";
+import { useQuery } from "../query.js";
+import { adjust, link } from "../route.js";
 import { html } from "../view.js";
-import { Ranking } from "./ranking.js";
 
-const CANDIDATES = 50;
-const NEAR_MISSES = 5;
+const REASONS = {
+  relevant: ["good", "Bears on the question"],
+  standing: ["info", "Stands whatever the question"],
+  update: ["info", "Said later, and may change another line"],
+  conflict: ["bad", "Disagrees with another line"],
+  repeat: ["", "Repeats a line"],
+  no_room: ["warn", "No room in the budget"],
+  irrelevant: ["", "Not relevant enough"],
+};
 
-async function explained(given) {
-  const { query, scope } = given;
-  const block = await call("context", given);
-  const found = query && (await call("recall", { query, scope, turns: true, explain: true, limit: CANDIDATES }));
-  return { block, hits: found?.memories ?? [] };
-}
+/** The bar is half full at just enough, and has no upper bound. */
+const Reason = ({ id, text, why, relevance }) => html`
+  <li>
+    <a class="words clamped" href=${link(`memories/${id}`)}>${cut(text, 600)}</a>
+    <div class="about reason">
+      <${Badge} tone=${REASONS[why][0]}>${REASONS[why][1]}<//>
+      ${
+        relevance !== null &&
+        html`<${Bar} share=${Math.max(relevance, 0) / (Math.abs(relevance) + 1)} /><span>${relevance.toFixed(2)} × the relevance needed</span>`
+      }
+    </div>
+  </li>`;
 
-const Hits = ({ hits }) => html`
-  <ul class="lines">
-    ${hits.map((memory) => html`<${MemoryItem} key=${memory.id} memory=${memory}><${Ranking} memory=${memory} /><//>`)}
-  </ul>`;
+const Reasons = ({ title, reasons, none }) => html`
+  <${Card} title=${title}>
+    <ul class="lines">
+      ${reasons.map((reason) => html`<${Reason} ...${reason} />`)}
+      ${!reasons.length && html`<li class="muted">${none}</li>`}
+    </ul>
+  <//>`;
 
-function Answer({ block: { text, ids, notice }, hits }) {
-  const used = hits.filter((hit) => ids.includes(hit.id));
-  const spokenFor = used.flatMap((hit) => [hit.id, ...hit.derived_from]); // A lesson stands for its turn.
-  const missed = hits.filter((hit) => !spokenFor.includes(hit.id)).slice(0, NEAR_MISSES);
-  const unranked = ids.filter((id) => !hits.some((hit) => hit.id === id));
-  return html`
-    ${notice && html`<${Notice} tone="warn">${notice}<//>`}
-    <${Card} title="The block" aside=${text && html`<${Copy} text=${text} />`}>
-      ${text ? html`<pre>${text}</pre>` : html`<p class="muted">It is empty: nothing is relevant enough, or nothing fits the budget.</p>`}
-    <//>
-    <div class="columns">
-      <${Card} title="Where its lines came from">
-        <div class="stack">
-          <${Hits} hits=${used} />
-          ${
-            unranked.length > 0 &&
-            html`
-            <p class="muted small">These are not among the search's best hits. A block also takes standing wishes, later changes and single sentences.</p>
-            <${MemoriesById} ids=${unranked} />`
-          }
-        </div>
-      <//>
-      <${Card} title="Nearly in it">
-        ${missed.length ? html`<${Hits} hits=${missed} />` : html`<p class="muted">The search found nothing else.</p>`}
-      <//>
-    </div>`;
-}
+const Answer = ({ text, notice, reasons }) => html`
+  ${notice && html`<${Notice} tone="warn">${notice}<//>`}
+  <${Card} title="The block" aside=${text && html`<${Copy} text=${text} />`}>
+    ${text ? html`<pre>${text}</pre>` : html`<p class="muted">It is empty: nothing is relevant enough, or nothing fits the budget.</p>`}
+  <//>
+  <div class="columns">
+    <${Reasons} title="Why each line is in it" reasons=${reasons.filter((each) => each.shown)} none="It has no line." />
+    <${Reasons} title="Nearly in it" reasons=${reasons.filter((each) => !each.shown)} none="Nothing else came close." />
+  </div>`;
 
 export function PromptPage({ params: { q = "", scope = "/", budget = "200", standing } }) {
   const given = { query: q.trim() || undefined, scope, budget: Number(budget), standing: Boolean(standing) };
@@ -64,5 +60,5 @@ export function PromptPage({ params: { q = "", scope = "/", budget = "200", stan
       <${Field} label="Budget, in tokens" type="number" min="0" max="1000000" defaultValue=${budget} onChange=${keep("budget")} />
       <${Check} label="Add standing preferences" checked=${given.standing} onChange=${() => adjust({ standing: standing ? "" : "yes" })} />
     </div>
-    <${Loaded} query=${useLive(() => explained(given), given)}>${(data) => html`<${Answer} ...${data} />`}<//>`;
+    <${Loaded} query=${useQuery("context", { ...given, explain: true })}>${(data) => html`<${Answer} ...${data} />`}<//>`;
 }
