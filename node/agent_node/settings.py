@@ -15,6 +15,7 @@ from agent_node.errors import InvalidInput
 from agent_node.times import parse_duration
 from agent_node_identity import IdentityError, parse_address
 
+CONFIG_FILE = "config.toml"
 Port = Annotated[int, Meta(ge=0, le=65_535)]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -127,7 +128,7 @@ def home_path(home: str | os.PathLike[str] | None = None) -> Path:
 
 def load_settings(home: Path) -> Settings:
     named = os.environ.get("AGENT_NODE_CONFIG")
-    path = Path(named).expanduser() if named else home / "config.toml"
+    path = Path(named).expanduser() if named else home / CONFIG_FILE
     values = _read(path) if named or path.exists() else {}
     for name in Settings.__struct_fields__:
         if text := os.environ.get(f"AGENT_NODE_{name.upper()}"):

@@ -1,6 +1,11 @@
 """The local API as a service for many users: behind an ingress, with tokens made over HTTP."""
 
 import json
+import re
+import socket
+import ssl
+import subprocess
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -8,6 +13,8 @@ import pytest
 from agent_node import Client
 from agent_node.errors import InvalidInput, Refused, Unauthorized
 from support.chats import user
+from support.needs import ROOT, program
+from support.nodes import eventually
 
 ANN = "/users/ann"
 
@@ -71,3 +78,62 @@ def test_a_scoped_token_exports_its_own_user_in_readable_form(node, tmp_path):
         assert exported == {"Ann likes tea", "Is it raining?"}
         with pytest.raises(Refused, match="jsonl"):
             ann.export(file)
+
+
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {}
+http {
+    access_log off;
+    client_body_temp_path body; proxy_temp_path proxy;
+    fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+    server { listen 127.0.0.1:%d ssl; ssl_certificate tls.pem; ssl_certificate_key tls.pem; %s }
+}
+"""
+
+
+@pytest.fixture
+def ingress(node, start, free_port, tmp_path):
+    """A client with the owner's token, that goes through nginx as the manual configures it, with TLS."""
+    sidecar, port = start(node, allow_host="memory.example.com"), free_port()
+    location = re.search(r"location / \{.*?\}", (ROOT / "docs/running.md").read_text(), re.DOTALL)[0]
+    (tmp_path / "nginx.conf").write_text(
+        NGINX % (port, location.replace("http://127.0.0.1:7701", sidecar.url))
+    )
+    certificate = (
+        "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout -"
+    )
+    made = subprocess.run([program("openssl"), *certificate.split()], capture_output=True, check=True)
+    (tmp_path / "tls.pem").write_bytes(made.stdout)
+
+    def is_up():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    host, trusted = f"memory.example.com:{port}", ssl.create_default_context(cafile=tmp_path / "tls.pem")
+    headers = {"Host": host, "Origin": f"https://{host}", "Authorization": f"Bearer {sidecar.token}"}
+    with (
+        subprocess.Popen([program("nginx"), "-p", tmp_path, "-c", tmp_path / "nginx.conf"]) as nginx,
+        httpx.Client(
+            base_url=f"https://127.0.0.1:{port}", headers=headers, verify=trusted, timeout=60
+        ) as client,
+    ):
+        try:
+            eventually(is_up)
+            yield client
+        finally:
+            nginx.terminate()
+
+
+def test_tokens_exports_logins_and_events_pass_through_nginx(ingress):
+    made = ingress.post("/v1/token", json={"scope": ANN, "name": "ann"}).json()
+    as_ann = {"Authorization": f"Bearer {made['token']}"}
+    ingress.post("/v1/remember", json={"text": "Ann likes tea"}, headers=as_ann).raise_for_status()
+    assert (
+        ingress.post("/v1/export", json={"format": "jsonl"}, headers=as_ann).json()["text"] == "Ann likes tea"
+    )
+    assert ingress.post("/v1/token", json={"revoke": "ann"}).json() == {"revoked": 1}
+    assert ingress.post("/v1/status", headers=as_ann).status_code == 401
+    assert ingress.post("/ui/login").json()["url"].startswith(f"{ingress.headers['Origin']}/#login=")
+    with ingress.stream("GET", "/v1/events") as events:
+        assert next(events.iter_lines()) == "event: change"

@@ -1,4 +1,4 @@
-"""Makes an agent for a wallet: from nothing, from a bundle, or as a credential for another machine."""
+"""Makes an agent for a wallet: here, or as a credential for another machine."""
 
 from contextlib import closing
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from agent_node import times
 from agent_node.accounts import binding, saved_wallets, signing
 from agent_node.accounts.signing import Signer
 from agent_node.accounts.spending import OnChain, register_on_chain
@@ -17,7 +16,6 @@ from agent_node.replica import revocations
 from agent_node.revocation import keyring
 from agent_node.store.home import Credential
 from agent_node.store.private_files import write_private
-from agent_node.store.store import Store
 from agent_node.values import Location
 
 
@@ -43,7 +41,7 @@ class Registered(Struct, kw_only=True, omit_defaults=True):
         return "\n".join(f"{name:<{max(map(len, fields))}}  {value}" for name, value in fields.items())
 
 
-def _registered(credential: Credential) -> Registered:
+def registered(credential: Credential) -> Registered:
     bound = credential.binding
     return Registered(
         address=bound.address,
@@ -58,7 +56,7 @@ def add_with_new_wallet(call: Call, signer: Signer, name: str | None) -> Registe
     call.home.check_free(None, name)
     credential, key_file = binding.bind_new_wallet(call, signer, name)
     call.home.add(credential)
-    return msgspec.structs.replace(_registered(credential), key_file=key_file)
+    return msgspec.structs.replace(registered(credential), key_file=key_file)
 
 
 def _replaces(call: Call, address: str, name: str | None, asked: bool) -> bool:
@@ -92,7 +90,7 @@ def _publish(call: Call, signer: Signer, name: str | None, url: str | None, yes:
     credential = home.credential(wallet.address)
     with closing(Agent(home, credential, call.settings)) as agent:
         published = register_on_chain(call, agent, wallet, url=url, yes=yes)
-    return msgspec.structs.replace(_registered(credential), on_chain=published)
+    return msgspec.structs.replace(registered(credential), on_chain=published)
 
 
 def _write_credential(call: Call, signer: Signer, name: str | None, path: Path) -> Registered:
@@ -106,13 +104,13 @@ def _write_credential(call: Call, signer: Signer, name: str | None, path: Path) 
     else:
         credential = binding.bind(call, signer, name)
     if not credential.binding.signature:
-        return _registered(credential)
+        return registered(credential)
     write_private(path, msgspec.json.encode(credential) + b"\n")
     binding.settle(call.home, credential)
     if credential.address in call.home.addresses():  # So that `keys` shows it, even if it never syncs.
         with closing(Agent(call.home, call.home.credential(credential.address), call.settings)) as agent:
             agent.write(lambda txn: keyring.add(txn, [credential.binding]))
-    return msgspec.structs.replace(_registered(credential), key_file=key_file, credential_file=str(path))
+    return msgspec.structs.replace(registered(credential), key_file=key_file, credential_file=str(path))
 
 
 def register(
@@ -155,37 +153,4 @@ def register(
             else:
                 call.home.add(credential)
             binding.settle(call.home, credential)
-    return _registered(credential)
-
-
-def restore(call: Call, file: Location, signer: Signer, name: str | None) -> Registered:
-    from agent_node.audit.frames import BundleReader, damage_first
-    from agent_node.audit.loading import load
-
-    home, path = call.home, Path(file).expanduser()
-    with path.open("rb") as bundle, damage_first(bundle):
-        reader = BundleReader(bundle)
-        opening = reader.opening
-        keyring.verify([opening.exporter])
-        signer = signer.only(home, opening.exporter.address)
-        home.check_free(signer.address, name)
-        credential = binding.bind(call, signer, name)
-        if not credential.binding.signature:
-            return _registered(credential)
-        with (
-            home.locked(),
-            home.adding(credential) as folder,
-            closing(Store.open(folder, home.key.get)) as store,
-            call.console.progress("Restoring", path.stat().st_size) as advance,
-        ):
-            load(reader, store, advance)
-    binding.settle(home, credential)
-
-    warning = (
-        f"Forgets and ungrants after {times.format_time(opening.time)} are undone until this node syncs with "
-        f"one that has them. If the old machine was lost, revoke its node key {opening.exporter.node_key.hex()}."
-    )
-    if not opening.whole:
-        warning += " This bundle held only part of the agent."
-    call.console.notice(warning)
-    return msgspec.structs.replace(_registered(credential), warning=warning)
+    return registered(credential)

@@ -1,6 +1,7 @@
 """The tokens of the local API. Each is a file named by its hash, so checking one never waits for the store."""
 
 import secrets
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import ClassVar
@@ -11,8 +12,11 @@ from msgspec import Struct
 from agent_node import times
 from agent_node.agent import Agent
 from agent_node.errors import NotFound
+from agent_node.store.home import Home
 from agent_node.store.private_files import sync_path, write_private
 
+OWNER_FILE, PROXY_FILE = _LASTING = "token", "proxy-token"
+_FOLDER = "tokens"
 _ID_DIGITS = 12
 
 
@@ -54,14 +58,21 @@ def files_of(agent: Agent) -> list[Path]:
 
 
 def _folder(agent: Agent) -> Path:
-    return agent.folder / "tokens"
+    return agent.folder / _FOLDER
 
 
 def _read(agent: Agent, file: Path) -> TokenRights | None:
     try:
-        return msgspec.json.decode(agent.home.key.read(file), type=TokenRights)
+        stored = msgspec.json.decode(agent.home.key.read(file), type=TokenRights | tuple[TokenRights])
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+    rights: TokenRights = stored[0] if isinstance(stored, tuple) else stored
+    return rights
+
+
+def _write(home: Home, file: Path, rights: TokenRights) -> None:
+    """The first release would pass over `source`, and give every right. An array is no token at all to it."""
+    home.key.write(file, msgspec.json.encode([rights] if rights.source else rights))
 
 
 def make(
@@ -85,7 +96,7 @@ def make(
         expires=None if expires is None else times.format_time(expires),
     )
     _folder(agent).mkdir(mode=0o700, exist_ok=True)
-    agent.home.key.write(_folder(agent) / f"{hashed}.json", msgspec.json.encode(rights))
+    _write(agent.home, _folder(agent) / f"{hashed}.json", rights)
     return secret, rights
 
 
@@ -116,3 +127,31 @@ def revoke(agent: Agent, wanted: str) -> list[TokenRights]:
         file.unlink(missing_ok=True)
     sync_path(_folder(agent))
     return list(taken.values())
+
+
+def unexpired(agent: Agent) -> Iterator[tuple[bytes, TokenRights]]:
+    """For a backup: each made token's hash and rights."""
+    for file in _folder(agent).glob(f"{'[0-9a-f]' * 64}.json"):
+        if rights := find(agent, file.stem):
+            yield bytes.fromhex(file.stem), rights
+
+
+def lasting_secrets(agent: Agent) -> list[tuple[bytes, bytes]]:
+    """For a backup: by name, those that `serve` has made."""
+    files = (agent.folder / name for name in _LASTING)
+    return [(file.name.encode(), agent.home.key.read(file)) for file in files if file.exists()]
+
+
+def put_back(home: Home, folder: Path, saved: Sequence[tuple[bytes, TokenRights]]) -> int:
+    """Into the folder of an agent that is being restored. Returns how many."""
+    (folder / _FOLDER).mkdir(mode=0o700, exist_ok=True)
+    for hashed, rights in saved:
+        _write(home, folder / _FOLDER / f"{hashed.hex()}.json", rights)
+    return len(saved)
+
+
+def put_back_secrets(home: Home, folder: Path, saved: Sequence[tuple[bytes, bytes]]) -> int:
+    known = [(name, secret) for key, secret in saved if (name := key.decode("latin-1")) in _LASTING]
+    for name, secret in known:
+        home.key.write(folder / name, secret)
+    return len(known)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from agent_node.audit import decisions, verifier
+from agent_node.audit import age_files, decisions, verifier
 from agent_node.audit.report import Audit
 from agent_node.audit.tally import Place, Scrutiny, place_of
 from agent_node.calls import Call
@@ -14,6 +14,7 @@ from agent_node.memory import catalog
 from agent_node.replica import revocations
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
+from agent_node.values import Location
 
 
 def _scrutiny(call: Call, witness: str | None) -> Scrutiny:
@@ -25,8 +26,11 @@ def _scrutiny(call: Call, witness: str | None) -> Scrutiny:
     return Scrutiny(witness, lambda holder: agent.read(partial(revocations.revoking, holder=holder)))
 
 
-def check_file(call: Call, path: Path, limit: int, witness: str | None) -> Audit:
-    with path.open("rb") as bundle, call.console.progress("Auditing", path.stat().st_size) as advance:
+def check_file(call: Call, path: Path, identity: Location | None, limit: int, witness: str | None) -> Audit:
+    with (
+        age_files.reading(path, identity) as bundle,
+        call.console.progress("Auditing", path.stat().st_size) as advance,
+    ):
         return verifier.audit_bundle(bundle, limit, advance, _scrutiny(call, witness))
 
 

@@ -49,7 +49,10 @@ class Opening(_Frame, tag="opening"):
     time: int
     whole: bool  # False if it was limited to a scope or to some records.
     story: Story | None = None
-    name: str | None = None  # The agent's, in a backup.
+    name: str | None = (
+        None  # This and the next only in a backup: the agent's name, and whether its home was encrypted.
+    )
+    encrypted: bool = False
 
 
 class BindingFrame(_Frame, tag="binding"):

@@ -64,7 +64,7 @@ def export(
 ) -> Exported:
     path = Path(file).expanduser().absolute()
     # The HTTP door's file lies in the agent's folder. Its reply is all the pages joined.
-    one_file = path.suffix == ".md" or path.resolve().is_relative_to(call.agent.folder.resolve())
+    one_file = path.suffix == ".md" or path.resolve().is_relative_to(call.agent.scratch_folder.resolve())
     to_folder = format == "markdown" and not one_file
     if id and (scope is not None or format != "bundle"):
         raise InvalidInput("--id writes proofs as a bundle. Give it no --scope or --format.")

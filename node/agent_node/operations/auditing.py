@@ -19,14 +19,16 @@ from agent_node_identity import parse_address
 @operation(
     "admin",
     "",
-    "backup.bundle",
+    "memory.bundle",
+    "researcher.backup.age --identity key.txt",
     "decision.bundle --witness 0x5aAe...eAed --report out.html",
     "--run nightly-17",
 )
 def audit(
     call: Call,
-    file: Annotated[arg.InFile | None, doc("A bundle. Checking one needs no agent.")] = None,
+    file: Annotated[arg.InFile | None, doc("A bundle or a backup. Checking one needs no agent.")] = None,
     *,
+    identity: arg.Identity = None,
     limit: Annotated[int, Meta(ge=1, le=1_000, description="How many of the latest records to list.")] = 10,
     before: Annotated[str | None, doc("List the store's records from before the one with this id.")] = None,
     marked: Annotated[
@@ -48,12 +50,18 @@ def audit(
         raise InvalidInput("--run reads the store. A decision's bundle names its run, so give only the file.")
     if (marked or before is not None) and (path is not None or run is not None):
         raise InvalidInput("--before and --marked list the store's history. Give them no file and no --run.")
+    if identity is not None and path is None:
+        raise InvalidInput("--identity opens an encrypted file. Give that file too.")
+    if identity is not None and not call.local:
+        raise Refused(
+            "The sidecar reads no key files. Use --identity at the command line.", code="local_only"
+        )
     if out is not None and not call.local:
         raise Refused("The sidecar writes no files. Use --report at the command line.", code="local_only")
     if out is not None and (out.is_dir() or (path is not None and out.resolve() == path.resolve())):
         raise InvalidInput(f"{out} is a folder or the bundle itself. Give --report a file such as out.html.")
     if path is not None:
-        result = checking.check_file(call, path, limit, wallet)
+        result = checking.check_file(call, path, identity, limit, wallet)
     elif run is not None:
         result = checking.check_run(call, run, limit, wallet)
     else:

@@ -1,7 +1,10 @@
-"""Making an agent for a wallet: from nothing, from a bundle, or as a credential for another machine."""
+"""Making an agent for a wallet: from nothing, from a backup, or as a credential for another machine."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
+
+from msgspec import Struct
 
 from agent_node.accounts import registration
 from agent_node.accounts.registration import Registered
@@ -13,6 +16,7 @@ from agent_node.maintenance.indexes import index_fully
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
+from agent_node.values import as_list
 
 Name = Annotated[str | None, doc("A short name for --agent.")]
 
@@ -76,11 +80,37 @@ def register(
     )
 
 
-@operation("local", "backup.bundle --key-file wallet.json", "backup.bundle --browser --name researcher")
+class BackedUp(Struct):
+    records: int
+    tokens: int
+
+
+@operation("local", "researcher.backup", "researcher.backup.age --recipient age1ql3z...mcac8p")
+def backup(
+    call: Call, file: Annotated[arg.OutFile, doc("Where to write it.")], *, recipient: arg.Recipients = None
+) -> BackedUp:
+    """Write one file from which `restore` brings back the agent, with its tokens. A sidecar can keep running.
+
+    It holds every memory and the sidecar's own token, so keep it secret, or encrypt it with --recipient. It holds
+    no node key and no wallet. `forget` can't reach a backup.
+    """
+    from agent_node.accounts.backups import back_up
+
+    return BackedUp(*back_up(call, Path(file).expanduser().absolute(), as_list(recipient)))
+
+
+@operation(
+    "local",
+    "researcher.backup --key-file wallet.json",
+    "researcher.backup.age --identity key.txt --browser --encrypt",
+)
 def restore(
     call: Call,
-    file: Annotated[arg.InFile, doc("A bundle that the agent exported.")],
+    file: Annotated[arg.InFile, doc("The agent's backup, or a bundle that it exported.")],
     *,
+    identity: arg.Identity = None,
+    tokens: Annotated[bool, doc("Let a backup's tokens work again, also those revoked since.")] = True,
+    encrypt: Annotated[bool | None, doc("Encrypt this new home, as `register --encrypt` does.")] = None,
     name: Name = None,
     chain: arg.WalletChain = None,
     key_file: arg.KeyFile = None,
@@ -89,12 +119,18 @@ def restore(
     signature: arg.Signature = None,
     browser: arg.Browser = False,
 ) -> Registered:
-    """Bring an agent back from its bundle, under a new node key that its wallet signs for.
+    """Bring an agent back from its backup or bundle, under a new node key that its wallet signs for.
 
-    With no bundle, `register` the wallet, then `follow` and `sync` with a node that holds its logs.
+    Where AGENT_NODE_CREDENTIAL names a credential of that wallet, it is used, and no wallet is needed. With no
+    file, `register` the wallet, then `follow` and `sync` with a node that holds its logs.
     """
-    restored = registration.restore(
-        call, file, Signer(chain, key_file, password_file, address, signature, browser), name
+    from agent_node.accounts import restoring
+
+    if encrypt:
+        encrypt_for_registration(call, None)
+    signer = Signer(chain, key_file, password_file, address, signature, browser)
+    restored = restoring.restore(
+        call, file, identity, signer, name, tokens=tokens, allow_plain=encrypt is False
     )
     if restored.message is None:
         with closing(Agent(call.home, call.home.credential(restored.address), call.settings)) as agent:

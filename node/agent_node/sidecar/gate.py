@@ -13,8 +13,6 @@ from agent_node.agent import Agent
 from agent_node.errors import Refused, Unauthorized
 from agent_node.peers.watching import Watch
 
-OWNER_TOKEN = "token"
-
 
 class Permit(Struct, frozen=True):
     agent: Agent
@@ -45,7 +43,7 @@ class Gate:
         hashed = tokens.hash_of(owner_token)
         if other := self._owners.get(hashed):
             raise Refused(
-                f"It has the same token as {other.agent.address}. Delete `{OWNER_TOKEN}` in its folder."
+                f"It has the same token as {other.agent.address}. Delete `{tokens.OWNER_FILE}` in its folder."
             )
         self._owners[hashed] = Permit(agent, watch, source=hashed)
         try:

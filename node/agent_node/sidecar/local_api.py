@@ -118,7 +118,7 @@ class LocalApi:
         if role == DOCUMENT:
             given[name] = await read_body(request)
             return json_response(await self._run(permit, operation, lambda: given))
-        with spooled(permit.agent.folder) as path:
+        with spooled(permit.agent.scratch_folder) as path:
             if role != WRITES:
                 with path.open("wb") as file:
                     async for chunk in request.content.iter_chunked(limits.MIB):

@@ -32,7 +32,7 @@ from agent_node.peers.links import parse_url
 from agent_node.peers.watching import Watch
 from agent_node.sidecar import background
 from agent_node.sidecar.connection_limits import ConnectionLimits, bounded_replies
-from agent_node.sidecar.gate import OWNER_TOKEN, Gate
+from agent_node.sidecar.gate import Gate
 from agent_node.sidecar.health import Health
 from agent_node.sidecar.hosts import parse_hosts
 from agent_node.sidecar.http import Handler, Underway, json_errors
@@ -143,7 +143,7 @@ class _Doors:
 
     def _publish(self, agent: Agent) -> tuple[Ready, str]:
         """Also gives the owner's token."""
-        token_file, secret = tokens.lasting_secret(agent, OWNER_TOKEN)
+        token_file, secret = tokens.lasting_secret(agent, tokens.OWNER_FILE)
         prefix = f"/{agent.address}" if self.roster else ""
         if self._token_file is not None:
             token_file = Path(self._token_file).expanduser().absolute() / prefix.lstrip("/")

@@ -14,8 +14,6 @@ from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.proxy.forwarding import Upstream, parse_upstream
 from agent_node.sidecar.proxy.memory import ProxyMemory
 
-_TOKEN_FILE = "proxy-token"
-
 
 class Proxy:
     def __init__(self, app: web.Application, url: str, metrics: Metrics, underway: Underway) -> None:
@@ -34,7 +32,7 @@ class Proxy:
     @asynccontextmanager
     async def remembering(self, agent: Agent) -> AsyncIterator[str]:
         """Gives the agent's path. It holds a token that no other route accepts."""
-        _, secret = await asyncio.to_thread(tokens.lasting_secret, agent, _TOKEN_FILE)
+        _, secret = await asyncio.to_thread(tokens.lasting_secret, agent, tokens.PROXY_FILE)
         hashed, memory = tokens.hash_of(secret), ProxyMemory(agent, self._metrics)
         try:
             await memory.warm()

@@ -16,6 +16,7 @@ async def stream(gate: Gate, request: web.Request) -> web.StreamResponse:
     permit = gate.check(request)
     permit.require_full()
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
+    response.headers["X-Accel-Buffering"] = "no"  # Or nginx would hold the events back.
     await response.prepare(request)
     with suppress(Unauthorized, ConnectionError):  # The stream ends with its token.
         while True:

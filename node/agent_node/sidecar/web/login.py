@@ -31,8 +31,10 @@ class Logins:
         self._drop_expired()
         code = secrets.token_urlsafe(32)
         self._codes[code] = permit, time.time() + LINK_SECONDS
+        behind_tls = request.headers.get("X-Forwarded-Proto") == "https"
+        origin = f"https://{request.host}" if behind_tls else request.url.origin()
         # A browser sends a fragment to no server, so a link that is only previewed is not used up.
-        return json_response({"url": f"{request.url.origin()}/#login={code}"})
+        return json_response({"url": f"{origin}/#login={code}"})
 
     async def redeem(self, request: web.Request) -> web.Response:
         given = parse_json(await read_body(request), "the request")
