@@ -34,6 +34,8 @@ def print_plain(result: Struct) -> None:
     if headline := getattr(result, "headline", None):
         click.echo(printable(headline()))
     fields = {name: value for name, value in msgspec.structs.asdict(result).items() if not _is_blank(value)}
+    if fields.get("more") is False:  # That a list was not cut goes without saying.
+        del fields["more"]
     tables = {
         name: value
         for name, value in fields.items()
@@ -43,12 +45,13 @@ def print_plain(result: Struct) -> None:
     width = max(map(len, lines), default=0)
     for name, value in lines.items():
         click.echo(f"{name:<{width}}  " + _text(value).replace("\n", "\n" + " " * (width + 2)))
+    lists = sum(isinstance(value, list) for value in msgspec.structs.astuple(result))
     for name, rows in tables.items():
-        if lines or len(tables) > 1:
+        if lines or lists > 1:
             click.echo(f"\n{name.replace('_', ' ').capitalize()}:")
         _print_table(rows)
     if not fields:
-        click.echo(f"No {result.__struct_fields__[0]}.")
+        click.echo(getattr(result, "IF_EMPTY", f"No {result.__struct_fields__[0]}."))
 
 
 def _is_blank(value: Any) -> bool:

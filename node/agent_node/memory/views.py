@@ -31,6 +31,7 @@ class Memory(Struct, kw_only=True):
         "scope",
         "key",
         "author",
+        "source",
         "status",
         "confidence",
         "explain",

@@ -54,9 +54,10 @@ class Policy(Struct):
 
     def headline(self) -> str:
         return (
-            "Approval is needed always, for untrusted sources (a model, tool or web page), or only for "
-            "their\n"
-            "standing instructions. Secrets from those sources and from transcripts are never stored."
+            "Under `approval`, `always` means that every memory of that type waits for your approval.\n"
+            "`untrusted` means those from a model, a tool or a web page, unless the policy trusts it.\n"
+            "`instructions` means only those of them that are worded as an order.\n"
+            "Secrets are refused from every source but you."
         )
 
 

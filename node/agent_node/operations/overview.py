@@ -57,6 +57,8 @@ class Conflict(Struct):
 class Pending(Struct):
     """`to_forget` is what users asked to have forgotten. `more` says that a list was cut at the limit."""
 
+    IF_EMPTY: ClassVar = "Nothing is waiting for your decision."
+
     proposed: list[Memory]
     conflicts: list[Conflict]
     more: bool
