@@ -16,11 +16,11 @@ from agent_node.memory.entries import Content
 from agent_node.memory.erase import cascade, notices, scoped_messages
 from agent_node.memory.erase.pending import note_forgetting
 from agent_node.memory.lifecycle import traces
+from agent_node.memory.query import listing, narrowing
 from agent_node.replica import effects, usage
 from agent_node.replica.writing import Writer
 from agent_node.store import branches, feed
 from agent_node.store.feed import Record
-from agent_node.store.indexes import seq_of
 from agent_node.store.store import STEP_RECORDS
 from agent_node.store.transaction import Txn
 
@@ -63,18 +63,24 @@ class Target(Struct, frozen=True, kw_only=True):
         )
 
 
-def _indexed(txn: Txn, target: Target) -> list[int] | None:
-    if target.id is not None:
-        record = catalog.find_record(txn, target.id)
+def _indexed(agent: Agent, target: Target) -> list[int] | None:
+    if (id := target.id) is not None:
+        record = agent.read(lambda txn: catalog.find_record(txn, id))
         return [] if record is None else [record.seq]
     if target.key is not None:
-        prefixes = [catalog.of_key(target.scope or "/", target.key)]
-    elif target.session is not None:
-        scope = scopes.scope_digests(target.scope or "/")
-        prefixes = [catalog.in_session(target.session), catalog.turns_in(scope, target.session)]
-    else:
+        return _under_each(agent, [catalog.of_key(target.scope or "/", target.key)])
+    if target.session is None:
         return None
-    return [seq_of(entry) for prefix in prefixes for entry in catalog.INDEX.entries(txn, prefix)]
+    scope = scopes.scope_digests(target.scope or "/")
+    versions = [catalog.in_scope(scope), catalog.in_scope(scope, retired=True)]
+    found = _under_each(agent, versions, [catalog.in_session(target.session)])
+    found += _under_each(agent, [catalog.turns_in(scope, target.session)])
+    return list(dict.fromkeys(found + agent.read(lambda txn: scoped_messages.in_scope(txn, scope))))
+
+
+def _under_each(agent: Agent, *prefixes: list[bytes]) -> list[int]:
+    """What lies under a prefix of every list, the oldest first."""
+    return list(listing.seqs_in(agent, [narrowing.in_catalog(*some) for some in prefixes]))[::-1]
 
 
 def _branches_under(txn: Txn, digests: scopes.Digests) -> list[tuple[int, int]]:
@@ -92,7 +98,7 @@ def _seqs(txn: Txn, number: int, start: int, end: int) -> list[int]:
 def candidates(agent: Agent, target: Target) -> Iterator[Sequence[int]]:
     """Batches of seqs that hold all that the target takes."""
     batch = STEP_RECORDS
-    if (seqs := agent.read(lambda txn: _indexed(txn, target))) is not None:
+    if (seqs := _indexed(agent, target)) is not None:
         yield from (seqs[start : start + batch] for start in range(0, len(seqs), batch))
     else:
         yield from under(agent, scopes.scope_digests(target.scope or "/"))
