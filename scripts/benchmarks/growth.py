@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from agent_node.recall.tokens import count_tokens
 from benchmarks.rows import NO_MODEL, row
 from support.growth import CALLS, GROWING, WHOLE_SCOPE, World, rows_read
 
@@ -46,3 +47,17 @@ def tenfold(few):
                 print(row(work, ours, unit, f"{few:,}", theirs, at_most=2), flush=True)
                 if ratios[call] <= 2:
                     break
+
+
+def budgets(few):
+    """With enough to fill both. Four times the budget may take twice its share of time."""
+    small, large = 320 * few, 1_280 * few
+    with tempfile.TemporaryDirectory() as folder, closing(World(Path(folder), NO_MODEL)) as world:
+        world.bring({"text": f"Parcel {each} went to depot {each * 7}."} for each in range(large // 15))
+        seconds = []
+        for budget in (small, large):
+            start = time.thread_time()
+            block = world.node.context("parcel depot", budget=budget)
+            seconds.append(time.thread_time() - start)
+            assert count_tokens(block.text) > 0.95 * budget
+    print(row(f"`context` that fills {large:,} tokens", seconds[1], "s", f"{small:,}", seconds[0], at_most=8))

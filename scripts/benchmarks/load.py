@@ -21,7 +21,7 @@ from agent_node import Node, limits
 from agent_node.maintenance.indexes import FOLLOWERS
 from agent_node.models.onnx_model import OnnxModel
 from agent_node.recall import backlog
-from benchmarks.growth import tenfold
+from benchmarks.growth import budgets, tenfold
 from benchmarks.local import private_megabytes
 from benchmarks.rows import number, plain_node, row
 from support.nodes import Sidecar, make_node
@@ -321,15 +321,6 @@ async def growth(site):
             print(row(what, ours, "ms", f"{small.users:,}", theirs, at_most=2), flush=True)
 
 
-async def budgets(site):
-    """Four times the budget may take twice its share."""
-    arguments = {"query": "Wow, that's great! How did it make you feel?"}
-    small, large = [
-        await site.call("owner", "context", budget=each, **arguments) for each in (32_000, 128_000)
-    ]
-    print(row("`context` with a budget of 128,000", large, "s", "32,000", small, at_most=8), flush=True)
-
-
 async def memory(site):
     chance, samples = random.Random(3), []
 
@@ -370,16 +361,16 @@ GROUPS = {
     "budget": abuse("the largest `budget`", "context", query=QUERY, budget=1_000_000),
     "filter": abuse("a filter that reads every memory", "list", where={"n": {"$eq": []}}),
     "flood": abuse("300 calls at once", "recall", 300, query=QUERY),
-    **{each.__name__: each for each in (clients, growth, budgets, memory)},
-    "tenfold": None,  # It needs no sidecar.
+    **{each.__name__: each for each in (clients, growth, memory)},
 }
+IN_PROCESS = {each.__name__: each for each in (tenfold, budgets)}
 
 
 def run(names, options):
     async def each_on_a_fresh_copy():
         for name in names:
-            if name == "tenfold":
-                await asyncio.to_thread(tenfold, options.users // 100)
+            if name in IN_PROCESS:
+                await asyncio.to_thread(IN_PROCESS[name], options.users // 100)
                 continue
             async with serving(options.users, options) as site:
                 await GROUPS[name](site)

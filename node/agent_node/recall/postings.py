@@ -73,7 +73,10 @@ class Edits:
         table = txn.table(_TABLE)
         for key in sorted(self._added.keys() | self._removed.keys()):
             value, added = table.get(key) or b"", self._added.get(key, b"")
-            if gone := self._removed.get(key):
+            gone = self._removed.get(key)
+            if gone and not added and len(gone) * _ENTRY.itemsize == len(value):
+                value = b""  # A large text can have 100,000 terms of its own, too many to sift each.
+            elif gone:
                 entries = np.frombuffer(value, _ENTRY)
                 kept = np.ones(1 << _ROW_BITS, np.bool_)
                 kept[gone] = False
