@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import asynccontextmanager, suppress
 from functools import cache
+from http.client import HTTPConnection
 from pathlib import Path
 
 from aiohttp import ClientSession, ClientTimeout, TCPConnector
@@ -112,9 +113,6 @@ class Site:
     def now(self):
         return self.processor_seconds() if self.options.processor_time else time.perf_counter()
 
-    def recall(self):
-        return self.call(ME, "recall", query=next(self.questions))
-
     def processor_seconds(self):
         return time.clock_gettime(~self.sidecar.process.pid << 3 | 2)  # Linux's clock_getcpuclockid.
 
@@ -125,14 +123,40 @@ class Site:
             before = self.processor_seconds()
             await asyncio.sleep(0.5)
 
+    def keep_recalling(self, pipe):
+        """In a process of its own, so that it never waits behind this one's other calls."""
+        connection = HTTPConnection(self.sidecar.url.removeprefix("http://"))
+        headers = {"Authorization": f"Bearer {self.tokens[ME]}"}
+
+        def recall():
+            start = self.now()
+            connection.request(
+                "POST", "/v1/recall", json.dumps({"query": next(self.questions)}).encode(), headers
+            )
+            reply = connection.getresponse()
+            answer = reply.read()
+            assert reply.status == 200, answer[:300]
+            return self.now() - start
+
+        pipe.send(statistics.median(recall() for _ in range(50)))
+        waits = [recall()]
+        while not pipe.poll(0.01):
+            waits.append(recall())
+        pipe.send(waits)
+
     async def beside(self, work, what):
         """The rows for one user's `recall` while the work goes on."""
-        idle = statistics.median([await self.recall() for _ in range(50)])
-        task, waits, start = asyncio.ensure_future(work()), [], time.perf_counter()
-        while not task.done():
-            waits.append(await self.recall())
-            await asyncio.sleep(0.01)
-        await task
+        ours, theirs = multiprocessing.Pipe()
+        user = multiprocessing.get_context("fork").Process(target=self.keep_recalling, args=(theirs,))
+        user.start()
+        theirs.close()
+        try:
+            idle, start = await asyncio.to_thread(ours.recv), time.perf_counter()
+            await work()
+            ours.send("stop")
+            waits = await asyncio.to_thread(ours.recv)
+        finally:
+            user.kill()
         what = f"`recall` during {what} ({len(waits):,} calls in {number(time.perf_counter() - start)} s)"
         p99 = sorted(waits)[math.ceil(0.99 * len(waits)) - 1]
         print(row(f"{what}, p99", p99 * 1e3, "ms", "idle median", idle * 1e3, at_most=20))
@@ -162,7 +186,7 @@ async def serving(users, options):
     with tempfile.TemporaryDirectory() as folder:
         site = Site(Path(folder), users, options)
         try:
-            await site.recall()
+            await site.call(ME, "recall", query=QUERY)
             await site.settle()
             yield site
         finally:

@@ -100,8 +100,22 @@ def make(
     return secret, rights
 
 
+def _last_read(agent: Agent) -> dict[str, tuple[object, TokenRights | None]]:
+    return {}
+
+
 def find(agent: Agent, hashed: str) -> TokenRights | None:
-    rights = _read(agent, _folder(agent) / f"{hashed}.json")
+    """A sidecar's event loop asks at every request, so a file that has not changed is not read again."""
+    file, known = agent.folder.joinpath(_FOLDER, f"{hashed}.json"), agent.service(_last_read)
+    try:
+        stat = file.stat()
+    except FileNotFoundError:
+        known.pop(hashed, None)
+        return None
+    version = stat.st_ino, stat.st_ctime_ns, stat.st_size
+    if (held := known.get(hashed)) is None or held[0] != version:
+        held = known[hashed] = version, _read(agent, file)
+    rights = held[1]
     expired = rights and rights.expires and times.parse_time(rights.expires) <= times.now()
     return None if expired else rights
 
