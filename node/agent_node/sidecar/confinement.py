@@ -36,7 +36,7 @@ _CONFINED = frozenset().union(
     ("scope", "id", "derived_from", "address"),
     ("text", "value", "key", "type", "session", "at", "ttl", "metadata", "source", "confidence", "decay"),
     ("query", "author", "since", "until", "status", "where", "exclude", "half_life", "without", "standing"),
-    ("counted", "format", "seen", "zone", "lessons"),
+    ("counted", "format", "recipient", "seen", "zone", "lessons"),
     ("limit", "cursor", "budget", "depth", "explain", "run", "file", "propose", "dry_run", "turns", "said"),
 )
 # What a token with a `source` may do besides reading. Any other operation could speak as the owner.
@@ -73,7 +73,10 @@ def confine(permit: Permit, operation: Operation[..., Any], arguments: dict[str,
     if permit.scope is None:
         return arguments
     if operation.name == "export" and arguments.get("format", "bundle") == "bundle":
-        raise _refusal(f"A bundle holds records from outside {permit.scope}, while `format` jsonl does not.")
+        raise Refused(
+            f"A bundle holds records from outside {permit.scope}. Give `format` jsonl or markdown.",
+            code="token_limited",
+        )
     limit, takes_scope = scope_digests(permit.scope), "scope" in operation.parameters
     given = as_list(arguments.get("scope"))
     if not all(covers(limit, scope_digests(parse_scope(each))) for each in given):
