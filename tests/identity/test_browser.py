@@ -16,7 +16,7 @@ from solders.keypair import Keypair
 from agent_node import Node
 from agent_node_identity import IdentityError
 from agent_node_identity.browser import sign_in_browser
-from support.needs import npm_packages, program
+from support.needs import chromium, npm_packages
 
 METAMASK = """
 const provider = { isMetaMask: true, async request({ method, params }) {
@@ -53,7 +53,7 @@ expect.set_options(timeout=60_000)
 def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
 
 
 @pytest.fixture

@@ -31,6 +31,11 @@ def program(name):
     return shutil.which(name) or absent(f"{name} is not installed")
 
 
+def chromium():
+    """The headless shell if it is there. The full browser draws a window for each test, at several times the cost."""
+    return shutil.which("chromium-headless-shell") or program("chromium")
+
+
 def npm_packages(*packages):
     """Install exact versions (`ethers@6.15.0`) once, and return the folder that holds `node_modules`."""
     npm = program("npm")

@@ -1,5 +1,6 @@
 """The `agent-node` command."""
 
+import gc
 import sys
 
 __all__ = ["main"]
@@ -13,6 +14,9 @@ def main() -> None:
         from agent_node.coding_agents import hook
 
         return hook.run(sys.argv[2:])
+    gc.disable()  # What the imports make lives to the end, and searching it for garbage slows every command.
     from agent_node.cli import program
 
+    gc.freeze()
+    gc.enable()
     return program.main()

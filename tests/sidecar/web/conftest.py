@@ -3,12 +3,12 @@
 import pytest
 
 from support.browser import launched, logged_in
-from support.needs import program
+from support.needs import chromium
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with launched(program("chromium")) as started:
+    with launched(chromium()) as started:
         yield started
 
 
