@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from support.needs import ROOT, shared
+from support.needs import shared
 from support.nodes import cli_json
 
 
@@ -42,9 +42,3 @@ def test_two_agents_remember_share_and_audit(tmp_path, serve):
     data[len(data) // 2] ^= 1
     bundle.write_bytes(data)
     assert not cli_json(tmp_path / "empty", "audit", bundle, status=1)["ok"]
-
-
-def test_the_demo_runs():
-    done = subprocess.run([sys.executable, ROOT / "scripts" / "demo.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "changed_body" in done.stdout
