@@ -18,6 +18,7 @@ from agent_node.store.private_files import sync_path, write_private
 OWNER_FILE, PROXY_FILE = _LASTING = "token", "proxy-token"
 _FOLDER = "tokens"
 _ID_DIGITS = 12
+_WRITERS = 16
 
 
 class TokenRights(Struct, frozen=True, kw_only=True):
@@ -158,10 +159,15 @@ def lasting_secrets(agent: Agent) -> list[tuple[bytes, bytes]]:
 
 def put_back(home: Home, folder: Path, saved: Sequence[tuple[bytes, TokenRights]]) -> int:
     """Into the folder of an agent that is being restored. Returns how many."""
+    from concurrent.futures import ThreadPoolExecutor
+
     (folder / _FOLDER).mkdir(mode=0o700, exist_ok=True)
-    for hashed, rights in saved:
-        _write(home, folder / _FOLDER / f"{hashed.hex()}.json", rights)
-    return len(saved)
+
+    def put(row: tuple[bytes, TokenRights]) -> None:
+        _write(home, folder / _FOLDER / f"{row[0].hex()}.json", row[1])
+
+    with ThreadPoolExecutor(_WRITERS) as threads:  # Each file waits for the disk, so they wait together.
+        return len(list(threads.map(put, saved)))
 
 
 def put_back_secrets(home: Home, folder: Path, saved: Sequence[tuple[bytes, bytes]]) -> int:
