@@ -157,6 +157,8 @@ class HttpChannel:
 
 def _cause(error: Exception) -> str:
     """asyncio puts its own text in place of the system's, which TLS and name look-ups have none of."""
+    import aiohttp
+
     if not isinstance(error, OSError) or not error.strerror:
         return "it gave no whole HTTP answer"
     is_of_system = (error.errno or 0) > 0 and not isinstance(error, aiohttp.ClientSSLError)
