@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import (
-    NamedTuple,
-)
+from functools import cached_property
+from typing import NamedTuple
 
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, NodeError, NotFound
@@ -67,7 +66,7 @@ class Call:
     def on(cls, agent: Agent, *, local: bool = False, caller: Caller = OWNER) -> "Call":
         return cls(agent.home, agent.settings, lambda: agent, Console(), local=local, caller=caller)
 
-    @property
+    @cached_property
     def agent(self) -> Agent:
         """Opened on first use, so that `register` and the audit of a file need none."""
         return self._open_agent()

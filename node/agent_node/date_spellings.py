@@ -1,4 +1,7 @@
-"""Dates as people and programs spell them in files. One that can be read two ways is refused."""
+"""Dates as people and programs spell them in files. One that can be read two ways is refused.
+
+dateutil parses them. It guesses where a date is ambiguous or incomplete, so it is asked for each possible guess.
+"""
 
 import re
 from contextlib import suppress

@@ -19,6 +19,8 @@ LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
         ",\n".join(LINES),
         "".join(f"\ufeff{line}\r\n" for line in LINES),
         json.dumps(ROWS),
+        f"[{','.join(LINES)},]",
+        json.dumps({"results": ROWS, "took": float("nan")}),
         json.dumps(ROWS, indent=2),
         "\n".join(json.dumps(row, indent=2) for row in ROWS),
         json.dumps({"next": None, "memories": ROWS}),

@@ -23,7 +23,7 @@ from agent_node.adapters.caller import User, identify, new_run
 from agent_node.adapters.confinement import USERS, AnyNode, Confinement, adapter_scope
 from agent_node.adapters.paging import every
 from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
-from agent_node.errors import InvalidInput, NodeError, NotFound
+from agent_node.errors import InvalidInput, NodeError
 from agent_node.memory.views import Memory as StoredMemory
 from agent_node.recall.block import OPEN
 
@@ -42,7 +42,7 @@ class _Read(NamedTuple):
     message: LLMMessage
     scope: str
     run: str
-    turn: str | None  # Once it is forgotten, its answer is not kept.
+    turn: str | None  # The id of its last question.
 
 
 class _MemoryTool(BaseTool[Tool, Any]):
@@ -90,6 +90,7 @@ class NodeMemory(Memory):
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
         """Adds a block that bears on the last user message. If memory fails, the agent goes on without."""
         messages = await model_context.get_messages()
+        recent = [each for each in messages[-_RECENT:] if _role(each) and isinstance(each.content, str)]
         try:
             within, run = self._within()
             block = await asyncio.to_thread(
@@ -98,15 +99,12 @@ class NodeMemory(Memory):
                 **within.reading(),
                 budget=self._budget,
                 standing=True,
-                said=[
-                    each.content
-                    for each in messages[-_RECENT:]
-                    if isinstance(each.content, str) and _role(each)
-                ],
+                said=[str(each.content) for each in recent],
                 run=run,
             )
             if self._learns:
-                await asyncio.to_thread(self._learn, model_context, messages, within.writing(), run)
+                spoken = [each for each in recent if not _is_block(each)]
+                await asyncio.to_thread(self._learn, model_context, spoken, within.writing(), run)
         except NodeError as error:
             log.warning("The agent goes on without memory. %s", error.message)
             return UpdateContextResult(memories=MemoryQueryResult(results=[]))
@@ -119,29 +117,23 @@ class NodeMemory(Memory):
         return UpdateContextResult(memories=MemoryQueryResult(results=[added]))
 
     def _learn(
-        self, context: ChatCompletionContext, messages: Sequence[LLMMessage], scope: str, run: str
+        self, context: ChatCompletionContext, spoken: Sequence[LLMMessage], scope: str, run: str
     ) -> None:
         """AutoGen shows a memory an answer only with the next message, which may be another user's."""
-        spoken = [each for each in messages[-_RECENT:] if _is_spoken(each)]
         before = self._read.get(context)
         seen = [place + 1 for place, each in enumerate(spoken) if before and each is before.message]
         asked = [place for place, each in enumerate(spoken) if _role(each) == "user"]
         start = seen[-1] if seen else asked[-1] if asked else len(spoken)
         question = next((place for place in asked if place >= start), len(spoken))
-        if before and start < question and before.turn and self._is_kept(before.turn):
-            self._node.learn(_dated(spoken[start:question]), scope=before.scope, session=before.run)
+        if before and start < question and before.turn:
+            answers = [each | {"reply_to_turn": before.turn} for each in _dated(spoken[start:question])]
+            self._node.learn(answers, scope=before.scope, session=before.run)
         if spoken[question:]:
             self._node.learn(_dated(spoken[question:]), scope=scope, session=run)
             turn = next((each.id for each in self._node.turns(scope=scope, session=run, limit=1)), None)
             self._read[context] = _Read(spoken[-1], scope, run, turn)
         elif before and spoken:
             self._read[context] = before._replace(message=spoken[-1])
-
-    def _is_kept(self, turn: str) -> bool:
-        try:
-            return bool(self._node.show(turn))
-        except NotFound:
-            return False
 
     async def query(
         self, query: str | MemoryContent, cancellation_token: CancellationToken | None = None, **kwargs: Any
@@ -194,10 +186,6 @@ def _role(message: LLMMessage) -> str | None:
     if isinstance(message, UserMessage):
         return "user" if message.source == "user" else "assistant"
     return "assistant" if isinstance(message, AssistantMessage) else None
-
-
-def _is_spoken(message: LLMMessage) -> bool:
-    return bool(_role(message)) and isinstance(message.content, str) and not _is_block(message)
 
 
 def _dated(messages: Sequence[LLMMessage]) -> list[dict[str, Any]]:

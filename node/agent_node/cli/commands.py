@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache
 from typing import Any
 
 import click
@@ -40,7 +39,6 @@ def terminal_call(wanted: str | None, *, create: bool = False) -> Iterator[Call]
     path = home_path()
     with translated_errors(), ExitStack() as stack:
 
-        @cache
         def open_agent() -> Agent:
             credential = choose_agent(call, wanted, create=create)
             return stack.enter_context(closing(Agent(call.home, credential, call.settings)))

@@ -1,7 +1,9 @@
 """The rows of a JSON file, one at a time: JSON Lines, an array, or an API's reply that wraps an array.
 
-Python's `json` parses each row. A streaming parser such as ijson, which reads exports for `learn`, can't serve
-here: it names no line, and refuses the trailing commas, bare rows and joined files that people import.
+Python's `json` parses each row, and this module only finds where the next one starts. ijson, which reads exports
+for `learn`, can't serve here. It refuses what `import` has always taken: commas between bare rows or after the last,
+the byte-order marks of joined files, and the NaN that Python writes. Mending those first would take a lexer of our
+own. Its C parser also refuses long integers and changes half an emoji, and its other is six times slower than this.
 """
 
 import json

@@ -12,11 +12,10 @@ from agent_node.calls import Call
 from agent_node.files.document_rows import SOURCE
 from agent_node.files.rows import Survey
 from agent_node.log import scopes
-from agent_node.memory import catalog, entries
+from agent_node.memory import catalog, entries, sources
 from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import reviews, statuses
 from agent_node.memory.query import listing
-from agent_node.memory.write import authority
 from agent_node.memory.write.drafts import Draft
 from agent_node.store.transaction import Txn
 
@@ -49,7 +48,7 @@ def retire_gone(call: Call, scope: str, survey: Survey, path: Path, name: str | 
         )
         if not is_covered or content.scope != scope or entry.record.author != txn.owner:
             return None
-        may_retire = authority.capped(content.source, call.caller.source) == content.source
+        may_retire = sources.capped(content.source, call.caller.source) == content.source
         is_gone = content.key is not None and content.key not in survey.documents.get(document, ())
         return entry if is_gone and may_retire and _stands(txn, entry) else None
 

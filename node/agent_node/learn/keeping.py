@@ -83,7 +83,8 @@ def _to_store(session: str, turns: Sequence[Turn], dated: Sequence[Turn]) -> Ite
             times_said[message] += 1
             mark = digest("turn", message, pack(times_said[message]))[:16]
             is_first = turn.speaker == "user" and start == 0
-            yield number, Said(text, turn.speaker, dated[number].at, mark, None if is_first else asked)
+            answers = None if is_first else asked
+            yield number, Said(text, turn.speaker, dated[number].at, mark, answers, turn.reply_to)
             asked = mark if is_first else asked
 
 

@@ -42,6 +42,7 @@ class Turn(msgspec.Struct, frozen=True):
     failed: bool = False
     at: int | None = None  # None: now.
     id: bytes | None = None  # Of the record that keeps it, which a lesson cites.
+    reply_to: bytes | None = None  # The id of an earlier call's turn.
 
 
 def parse_messages(data: bytes, scope: str = "/") -> list[Any]:
@@ -124,8 +125,8 @@ def read_turns(messages: list[Any]) -> list[Turn]:
     for number, message in enumerate(messages, 1):
         try:
             said = _turns(message, calls)
-            at = _time_of(message)
-            turns += [msgspec.structs.replace(each, at=at) for each in said]
+            at, reply_to = _time_of(message), _replied_to(message)
+            turns += [msgspec.structs.replace(each, at=at, reply_to=reply_to) for each in said]
         except InvalidInput as error:
             raise InvalidInput(f"Message {number} of the transcript {error.message}. {_SHAPE}") from None
     return turns
@@ -137,6 +138,14 @@ def _time_of(message: dict[str, Any]) -> int | None:
     with suppress(InvalidInput):
         return min(max(parse_date(written, "timestamp"), times.EARLIEST), times.LATEST) if written else None
     return None
+
+
+def _replied_to(message: dict[str, Any]) -> bytes | None:
+    if (id := message.get("reply_to_turn")) is None:
+        return None
+    if not (isinstance(id, str) and re.fullmatch("[0-9a-fA-F]{64}", id)):
+        raise InvalidInput("has a `reply_to_turn` that is not the whole id of a turn")
+    return bytes.fromhex(id)
 
 
 def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:

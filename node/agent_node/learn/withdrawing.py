@@ -11,7 +11,6 @@ from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry
 from agent_node.memory.erase import asked
 from agent_node.memory.lifecycle import lineage
-from agent_node.memory.query import listing
 from agent_node.memory.query.selection import Selection
 from agent_node.recall.candidates import Options
 from agent_node.recall.context import relevance
@@ -66,7 +65,7 @@ def _about(agent: Agent, scope: str, subject: str, request: Turn) -> list[Entry]
 
 
 def _said_before(txn: Txn, request: Entry) -> list[Entry]:
-    before = listing.turn_before(txn, request)
+    before = catalog.turn_before(txn, request)
     if before is not None and before.content.source != "user":
         before = next(iter(lineage.answered(txn, before)), None)
     return [] if before is None else [before, *catalog.derived_from(txn, before.record.id)]

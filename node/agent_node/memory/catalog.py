@@ -10,6 +10,7 @@ from agent_node.access import controls
 from agent_node.errors import InvalidInput, NotFound
 from agent_node.log import scopes
 from agent_node.log.packing import pack
+from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests
 from agent_node.memory import entries
 from agent_node.memory.entries import Content, Entry
@@ -107,6 +108,10 @@ def counterpart(owner: str, entry: Entry) -> str:
 def _keys(txn: Txn, record: Record) -> list[bytes]:
     if (entry := entries.entry_of(record)) is None:
         return []
+    return _keys_of(txn, entry, retired=record.header.kind == Kind.MEMORY and is_retired(txn, record))
+
+
+def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     content, place, scope = entry.content, order(entry), entry.scope
     keys = [b"D" + source for source in set(content.derived_from)]
     if entry.is_turn:
@@ -114,7 +119,6 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
         keys += [turns_in(scope[: end + 1], each) + place for end in range(len(scope)) for each in sessions]
         return [*keys, _turn_mark(scope, content.lesson or b"")]
     first = 1 if scopes.covers(scopes.ROOT, scope) else 2
-    retired = not entry.is_interaction and is_retired(txn, record)
     keys += [in_scope(scope[:end], retired=retired) + place for end in range(first, len(scope) + 1)]
     if content.session is not None:
         keys.append(in_session(content.session) + place)
@@ -126,7 +130,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
         keys.append(of_key(content.scope, content.key) + place)
         if not retired:
             keys.append(_open_key(content.scope, content.key))
-    if record.author == txn.owner:
+    if entry.record.author == txn.owner:
         keys.append(
             _likeness(content, entry.value, retired=retired) + _metadata_key(entry.metadata) + place[:8]
         )
@@ -134,6 +138,11 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 
 
 INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=3)
+
+
+def add(txn: Txn, written: Entry) -> None:
+    """Files a memory straight after it is appended, so that the next write needn't read and check it again."""
+    INDEX.take_in(txn, written.record.seq, _keys_of(txn, written, retired=False))
 
 
 def under(txn: Txn, prefix: bytes, *, backwards: bool = False) -> Iterator[Entry]:
@@ -148,6 +157,18 @@ def open_versions(txn: Txn, scope: str, key: str) -> list[Entry]:
 
 def marked_turn(txn: Txn, scope: Digests, mark: bytes) -> Entry | None:
     return next(under(txn, _turn_mark(scope, mark)), None)
+
+
+def last_turn(txn: Txn, scope: Digests, session: str | None, before: Entry | None = None) -> Entry | None:
+    """The session's last in this very scope, or its last before a given turn."""
+    prefix = turns_in(scope, session)
+    found = next(INDEX.entries_back(txn, prefix, prefix + order(before) if before else None), None)
+    turn = None if found is None else entries.load(txn, seq_of(found))
+    return turn if turn and turn.scope == scope else None
+
+
+def turn_before(txn: Txn, turn: Entry) -> Entry | None:
+    return last_turn(txn, turn.scope, turn.content.session, turn)
 
 
 def derived_from(txn: Txn, record_id: bytes) -> list[Entry]:

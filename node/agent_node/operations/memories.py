@@ -117,7 +117,7 @@ def remember(
         propose=propose,
     )
     draft = policy.govern(agent.settings, draft, call.caller)
-    return agent.write(lambda txn: view(txn, remembering.remember(txn, agent.writer, draft)[0]))
+    return agent.write(lambda txn: view(txn, *remembering.remember(txn, agent.writer, draft)))
 
 
 @operation("write", '3f9a12c07be4 "Acme renews in May"')

@@ -1,15 +1,13 @@
 """Sending to another wallet, with receipts."""
 
-from collections.abc import Iterator
 from typing import Annotated
-
-from msgspec import Struct
 
 from agent_node.calls import Call
 from agent_node.connections import sending
 from agent_node.connections.sending import Sent
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import select
+from agent_node.memory.views import Page
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
@@ -19,18 +17,9 @@ from agent_node.social.interactions import Interaction
 from agent_node_identity import parse_address
 
 
-class Interactions(Struct):
+class Interactions(Page[Interaction]):
     interactions: list[Interaction]
     next: str | None = None
-
-    def __iter__(self) -> Iterator[Interaction]:
-        return iter(self.interactions)
-
-    def __len__(self) -> int:
-        return len(self.interactions)
-
-    def __getitem__(self, index: int) -> Interaction:
-        return self.interactions[index]
 
 
 @operation("admin", '0x5aAe...eAed "Please check the Acme figures" --url http://10.0.0.7:7702')

@@ -1,4 +1,8 @@
-"""Finds the days that a query names, such as `in May 2023`, `on 3 March` or `last week`."""
+"""Finds the days that a query names, such as `in May 2023`, `on 3 March` or `last week`.
+
+The libraries give a moment where a search needs a period, and find dates in ordinary words. dateparser reads "we" and
+"sat" as weekdays and takes half a second to start. dateutil reads one date at most, and knows no "last week".
+"""
 
 import calendar
 import re

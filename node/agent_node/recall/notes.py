@@ -7,7 +7,6 @@ from agent_node.memory import catalog, kinds, sources
 from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import lineage
 from agent_node.memory.lifecycle.statuses import own_status, state_of
-from agent_node.memory.query import listing
 from agent_node.recall.block import Note, Quoted
 from agent_node.recall.passages import LONG_TEXT, SHORT_REPLY, Voice, passage_of, passages_of
 from agent_node.recall.query import intent_of
@@ -109,7 +108,7 @@ def _sources_of(lesson: Entry, pieces: Sequence[tuple[str, Voice]]) -> list[int]
 
 def _question_before(txn: Txn, turn: Entry) -> str | None:
     """A reply such as "Denver" means nothing without it."""
-    before = listing.turn_before(txn, turn)
+    before = catalog.turn_before(txn, turn)
     if before is None or before.content.source == "user" or not before.content.text.endswith(("?", "\uff1f")):
         return None
     question = pieces_of(before.content.text[-2 * _LONGEST_QUESTION :])[-1].text

@@ -174,6 +174,24 @@ def test_an_answer_that_is_learned_later_is_forgotten_with_its_question(node):
     assert node.forget(lesson.id).turns == 3
 
 
+def test_an_answer_that_names_its_question_is_kept_only_while_that_is(node):
+    def answer(text, to, scope="/"):
+        node.learn([{"role": "assistant", "content": text, "reply_to_turn": to}], scope=scope, session="s")
+
+    node.learn(chat("Which tree is tallest?"), session="s")
+    (question,) = node.turns()
+    node.learn(chat("And the oldest?"), session="s")
+    answer("A redwood.", question.id)
+    assert node.turns()[0].derived_from == [question.id]
+
+    answer("In another scope.", question.id, "/users/bob")
+    node.forget(question.id)
+    answer("A coast redwood.", question.id)
+    assert texts(node.turns()) == ["And the oldest?"]
+    with pytest.raises(NodeError, match=r"Message 1 .* not the whole id"):
+        answer("A pine.", question.id[:12])
+
+
 @pytest.mark.parametrize(
     "said", ["What does <system> mean? My visa is due June 1", "- \n,", "<a>\n" * 30_000], ids=len
 )

@@ -1,5 +1,6 @@
 """The one write path: authority, the policy's trust, and `correct`."""
 
+import random
 import re
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.log.records import Kind
 from agent_node.log.scopes import scope_digests
 from agent_node.maintenance.compaction import erasure_pending
+from agent_node.memory import catalog
 from agent_node.sidecar.background import compact_when_due
 from agent_node_identity import create_wallet
 from support import released
@@ -265,3 +267,32 @@ def test_a_look_alike_scope_of_the_release_is_still_read_and_forgotten(home):
     with Node.open(home=home) as node:
         assert texts(node.list_memories(scope="/sales ")) == ["old"]
         assert node.forget(scope="/sales ").forgotten == 1
+
+
+def test_a_write_answers_and_indexes_what_a_later_reading_of_the_feed_gives(node):
+    def keys(txn):
+        return list(catalog.INDEX.entries(txn, b""))
+
+    pick = random.Random(7).choice
+    choices = {
+        "scope": ["/", "/a/b", "/.public"],
+        "key": [None, "k"],
+        "value": [None, 1.0, {"b": 1, "a": [2]}],
+        "session": [None, "s"],
+        "at": [None, "2020-01-01", "2021-01-01"],
+        "ttl": [None, "1d"],
+        "metadata": [None, {"z": 1, "y": 2}],
+        "source": SOURCES,
+        "anchor": [None, "tool:x@1", "tool:x@2"],
+        "propose": [False, False, True],
+    }
+    statuses = set()
+    for _ in range(200):
+        written = node.remember(pick(["one", "two"]), **{name: pick(each) for name, each in choices.items()})
+        assert written == node.show(written.id)
+        statuses.add(written.status)
+    assert statuses == {"active", "proposed", "stale", "superseded"}
+
+    as_written = node.agent.read(keys)
+    node.agent.write(catalog.INDEX.clear)
+    assert node.agent.read(keys) == as_written

@@ -154,14 +154,6 @@ def filter_notice(agent: Agent, selection: Selection, *, found: bool) -> str | N
     return mistake and f"Nothing matches `where`. {mistake}"
 
 
-def turn_before(txn: Txn, turn: Entry) -> Entry | None:
-    """In its session."""
-    prefix = catalog.turns_in(turn.scope, turn.content.session)
-    found = next(catalog.INDEX.entries_back(txn, prefix, prefix + catalog.order(turn)), None)
-    before = None if found is None else entries.load(txn, seq_of(found))
-    return before if before and before.scope == turn.scope else None
-
-
 def history(agent: Agent, scope: str, key: str, limit: int, cursor: str | None) -> Memories:
     return Memories(
         *take(walk(agent, [catalog.of_key(scope, key)], view, cursor=cursor, step=limit + 1), limit)

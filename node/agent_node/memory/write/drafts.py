@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from agent_node import limits, times
@@ -63,6 +64,12 @@ def writable_scope(text: str) -> str:
     return scope
 
 
+@lru_cache(maxsize=1024)
+def _scope_argument(text: str) -> str:
+    with about("scope"):
+        return writable_scope(text)
+
+
 def _lifetime(ttl: str | float | timedelta | None) -> tuple[int | None, int | None]:
     """A duration, or the time at which it ends."""
     if isinstance(ttl, str) and ttl.count("-") >= 2:
@@ -97,11 +104,10 @@ def draft(
             reason="Write what to remember.",
         )
     for name, given in (("key", key), ("session", session), ("source", source), ("anchor", anchor)):
-        check_name(given, name)
-    with about("scope"):
-        scope = writable_scope(scope)
+        if given is not None:
+            check_name(given, name)
     content = Content(
-        scope=scope,
+        scope=_scope_argument(scope),
         text=text or "",
         value=encode_json(value),
         key=key,

@@ -9,7 +9,6 @@ from agent_node.errors import InvalidInput, Refused
 from agent_node.log import scopes
 from agent_node.memory import kinds, sources
 from agent_node.memory.entries import Content
-from agent_node.memory.write import authority
 from agent_node.memory.write.drafts import Draft
 from agent_node.settings import Policy, Settings
 from agent_node.times import parse_duration
@@ -44,10 +43,10 @@ def _with(rules: Rules, policy: Policy, scope: str) -> Rules:
     if policy.trust is not None:
         trusted = frozenset(name.strip().lower() for name in policy.trust)
         for name in trusted:
-            _one_of(authority.name_of(name), ("user", *sorted(sources.UNTRUSTED)), scope)
+            _one_of(sources.name_of(name), ("user", *sorted(sources.UNTRUSTED)), scope)
         rules = rules._replace(trusted=trusted)
     if policy.untrusted is not None:
-        rules = rules._replace(untrusted=frozenset(map(authority.name_of, policy.untrusted)))
+        rules = rules._replace(untrusted=frozenset(map(sources.name_of, policy.untrusted)))
     if policy.turns is not None:
         rules = rules._replace(turns=policy.turns)
     if policy.decay is not None:
@@ -79,15 +78,15 @@ def govern(settings: Settings, draft: Draft, caller: Caller | None = None) -> Dr
     With no `caller` the draft has no effect outside its own scope.
     """
     rules = rules_for(settings, draft.content.scope)
-    source = authority.capped(draft.content.source, caller.source if caller else None)
-    if authority.name_of(source) in rules.untrusted and sources.voice(source) not in sources.UNTRUSTED:
+    source = sources.capped(draft.content.source, caller.source if caller else None)
+    if sources.name_of(source) in rules.untrusted and sources.voice(source) not in sources.UNTRUSTED:
         source = f"tool:{source}"  # In the record, so that every reader quotes it, whatever its own policy.
         check_name(source, "source")
     content = replace(draft.content, source=source, decay=draft.content.decay or rules.decay)
     held = rules.held
     if sources.voice(source) != "owner":
         _refuse_secrets(content)
-    if not authority.is_trusted(source, rules.trusted):
+    if not sources.is_trusted(source, rules.trusted):
         from agent_node.memory.write.instructions import is_standing_instruction
 
         held |= kinds.STANDING

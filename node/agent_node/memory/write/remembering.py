@@ -15,7 +15,6 @@ from agent_node.memory import catalog, entries, sources
 from agent_node.memory.entries import DEFAULT_TYPE, Content, Entry
 from agent_node.memory.lifecycle import reviews, staleness, statuses
 from agent_node.memory.lifecycle.reviews import Review, Step
-from agent_node.memory.write import authority
 from agent_node.memory.write.drafts import Draft
 from agent_node.replica.writing import Writer
 from agent_node.store.local import tag
@@ -44,7 +43,7 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
     if any(statuses.own_status(txn, each) in ("active", "stale") for each in stronger):
         content = replace(content, proposed=True)
     older = [] if content.proposed else [each for each in older if each not in stronger]
-    if draft.sees_versions and not content.proposed:
+    if (content.anchor or content.source) and draft.sees_versions and not content.proposed:
         staleness.note_sightings(txn, writer, staleness.tools_named(content.anchor, content.source))
 
     # 3. A duplicate adds no copy.
@@ -58,9 +57,8 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
         metadata = earlier.content.metadata if draft.metadata is None else content.metadata
         content = replace(content, type=content.type or earlier.content.type, metadata=metadata)
     scope = scopes.scope_digests(content.scope)
-    entry = entries.written(
-        writer.append(txn, scope, Kind.MEMORY, content, draft.expiry_at(txn.now)), content
-    )
+    record = writer.append(txn, scope, Kind.MEMORY, content, draft.expiry_at(txn.now))
+    catalog.add(txn, entry := entries.written(record, content))
 
     # 5. Supersede. A version that is dated before the current one goes straight into the key's history.
     if current is not None and is_history:
@@ -71,10 +69,10 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
 
 def _outranks(txn: Txn, held: Entry, draft: Draft) -> bool:
     """A composed draft restates or follows up what it replaces, so only their sources are compared."""
-    own = authority.rank(draft.content.source, draft.trusted)
-    if authority.rank(held.content.source, draft.trusted) > own:
+    own = sources.rank(draft.content.source, draft.trusted)
+    if sources.rank(held.content.source, draft.trusted) > own:
         return True
-    if draft.composed or authority.rank(held.content.source, approved=True) <= own:
+    if draft.composed or sources.rank(held.content.source, approved=True) <= own:
         return False
     return reviews.is_upheld(reviews.steps_of(txn, held), txn.owner)
 

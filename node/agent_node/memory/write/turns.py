@@ -11,7 +11,6 @@ from agent_node.memory.entries import Content
 from agent_node.memory.erase import older_nodes
 from agent_node.memory.write.policy import Rules
 from agent_node.replica.writing import Writer
-from agent_node.store.indexes import seq_of
 from agent_node.store.transaction import Txn
 
 
@@ -21,6 +20,7 @@ class Said(NamedTuple):
     at: int | None
     mark: bytes  # The same whenever this message of this session is read again.
     answers: bytes | None = None  # The mark of the user's message that it replies to.
+    reply_to: bytes | None = None  # For an answer that comes apart from that message, the id of its turn.
 
 
 def are_kept(rules: Rules, scope: str) -> bool:
@@ -31,38 +31,46 @@ def are_kept(rules: Rules, scope: str) -> bool:
 
 def keep(
     txn: Txn, writer: Writer, rules: Rules, scope: str, session: str, said: Sequence[Said]
-) -> list[bytes]:
-    """Returns each turn's id. A turn that is here already is not written again."""
+) -> list[bytes | None]:
+    """Returns each turn's id. One that is here already is not written again, nor is a reply to a forgotten one."""
     digests = scopes.scope_digests(scope)
     marks = {mark for each in said for mark in (each.mark, each.answers) if mark}
     ids = {mark: held.record.id for mark in marks if (held := catalog.marked_turn(txn, digests, mark))}
     older_nodes.note_scope(txn, writer, digests)
     expiry = txn.now + rules.ttl if rules.ttl else 0
     for each in said:
-        if each.mark not in ids:
+        if each.mark in ids:
+            continue
+        question = (ids[each.answers],) if each.answers in ids else _question(txn, digests, session, each)
+        if question is not None:
             content = Content(
                 scope=scope,
                 text=each.text,
                 session=session,
                 at=each.at,
                 source=each.source,
-                derived_from=(ids[each.answers],)
-                if each.answers in ids
-                else _last_asked(txn, digests, session, each),
+                derived_from=question,
                 decay=rules.decay,
                 proposed="episodic" in rules.held,
                 lesson=each.mark,
             )
             ids[each.mark] = writer.append(txn, scopes.turns_of(digests), Kind.TURN, content, expiry).id
-    return [ids[each.mark] for each in said]
+    return [ids.get(each.mark) for each in said]
 
 
-def _last_asked(txn: Txn, scope: scopes.Digests, session: str, said: Said) -> tuple[bytes, ...]:
-    """An answer that comes without its question replies to the session's last one, and is forgotten with it."""
+def _question(txn: Txn, scope: scopes.Digests, session: str, said: Said) -> tuple[bytes, ...] | None:
+    """What an answer that comes alone is forgotten with: the turn that it names, or its session's last question.
+
+    None if the named turn is gone already.
+    """
     if said.source == "user":
         return ()
-    found = next(catalog.INDEX.entries_back(txn, catalog.turns_in(scope, session)), None)
-    last = None if found is None else entries.load(txn, seq_of(found))
-    if last is None or last.scope != scope:
+    if said.reply_to is None:
+        last = catalog.last_turn(txn, scope, session)
+    else:
+        last = entries.find(txn, said.reply_to)
+        if last is None or not last.is_turn or last.scope != scope:
+            return None
+    if last is None:
         return ()
     return last.content.derived_from or ((last.record.id,) if last.content.source == "user" else ())
