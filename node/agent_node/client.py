@@ -19,7 +19,7 @@ from agent_node.operations.arguments import DOCUMENT, NAME_HEADER, NO_FILE_BYTES
 from agent_node.operations.declaration import AsyncDoor, Door, Operation, document_bytes
 from agent_node.operations.verbs import Verbs
 from agent_node.repositories import document_name
-from agent_node.store.home import replacing
+from agent_node.store.private_files import replacing
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 

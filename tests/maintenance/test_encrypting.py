@@ -15,7 +15,7 @@ import pytest
 from agent_node import Client, Node, NodeError
 from agent_node.log.scopes import scope_digests
 from agent_node.recall.postings import term_hash
-from agent_node.store import encryption
+from agent_node.store.encrypted import keys
 from agent_node.store.local import tag
 from agent_node_identity import load_wallet
 from support import released
@@ -67,7 +67,7 @@ def giveaways(node):
         "zeppelin",
         "narwhal",
     ]
-    hashes = [term_hash("xylophon"), scope_digests(SCOPE)[-1][:8], tag(SESSION), tag(RUN)]
+    hashes = [term_hash("xylophon"), scope_digests(SCOPE)[-1][:8], tag(SESSION)[:8], tag(RUN)[:8]]
     return [*words, *hashes, base64.b64encode(seed)]
 
 
@@ -78,7 +78,7 @@ def contents(home):
 @pytest.fixture
 def walletless(node, home, monkeypatch):
     """A filled plain home that is quick to encrypt: its wallet has been moved away, and a password costs little."""
-    monkeypatch.setattr(encryption, "PASSWORD_COST", (1, 8_192))
+    monkeypatch.setattr(keys, "PASSWORD_COST", (1, 8_192))
     fill(node)
     shutil.rmtree(home / "wallets")
     return node
@@ -145,17 +145,25 @@ def test_a_home_that_is_encrypted_from_the_start_serves_syncs_and_forgets(
 def sealed_rows(file):
     with lmdb.open(str(file), subdir=False, lock=False, readonly=True, max_dbs=128) as env:
         with env.begin() as raw:
-            names = [name for name, _ in raw.cursor() if name != b"meta"]
+            names = [name for name, _ in raw.cursor() if name != b"catalog"]  # It has keys alone.
         for name in names:
             with env.begin(db=env.open_db(name, create=False)) as raw:
-                yield from [(name, number, sealed) for number, sealed in raw.cursor()]
+                yield from [
+                    (name, number, sealed)
+                    for number, sealed in raw.cursor()
+                    if name != b"meta" or not any(number)
+                ]
 
 
 def decrypted_rows(node):
     """All that someone with the password can get from the file."""
     key, copy = node.agent.home.key.get(), node.agent.home.path.parent / "copy.mdb"
     shutil.copy(node.agent.folder / "data.mdb", copy)
-    return b"".join(key.open(sealed, number + name) for name, number, sealed in sealed_rows(copy))
+    opened = []
+    for name, place, sealed in sealed_rows(copy):
+        of_table = key.for_purpose(f"table {name.decode()}")
+        opened.append(of_table.open(sealed, len(place)) or of_table.open(sealed, int.from_bytes(place)))
+    return b"".join(opened)
 
 
 def test_a_wrong_or_missing_password_is_named_and_changes_nothing(walletless, home, password_file, tmp_path):

@@ -9,8 +9,7 @@ import time
 from pathlib import Path
 
 from agent_node import Client, Node
-from agent_node.store.encryption import DataKey
-from agent_node.store.home import Home
+from agent_node.store.encrypted.keys import DataKey
 
 # With ENCRYPTED_HOMES=1, every home that `make_node` makes is encrypted. `scripts/faults` runs both ways.
 ENCRYPTED = bool(os.environ.get("ENCRYPTED_HOMES"))
@@ -35,11 +34,14 @@ def make_node(home, name=None, chain="sol", settings=""):
     if settings:
         Path(home).mkdir(parents=True, exist_ok=True)
         (Path(home) / "config.toml").write_text(settings)
-    if ENCRYPTED and not (key := Home(Path(home)).key).exists():
-        Path(home).mkdir(parents=True, exist_ok=True)
-        key.save(DataKey(), ENCRYPTED_PASSWORD, in_keyring=True)  # As cheap to open as the keyring's.
     address = Node.at(home).register(name=name, chain=chain).address
-    return Node.open(address, home=home)
+    node = Node.open(address, home=home)
+    if ENCRYPTED and not node.agent.home.key.exists():
+        # Only the store, and with the keyring's cheap kind of password: a wallet's keystore takes seconds to make.
+        node.agent.home.key.save(DataKey(), ENCRYPTED_PASSWORD, in_keyring=True)
+        node.agent.store.compact(lambda txn: None, lambda txn: None)
+    assert node.agent.store.is_encrypted() or not ENCRYPTED
+    return node
 
 
 class Sidecar:

@@ -10,9 +10,9 @@ from agent_node.accounts.signing import Signer
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.revocation import keyring
+from agent_node.store.encrypted.passwords import read_password
 from agent_node.store.home import Credential, Home, read_credential
 from agent_node.store.local import tag
-from agent_node.store.passwords import read_password
 from agent_node_identity import Binding, NodeKey, Wallet, create_wallet, save_wallet, signing_time
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from agent_node.accounts.saved_wallets import saved_wallet as saved_wallet
+from agent_node.accounts.saved_wallets import saved_wallet
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
+from agent_node.store.encrypted.passwords import read_password
 from agent_node.store.home import Home
-from agent_node.store.passwords import read_password
 from agent_node.values import Location
 from agent_node_identity import (
     Binding,

@@ -26,7 +26,7 @@ from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.branches import Branch
 from agent_node.store.datafile import RECOVERY, create_datafile
-from agent_node.store.encryption import DataKey
+from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.feed import Record
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn

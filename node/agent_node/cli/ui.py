@@ -10,7 +10,7 @@ from agent_node.agent import Agent
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.errors import InvalidInput, Unreachable
-from agent_node.store.home import write_private
+from agent_node.store.private_files import write_private
 
 if TYPE_CHECKING:
     from agent_node.accounts.sidecars import Ready

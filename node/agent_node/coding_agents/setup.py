@@ -14,7 +14,7 @@ from msgspec import Struct
 from agent_node import limits
 from agent_node.adapters.mcp import clients
 from agent_node.errors import InvalidInput
-from agent_node.store.home import replacing
+from agent_node.store.private_files import replacing
 from agent_node.values import parse_json
 
 Document = MutableMapping[str, Any]

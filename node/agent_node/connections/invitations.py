@@ -14,6 +14,7 @@ from agent_node import times
 from agent_node.access import choices
 from agent_node.accounts import binding, signing
 from agent_node.accounts.registration import add_with_new_wallet
+from agent_node.accounts.saved_wallets import saved_wallet
 from agent_node.accounts.sidecars import running
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
@@ -257,7 +258,7 @@ def invite(
         if code.url is None:
             raise InvalidInput("A device must reach this node. Run `serve` first, or give --url.")
         if signer.is_missing:
-            signer = signer._replace(key_file=signing.saved_wallet(call.home, agent.address))
+            signer = signer._replace(key_file=saved_wallet(call.home, agent.address))
         credential = binding.bind(call, signer.only(call.home, agent.address), None)
         result.node_key = credential.binding.node_key.hex()
         if not credential.binding.signature:

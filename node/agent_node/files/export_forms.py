@@ -11,7 +11,7 @@ from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.log import scopes
 from agent_node.store import feed
-from agent_node.store.home import replacing
+from agent_node.store.private_files import replacing
 from agent_node.values import Location, as_list
 
 

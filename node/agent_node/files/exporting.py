@@ -19,7 +19,7 @@ from agent_node.memory.query import listing
 from agent_node.memory.query.selection import select
 from agent_node.memory.views import view
 from agent_node.memory.write import drafts
-from agent_node.store.home import write_private
+from agent_node.store.private_files import write_private
 from agent_node.store.transaction import Txn
 
 Pages = dict[PurePosixPath, str]

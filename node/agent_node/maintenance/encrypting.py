@@ -14,10 +14,10 @@ from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, Refused
 from agent_node.maintenance.compaction import compact_store
-from agent_node.store import passwords
-from agent_node.store.encryption import DataKey
+from agent_node.store.encrypted import passwords
+from agent_node.store.encrypted.home_key import is_sealed
+from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.home import CREDENTIAL_FILE
-from agent_node.store.home_key import is_sealed
 from agent_node.store.private_files import PARTIAL, remove_and_wipe
 from agent_node.values import Location
 

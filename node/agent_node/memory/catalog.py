@@ -15,13 +15,17 @@ from agent_node.log.scopes import Digests
 from agent_node.memory import entries
 from agent_node.memory.entries import Content, Entry
 from agent_node.memory.lifecycle import reviews
+from agent_node.store.encrypted.blinded import HEAD_BYTES
 from agent_node.store.feed import Record
 from agent_node.store.indexes import IDS, FeedIndex, seq_of
 from agent_node.store.local import tag
-from agent_node.store.transaction import Txn, after
+from agent_node.store.transaction import Txn
 
 ORDER_BYTES = 18
 _SHORTEST_ID = 8
+# Each key starts with a letter and this much of a hash. An encrypted store hides that head and shows the rest, which so
+# must hold only times, numbers and ids.
+_HASH_BYTES = HEAD_BYTES - 1
 
 
 def time_key(at: int) -> bytes:
@@ -35,7 +39,7 @@ def order(entry: Entry) -> bytes:
 
 
 def _hash(*parts: object) -> bytes:
-    return sha256(pack(parts)).digest()[:16]
+    return sha256(pack(parts)).digest()[:_HASH_BYTES]
 
 
 def in_scope(scope: Digests, *, retired: bool = False) -> bytes:
@@ -43,20 +47,20 @@ def in_scope(scope: Digests, *, retired: bool = False) -> bytes:
 
     Retired versions are filed apart, so that a listing of current memories never passes over them.
     """
-    return (b"R" if retired else b"T") + scope[-1][:12]
+    return (b"R" if retired else b"T") + scope[-1][:_HASH_BYTES]
 
 
 def in_session(session: str) -> bytes:
-    return b"S" + tag(session)
+    return b"S" + tag(session)[:_HASH_BYTES]
 
 
 def with_wallet(address: str) -> bytes:
-    return b"W" + tag(address)
+    return b"W" + tag(address)[:_HASH_BYTES]
 
 
 def turns_in(scope: Digests, session: str | None = None) -> bytes:
     """Turns are filed apart, so that a listing of memories never passes over them."""
-    return b"V" + scope[-1][:12] if session is None else b"U" + _hash(scope[-1], session)
+    return b"V" + scope[-1][:_HASH_BYTES] if session is None else b"U" + _hash(scope[-1], session)
 
 
 def everything_in(scope: Digests) -> list[bytes]:
@@ -84,8 +88,8 @@ def _likeness(content: Content, value: object, *, retired: bool) -> bytes:
     return b"L" + _hash(content.scope, content.key, content.session, content.text, canonical(value), retired)
 
 
-def _metadata_key(metadata: object) -> bytes:
-    return sha256(canonical(metadata)).digest()[:6]
+def _with_metadata(likeness: bytes, metadata: object) -> bytes:
+    return b"N" + _hash(likeness, canonical(metadata))
 
 
 def is_replaced(txn: Txn, record: Record) -> bool:
@@ -131,13 +135,14 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
         if not retired:
             keys.append(_open_key(content.scope, content.key))
     if entry.record.author == txn.owner:
-        keys.append(
-            _likeness(content, entry.value, retired=retired) + _metadata_key(entry.metadata) + place[:8]
-        )
+        likeness, at = _likeness(content, entry.value, retired=retired), time_key(entry.at)
+        keys.append(likeness + at)
+        if content.metadata is not None:
+            keys.append(_with_metadata(likeness, entry.metadata) + at)
     return keys
 
 
-INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=3)
+INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=4)
 
 
 def add(txn: Txn, written: Entry) -> None:
@@ -184,14 +189,10 @@ def alike(txn: Txn, content: Content, value: object, metadata: object, *, retire
     """The owner's memories with this scope, key, session, text and value, and this metadata and `at` if given."""
     likeness = _likeness(content, value, retired=retired)
     at = b"" if content.at is None else time_key(content.at)
-    if metadata is not None:
-        yield from under(txn, likeness + _metadata_key(metadata) + at, backwards=True)
-        return
-    start = b""
-    while (found := next(INDEX.entries(txn, likeness, start), None)) is not None:
-        same_metadata = found[: len(likeness) + 6]
-        yield from under(txn, same_metadata + at, backwards=True)
-        start = after(same_metadata)
+    if metadata:
+        return under(txn, _with_metadata(likeness, metadata) + at, backwards=True)
+    found = under(txn, likeness + at, backwards=True)
+    return found if metadata is None else (each for each in found if each.metadata == metadata)
 
 
 def find_record(txn: Txn, id: str) -> Record | None:

@@ -42,7 +42,7 @@ from agent_node.sidecar.local_api import LocalApi
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.peer_port import PeerPorts
 from agent_node.sidecar.roster import EveryAgent, Roster
-from agent_node.store.home import replacing
+from agent_node.store.private_files import replacing
 
 if TYPE_CHECKING:
     from agent_node.sidecar.proxy import Proxy

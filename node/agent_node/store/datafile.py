@@ -9,6 +9,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +17,20 @@ import lmdb
 
 from agent_node import limits
 from agent_node.errors import StoreError, newer_format
-from agent_node.store import encryption, hot_row
-from agent_node.store.encrypted_table import EncryptedTable
-from agent_node.store.encryption import DataKey
-from agent_node.store.home_key import check_key
+from agent_node.store import hot_row
+from agent_node.store.encrypted.home_key import check_key
+from agent_node.store.encrypted.keys import ENCRYPTED_FORMAT, DataKey
+from agent_node.store.encrypted.tables import EncryptedTables, is_tree, start_with_none
 from agent_node.store.private_files import sync_path
 from agent_node.store.spool import spooled
 from agent_node.store.timeslices import give_way
-from agent_node.store.transaction import ROOT_TABLE, Cache, Table, TableMissing, Txn
+from agent_node.store.transaction import META_TABLE, ROOT_TABLE, Cache, Table, TableMissing
 
 FORMAT = 1
 _FIRST_MAP_BYTES = 64 * limits.MIB
 _MAX_TABLES = 128
 _ROW_OVERHEAD = 200
-_META = "meta"
-_NEVER_ENCRYPTED = (ROOT_TABLE, _META)
+_NEVER_ENCRYPTED = (ROOT_TABLE, META_TABLE)
 RECOVERY = "Move the agent's folder aside, then run `agent-node restore` on a bundle, or sync from a peer."
 
 
@@ -47,33 +47,35 @@ def _open_lmdb(path: Path, size: int, *, sync: bool = True) -> lmdb.Environment:
     )
 
 
+def _stored(raw: "lmdb.Transaction[bytes]", handles: dict[str, Any], name: str) -> Table:
+    if name not in handles:
+        raise TableMissing(name)
+    return Table(raw, handles[name])
+
+
 class Tables(dict[str, Table]):
     """One transaction's tables, each opened when it is first asked for."""
 
     def __init__(self, raw: "lmdb.Transaction[bytes]", handles: dict[str, Any], key: DataKey | None) -> None:
-        self._raw, self._handles, self._key = raw, handles, key
-        self._encrypted: list[EncryptedTable] = []
+        self._raw, self._handles = raw, handles
+        self.encrypted = key and EncryptedTables(partial(_stored, raw, handles), key)
 
     def __missing__(self, name: str) -> Table:
-        if name not in self._handles:
-            raise TableMissing(name)
-        table = Table(self._raw, self._handles[name])
-        if self._key is not None and name not in _NEVER_ENCRYPTED:
-            self._encrypted.append(table := EncryptedTable(table, name, self._key))
-        self[name] = table
-        return table
+        if self.encrypted and name not in _NEVER_ENCRYPTED:
+            return self.setdefault(name, self.encrypted.open(name))
+        return self.setdefault(name, _stored(self._raw, self._handles, name))
 
     def flush(self) -> None:
         """Call before the commit: an encrypted table holds its changes back."""
-        for table in self._encrypted:
-            table.flush()
+        if self.encrypted:
+            self.encrypted.flush()
 
 
 def _copy_rows(
     rows: Iterator[tuple[bytes, bytes]], target: lmdb.Environment, key: DataKey | None, name: str
 ) -> None:
     """In many commits, because a transaction holds what it writes in memory."""
-    handles = {name: target.open_db(name.encode())}
+    handles = {each: target.open_db(each.encode()) for each in (META_TABLE, name)}
     while True:
         batch, size = [], 0
         for row in rows:
@@ -91,11 +93,12 @@ def _copy_rows(
 
 def _write_meta(env: lmdb.Environment, owner: str, key: DataKey | None) -> None:
     with env.begin(write=True) as raw:
-        meta = env.open_db(_META.encode(), txn=raw)
-        raw.put(b"format", b"%d" % (encryption.FORMAT if key else FORMAT), db=meta)
+        meta = env.open_db(META_TABLE.encode(), txn=raw)
+        raw.put(b"format", b"%d" % (ENCRYPTED_FORMAT if key else FORMAT), db=meta)
         raw.put(b"owner", owner.encode(), db=meta)
         if key:
             raw.put(b"key", key.id.encode(), db=meta)
+            start_with_none(Table(raw, meta), key)
 
 
 def create_datafile(folder: Path, owner: str, key: DataKey | None = None) -> None:
@@ -200,15 +203,15 @@ class DataFile:
         return env
 
     def _read_meta(self, env: lmdb.Environment) -> None:
-        if _META not in self.handles:
+        if META_TABLE not in self.handles:
             raise self.damaged("is not a store of agent-node")
-        with env.begin(db=self.handles[_META]) as raw:
+        with env.begin(db=self.handles[META_TABLE]) as raw:
             version, owner, key_id = (raw.get(name, b"") for name in (b"format", b"owner", b"key"))
         if not version.isdigit() or not owner.isalnum():
             raise self.damaged("has lost its format version")
-        if int(version) > encryption.FORMAT:
-            raise StoreError(newer_format("store", int(version), encryption.FORMAT), code="newer_format")
-        if bool(key_id) != (int(version) == encryption.FORMAT):
+        if int(version) > ENCRYPTED_FORMAT:
+            raise StoreError(newer_format("store", int(version), ENCRYPTED_FORMAT), code="newer_format")
+        if bool(key_id) != (int(version) == ENCRYPTED_FORMAT):
             raise self.damaged("has lost its format version")
         self.key = check_key(self.path, self.home_key(), key_id.decode(errors="replace")) if key_id else None
         self.owner = owner.decode()
@@ -225,15 +228,11 @@ class DataFile:
         except VerifyError as error:
             return [str(error)]
 
-    def check_seals(self, txn: Txn, start: tuple[str, bytes]) -> tuple[str, bytes] | None:
-        """Opens about a megabyte of encrypted values, from a table and a row on. Gives where to go on."""
-        size = 0
-        for name in sorted(self.handles.keys() - _NEVER_ENCRYPTED):
-            if name >= start[0] and isinstance(table := txn.table(name), EncryptedTable):
-                for number, length in table.open_each(start[1] if name == start[0] else b""):
-                    if (size := size + length + _ROW_OVERHEAD) > limits.MIB:
-                        return name, number + b"\0"
-        return None
+    def check_seals(self, _: object, start: tuple[str, bytes]) -> tuple[str, bytes] | None:
+        """Work for a read, which holds the lock meanwhile."""
+        with self.env().begin() as raw:
+            encrypted = self.tables(raw).encrypted
+            return encrypted.check_some(self.handles.keys() - _NEVER_ENCRYPTED, start) if encrypted else None
 
     def add_table(self, name: str) -> None:
         self.handles[name] = self.env().open_db(name.encode())
@@ -259,8 +258,11 @@ class DataFile:
                 with _open_lmdb(copy, 2 * self._used_bytes(source) + _FIRST_MAP_BYTES, sync=False) as target:
                     _write_meta(target, self.owner, key)
                     for name in sorted(self.handles.keys() - _NEVER_ENCRYPTED):
+                        # A tree is built anew, since its upper blocks keep parts of deleted keys too.
+                        as_stored = self.key is not None and not is_tree(name)
                         with source.begin() as raw:
-                            _copy_rows(self.tables(raw)[name].scan(), target, key, name)
+                            rows = Tables(raw, self.handles, None if as_stored else self.key)[name].scan()
+                            _copy_rows(rows, target, None if as_stored else key, name)
                 sync_path(copy)
             except (lmdb.Error, OSError):
                 if self.disk_is_full():  # As it no longer is once the copy has gone.

@@ -13,9 +13,8 @@ import msgspec
 from agent_node.errors import InvalidInput, NotFound, StoreError, newer_format
 from agent_node.log.hashing import digest
 from agent_node.store.datafile import create_datafile
-from agent_node.store.home_key import HomeKey, is_sealed
+from agent_node.store.encrypted.home_key import HomeKey, is_sealed
 from agent_node.store.private_files import PARTIAL, sync_path
-from agent_node.store.private_files import replacing as replacing
 from agent_node.store.private_files import write_private as write_private
 from agent_node.store.spool import folder_in_memory
 from agent_node.values import Location

@@ -17,7 +17,7 @@ import lmdb
 from agent_node.errors import StoreError
 from agent_node.store import feed, hot_row, indexes
 from agent_node.store.datafile import DataFile
-from agent_node.store.encryption import DataKey
+from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.locks import FileLocks, Held, SharedLock
 from agent_node.store.private_files import wiping
 from agent_node.store.timeslices import in_turns

@@ -13,6 +13,7 @@ from agent_node.store.timeslices import WAITING, give_way
 
 T = TypeVar("T")
 
+META_TABLE = "meta"  # The format's version and the owner.
 ROOT_TABLE = ""  # LMDB's list of the other tables.
 
 
@@ -45,7 +46,7 @@ def after(prefix: bytes) -> bytes:
 
 
 class Table:
-    """Every stored row is written and read here, or in `EncryptedTable`, which has the same methods.
+    """Every stored row is written and read here, or in a table of `encrypted/`, which has the same methods.
 
     Keys hold at most 511 bytes, and only hashes and numbers, never readable text.
     """

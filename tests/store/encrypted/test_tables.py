@@ -2,12 +2,13 @@
 
 import random
 from contextlib import closing
+from functools import partial
 from itertools import islice
 
 import pytest
 
 from agent_node.store.datafile import create_datafile
-from agent_node.store.encryption import DataKey
+from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.store import Store
 
 
@@ -25,9 +26,9 @@ def stores(tmp_path):
         yield plain, encrypted
 
 
-def random_calls(seed, txn):
+def random_calls(seed, name, txn):
     """Keys are short and few, so that they collide and are each other's prefixes. Long ones make the tree deep."""
-    dice, table, answers = random.Random(seed), txn.table("rows"), []
+    dice, table, answers = random.Random(seed), txn.table(name), []
 
     def key(least=1):
         start = bytes(dice.choices(b"\0abc\xff", k=dice.randint(least, 5)))
@@ -67,19 +68,20 @@ def random_calls(seed, txn):
     return answers
 
 
-def everything(txn):
-    return list(txn.table("rows").scan()), list(txn.table("rows").scan_back())
+def everything(txn, name="rows"):
+    return list(txn.table(name).scan()), list(txn.table(name).scan_back())
 
 
-def test_random_calls_get_the_answers_that_a_plain_table_gives(stores):
-    for seed in range(150):
-        plain, encrypted = (store.write(lambda txn, seed=seed: random_calls(seed, txn)) for store in stores)
+@pytest.mark.parametrize(("name", "seeds"), [("rows", 150), ("rows.back", 30)], ids=["a tree", "row by row"])
+def test_random_calls_get_the_answers_that_a_plain_table_gives(stores, name, seeds):
+    for seed in range(seeds):
+        plain, encrypted = (store.write(partial(random_calls, seed, name)) for store in stores)
         assert encrypted == plain
         if seed % 50 == 25:
             stores[1].compact(lambda txn: None, lambda txn: None)
-    plain, encrypted = (store.read(everything) for store in stores)
+    plain, encrypted = (store.read(partial(everything, name=name)) for store in stores)
     assert encrypted == plain
-    assert len(plain[0]) > 300
+    assert len(plain[0]) > seeds
 
 
 def test_a_scan_passes_over_rows_that_are_deleted_meanwhile(stores):
@@ -108,7 +110,7 @@ def test_deleted_rows_leave_no_block_behind(stores):
     )
     store.write(lambda txn: txn.table("rows").put((899).to_bytes(2), bytes(700)))
     store.write(empty)
-    assert store.read(lambda txn: len(list(txn.table("rows").open_each(b"")))) == 1  # The table's summary.
+    assert store.read(lambda txn: txn.table("rows")._blocks.stored.count()) == 0
 
 
 def test_a_failed_write_changes_nothing_that_later_reads_see(stores):
@@ -122,3 +124,31 @@ def test_a_failed_write_changes_nothing_that_later_reads_see(stores):
     with pytest.raises(KeyError):
         store.write(fail)
     assert store.read(everything)[0] == [(b"a", b"1")]
+
+
+def test_a_blinded_table_answers_as_a_plain_one_under_each_head(stores):
+    def calls(seed, txn):
+        dice, table, answers = random.Random(seed), txn.table("catalog"), []
+
+        def key(least=0):
+            return dice.choice([b"a", b"b", b"c"]) * 16 + bytes(
+                dice.choices(b"\0x\xff", k=dice.randint(least, 3))
+            )
+
+        table.put_many([(key(1), b"") for _ in range(5)])
+        for _ in range(20):
+            prefix = key()[:17]
+            answers += [
+                table.delete(key(1)) if dice.random() < 0.2 else table.get(key(1)),
+                table.first(prefix, key()),
+                list(table.keys(prefix, dice.choice([b"", key()]))),
+                list(table.scan_back(prefix, dice.choice([None, prefix + key()[16:]]))),
+            ]
+        return table.count(), answers
+
+    for seed in range(30):
+        plain, encrypted = (store.write(partial(calls, seed)) for store in stores)
+        assert encrypted == plain
+        if seed == 15:
+            stores[1].compact(lambda txn: None, lambda txn: None)
+    assert b"a" * 16 not in (stores[1].folder / "data.mdb").read_bytes()

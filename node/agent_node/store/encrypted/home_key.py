@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from agent_node.errors import InvalidInput, StoreError, newer_format
-from agent_node.store import encryption, passwords
-from agent_node.store.encryption import DataKey, WrappedKey
+from agent_node.store.encrypted import passwords
+from agent_node.store.encrypted.keys import ENCRYPTED_FORMAT, DataKey, WrappedKey, wrap
 from agent_node.store.private_files import write_and_wipe_old, write_private
 from agent_node.values import Location
 
@@ -60,7 +60,7 @@ class HomeKey:
         return self._unlock()[1] if self.exists() else None
 
     def save(self, key: DataKey, password: str, *, in_keyring: bool) -> None:
-        wrapped = encryption.wrap(key, password, in_keyring=in_keyring)
+        wrapped = wrap(key, password, in_keyring=in_keyring)
         write_and_wipe_old(self._file, msgspec.json.encode(wrapped) + b"\n")
         self._unlocked = key, password
 
@@ -70,7 +70,9 @@ class HomeKey:
             return content
         try:
             file = msgspec.json.decode(content, type=_SealedFile)
-            plain = check_key(path, self.get(), file.key_id).open(file.sealed, path.name.encode())
+            plain = (
+                check_key(path, self.get(), file.key_id).for_purpose(f"file {path.name}").open(file.sealed)
+            )
         except (msgspec.DecodeError, UnicodeError):
             plain = None
         if plain is None:
@@ -79,7 +81,7 @@ class HomeKey:
 
     def write(self, path: Path, content: bytes) -> None:
         if key := self.get():
-            sealed = _SealedFile(key_id=key.id, sealed=key.seal(content, path.name.encode()))
+            sealed = _SealedFile(key_id=key.id, sealed=key.for_purpose(f"file {path.name}").seal(content))
             write_and_wipe_old(path, msgspec.json.encode(sealed))
         else:
             write_private(path, content)
@@ -114,8 +116,8 @@ class HomeKey:
     def _wrapped(self) -> WrappedKey:
         try:
             content = self._file.read_bytes()
-            if (version := msgspec.json.decode(content, type=_Versioned).version) > encryption.FORMAT:
-                raise StoreError(newer_format("home's key", version, encryption.FORMAT), code="newer_format")
+            if (version := msgspec.json.decode(content, type=_Versioned).version) > ENCRYPTED_FORMAT:
+                raise StoreError(newer_format("home's key", version, ENCRYPTED_FORMAT), code="newer_format")
             return msgspec.json.decode(content, type=WrappedKey)
         except ValueError:
             raise _damaged(self._file) from None

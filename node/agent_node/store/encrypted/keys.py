@@ -1,48 +1,54 @@
-"""The key that encrypts a home, and the password that guards it. Both constructions are libsodium's."""
+"""The key that encrypts a home, and the password that guards it. The constructions are libsodium's."""
 
 import os
 import unicodedata
+from hashlib import blake2b
 from typing import Annotated
 
 from msgspec import Meta, Struct
 from nacl import bindings
+from nacl.bindings import crypto_secretbox, crypto_secretbox_open
 from nacl.exceptions import CryptoError
 
 from agent_node import limits
-from agent_node.log.hashing import digest, label
+from agent_node.log.hashing import label
 
-FORMAT = 2  # Of a store or a node credential that is encrypted. Plain ones are still version 1.
+ENCRYPTED_FORMAT = 2  # Of a store or a node credential that is encrypted. Plain ones are still version 1.
 
 # Argon2id's passes and memory: what RFC 9106 advises where memory is scarce. The keyring's password is random.
 PASSWORD_COST = 3, 64 * limits.MIB
 _RANDOM_PASSWORD_COST = 1, 8 * limits.KIB
 
-_NONCE_BYTES = bindings.crypto_aead_xchacha20poly1305_ietf_NPUBBYTES
-_SHORTEST_SEALED = _NONCE_BYTES + bindings.crypto_aead_xchacha20poly1305_ietf_ABYTES
-_PLACE = label("at-rest")
+_RANDOM_BYTES = 16  # Of a nonce. Its other 8 are the number of the value's place.
 
 
 class DataKey:
-    """XChaCha20-Poly1305 with a random nonce. A value opens only in the `place` that it was sealed for."""
+    """Seals with `crypto_secretbox`. A value opens only with the same key, and at the same number."""
 
     def __init__(self, secret: bytes | None = None) -> None:
         self.secret = secret or os.urandom(32)
-        self.id = digest("data-key", self.secret)[:8].hex()
+        self._derived: dict[str, DataKey] = {}
 
-    def seal(self, plain: bytes, place: bytes) -> bytes:
-        nonce = os.urandom(_NONCE_BYTES)
-        return nonce + bindings.crypto_aead_xchacha20poly1305_ietf_encrypt(
-            plain, _PLACE + place, nonce, self.secret
-        )
+    @property
+    def id(self) -> str:
+        return self.for_purpose("id").secret[:8].hex()
 
-    def open(self, sealed: bytes, place: bytes) -> bytes | None:
+    def for_purpose(self, purpose: str) -> "DataKey":
+        """Another key, by keyed BLAKE2b, that tells nothing of this one."""
+        if purpose not in self._derived:
+            hashed = blake2b(label(f"at-rest/{purpose}"), digest_size=32, key=self.secret)
+            self._derived.setdefault(purpose, DataKey(hashed.digest()))
+        return self._derived[purpose]
+
+    def seal(self, plain: bytes, number: int = 0) -> bytes:
+        random = os.urandom(_RANDOM_BYTES)
+        return random + crypto_secretbox(plain, random + number.to_bytes(8), self.secret)
+
+    def open(self, sealed: bytes, number: int = 0) -> bytes | None:
         """None if it was changed, moved, or sealed with another key."""
-        if len(sealed) < _SHORTEST_SEALED:
-            return None
         try:
-            return bindings.crypto_aead_xchacha20poly1305_ietf_decrypt(
-                sealed[_NONCE_BYTES:], _PLACE + place, sealed[:_NONCE_BYTES], self.secret
-            )
+            nonce = sealed[:_RANDOM_BYTES] + number.to_bytes(8)
+            return crypto_secretbox_open(sealed[_RANDOM_BYTES:], nonce, self.secret)
         except CryptoError:
             return None
 
@@ -53,7 +59,7 @@ class DataKey:
 class WrappedKey(Struct, frozen=True, kw_only=True):
     """A data key under a password. So the password can change, and all that the key sealed stays as it is."""
 
-    version: int = FORMAT
+    version: int = ENCRYPTED_FORMAT
     key_id: str
     in_keyring: bool
     salt: Annotated[bytes, Meta(min_length=16, max_length=16)]
@@ -63,14 +69,14 @@ class WrappedKey(Struct, frozen=True, kw_only=True):
 
     def unwrap(self, password: str) -> DataKey | None:
         guard = _stretched(password, self.salt, self.passes, self.memory_bytes)
-        secret = guard.open(self.sealed, self.key_id.encode())
+        secret = guard.open(self.sealed)
         return None if secret is None else DataKey(secret)
 
 
 def wrap(key: DataKey, password: str, *, in_keyring: bool) -> WrappedKey:
     passes, memory_bytes = _RANDOM_PASSWORD_COST if in_keyring else PASSWORD_COST
     salt = os.urandom(bindings.crypto_pwhash_SALTBYTES)
-    sealed = _stretched(password, salt, passes, memory_bytes).seal(key.secret, key.id.encode())
+    sealed = _stretched(password, salt, passes, memory_bytes).seal(key.secret)
     return WrappedKey(
         key_id=key.id,
         in_keyring=in_keyring,
