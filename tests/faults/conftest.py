@@ -1,0 +1,1 @@
+from support.disk import tmp_path  # noqa: F401
