@@ -112,3 +112,10 @@ def test_a_device_s_binding_can_be_signed_elsewhere(machine, wallet, new_node):
     assert first.code is None
     code = laptop.invite(**options, signature=wallet.sign(first.message).hex()).code
     assert redeem(new_node("asker"), laptop, code).device.binding.node_key.hex() == first.node_key
+
+
+def test_a_join_says_what_the_quota_kept_out(new_node, bob, start):
+    small = new_node("small", settings="quota_bytes = 20000")
+    bob.remember("long " * 10_000, scope="/notes")
+    start(bob)
+    assert [each.code for each in small.join(bob.invite("/notes").code).errors] == ["quota"]

@@ -183,3 +183,13 @@ def test_the_whole_history_pages_and_an_old_erasure_is_found(node, monkeypatch):
     assert [each.kind for each in node.records(marked=True).records] == ["tombstone", "memory"]
     with pytest.raises(InvalidInput, match="cursor"):
         node.records(cursor="-1")
+
+
+def test_peers_gives_what_is_both_granted_and_followed(alice, bob):
+    for scope in ("/a/b", "/a/c", "/d/e", "/f"):
+        bob.remember("names it", scope=scope)
+    for scope in ("/a", "/d/e", "/f"):
+        bob.grant(alice.address, scope)
+    alice.follow(bob.address, scope=["/a/b", "/d"])
+    dial(alice, bob)
+    assert sorted(alice.peers().peers[0].reads) == ["/a/b", "/d/e"]

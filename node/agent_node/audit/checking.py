@@ -7,13 +7,11 @@ from tempfile import TemporaryFile
 
 from agent_node.audit import age_files, decisions, verifier
 from agent_node.audit.report import Audit
-from agent_node.audit.tally import Place, Scrutiny, place_of
+from agent_node.audit.tally import Scrutiny
 from agent_node.calls import Call
-from agent_node.errors import NodeError, NotFound
-from agent_node.memory import catalog
+from agent_node.errors import NodeError
 from agent_node.replica import revocations
 from agent_node.store import feed
-from agent_node.store.transaction import Txn
 from agent_node.values import Location
 
 
@@ -47,15 +45,6 @@ def check_run(call: Call, run: str, limit: int, witness: str | None) -> Audit:
         return verifier.audit_bundle(bundle, limit, advance, Scrutiny(witness))
 
 
-def _place(txn: Txn, id: str) -> Place:
-    if (record := catalog.find_record(txn, id)) is None:
-        raise NotFound(f"No record has the id {id}. Give the last id that `audit` listed.")
-    return place_of(record)
-
-
-def check_store(call: Call, limit: int, witness: str | None, *, marked: bool, before: str | None) -> Audit:
-    place = None if before is None else call.agent.read(partial(_place, id=before))
+def check_store(call: Call, limit: int, witness: str | None) -> Audit:
     with call.console.progress("Auditing", call.agent.read(feed.count_records)) as advance:
-        return verifier.audit_store(
-            call.agent.store, limit, advance, Scrutiny(witness, marked=marked, before=place)
-        )
+        return verifier.audit_store(call.agent.store, limit, advance, Scrutiny(witness))

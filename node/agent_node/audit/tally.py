@@ -12,7 +12,6 @@ from agent_node.audit.findings import Event
 from agent_node.audit.report import Audit, Counts, LogSummary, Problem, Signer, Witness
 from agent_node.log.checkpoints import Checkpoint, Log, checkpoint_note
 from agent_node.log.cosignatures import Attestation, cosigned_note, cosigner_key
-from agent_node.log.records import Kind
 from agent_node.revocation import keyring
 from agent_node.store.feed import Record
 from agent_node.times import SECOND, format_time
@@ -25,7 +24,7 @@ Place = tuple[int, int, bytes]
 
 
 def place_of(record: Record) -> Place:
-    """Orders the whole history, so that it can be listed in pages."""
+    """The same on every node, whatever the order of arrival."""
     return record.header.time, record.position, record.id
 
 
@@ -34,8 +33,6 @@ class Scrutiny(NamedTuple):
 
     witness: str | None = None  # The one wallet whose word on times counts.
     revoked: Callable[[keyring.Holder], Revocation | None] = lambda holder: None  # As its own store knows.
-    marked: bool = False  # List only erasures, and records that are forgotten, withheld or excluded.
-    before: Place | None = None  # List only what is older.
 
 
 class Found(NamedTuple):
@@ -170,19 +167,13 @@ class Tally:
             counts.first, counts.last = min(counts.first or first, first), max(counts.last or last, last)
         log.scope = log.scope or next(filter(None, (scope_name(each.record) for each in records)), None)
         self._add_witnesses(records, log.scope)
-        listed = ((place_of(each.record), each) for each in records if self._is_listed(each))
+        listed = ((place_of(each.record), each) for each in records)
         for place, found in heapq.nlargest(self._wanted, listed, key=itemgetter(0)):
             if len(self._latest) < self._wanted or place > self._latest[0][0]:
                 self._events -= 1
                 heapq.heappush(self._latest, (place, self._events, self.event(found, log.scope)))
                 if len(self._latest) > self._wanted:
                     heapq.heappop(self._latest)
-
-    def _is_listed(self, found: Found) -> bool:
-        record, before = found.record, self._scrutiny.before
-        if self._scrutiny.marked and found.state == "present" and record.header.kind != Kind.TOMBSTONE:
-            return False
-        return before is None or place_of(record) < before
 
     def _judge_times(self, witness: str) -> None:
         audit = self.audit

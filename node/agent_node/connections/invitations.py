@@ -19,7 +19,7 @@ from agent_node.accounts.sidecars import running
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
 from agent_node.calls import Call, about
-from agent_node.connections.exchanging import SyncError, open_mailbox, sync_with
+from agent_node.connections.exchanging import SyncError, not_taken, open_mailbox, sync_with
 from agent_node.connections.grants import new_shared_scope
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.log import scopes
@@ -203,6 +203,9 @@ def _redeem(agent: Agent, peer: Peer, code: Code, new_agent_in: Home | None) -> 
 
 def _first_sync(call: Call, peer: Peer) -> Joined:
     agent, synced = call.agent, sync_with(call, [peer])
+    for wallet, error in agent.read(lambda txn: not_taken(txn, agent.quotas)):
+        if wallet == peer.address:
+            synced.errors.append(SyncError(wallet, None, error.code, error.message))
     return Joined(
         address=peer.address,
         node_key=agent.key.public.hex(),

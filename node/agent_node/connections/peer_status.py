@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from heapq import nlargest
+from itertools import product
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from agent_node import times
 from agent_node.access import choices, permissions
@@ -13,6 +14,7 @@ from agent_node.connections.exchanging import (
     not_taken,
 )
 from agent_node.connections.grants import NO_VERSION, YET_TO_BE_TOLD, Granted, followed, granted
+from agent_node.log.scopes import covers
 from agent_node.memory.query import names
 from agent_node.peers import endpoints, freshness, health, links, unfollowed
 from agent_node.peers.links import Peer
@@ -63,6 +65,7 @@ class PeerStatus(Struct, kw_only=True):
     notice: str | None = None
     via: str | None = None
     follow_version: str = NO_VERSION  # For --seen of `follow` and `unfollow`.
+    reads: list[str | None] = field(default_factory=list)  # What it grants, narrowed to what is followed.
 
 
 class Stranger(Struct):
@@ -81,6 +84,14 @@ class Peers(Struct):
 def _grants(txn: Txn, author: str, reader: str | None = None) -> list[Granted]:
     held = permissions.grants(txn, author, reader)
     return [granted(id, grant, names.name_of(txn, grant.scope)) for id, grant in held.items()]
+
+
+def _scopes_read(txn: Txn, address: str) -> list[str | None]:
+    offered = [grant.scope for grant in permissions.grants(txn, address, txn.owner).values()]
+    pairs = (sorted(pair, key=len) for pair in product(offered, choices.followed_scopes(txn, address)))
+    return [
+        names.name_of(txn, each) for each in sorted({inner for outer, inner in pairs if covers(outer, inner)})
+    ]
 
 
 def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None) -> PeerStatus:
@@ -114,6 +125,7 @@ def _status(txn: Txn, address: str, dialled: Sequence[Peer], refusal: str | None
         through=heard.through,
         notice=heard.notice,
         follow_version=follow.version,
+        reads=_scopes_read(txn, address),
     )
 
 

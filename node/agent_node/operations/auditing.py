@@ -30,10 +30,6 @@ def audit(
     *,
     identity: arg.Identity = None,
     limit: Annotated[int, Meta(ge=1, le=1_000, description="How many of the latest records to list.")] = 10,
-    before: Annotated[str | None, doc("List the store's records from before the one with this id.")] = None,
-    marked: Annotated[
-        bool, doc("List only the store's erasures, and what is erased, withheld or excluded.")
-    ] = False,
     witness: Annotated[str | None, doc("Fail unless this wallet vouches for every record.")] = None,
     run: Annotated[str | None, doc("Tell this run's story from the store, as its export would.")] = None,
     report: Annotated[arg.Location | None, doc("Also write the result as one HTML page.")] = None,
@@ -48,8 +44,6 @@ def audit(
     wallet = None if witness is None else parse_address(witness)
     if path is not None and run is not None:
         raise InvalidInput("--run reads the store. A decision's bundle names its run, so give only the file.")
-    if (marked or before is not None) and (path is not None or run is not None):
-        raise InvalidInput("--before and --marked list the store's history. Give them no file and no --run.")
     if identity is not None and path is None:
         raise InvalidInput("--identity opens an encrypted file. Give that file too.")
     if identity is not None and not call.local:
@@ -65,7 +59,7 @@ def audit(
     elif run is not None:
         result = checking.check_run(call, run, limit, wallet)
     else:
-        result = checking.check_store(call, limit, wallet, marked=marked, before=before)
+        result = checking.check_store(call, limit, wallet)
     if out is not None:
         write_private(out, page.render(result, checking.checksum(path) if path else None))
     return result

@@ -112,7 +112,7 @@ def refusals(txn: Txn, quotas: Quotas) -> dict[str, LimitExceeded]:
     return {
         address: LimitExceeded(
             f"{address} shares more than the quota of {quotas.wallet:,} bytes, so the copy of {count} of its "
-            "scopes was dropped. Raise quota_bytes, or follow it again with a narrower --scope.",
+            "scopes was dropped. Raise quota_bytes in config.toml, or follow narrower scopes of it.",
             code="quota",
         )
         for address, count in dropped.items()

@@ -51,5 +51,5 @@ def test_each_error_names_its_argument_and_has_a_reason_in_plain_words(node, bob
     with httpx.Client(base_url=sidecar.url, headers=headers, trust_env=False, timeout=30) as http:
         for path, given, argument in wrong:
             error = http.post(path, json=given).json()["error"]
-            assert error.get("argument") == argument, error
+            assert error["code"] != "internal" and error.get("argument") == argument, error
             assert not NOT_A_FORM_S_WORDS.search(error.get("reason", error["message"])), error

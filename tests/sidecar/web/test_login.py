@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -41,7 +42,13 @@ def test_the_link_that_ui_prints_works_once(node, home, serve, new_page, recordi
     page.goto(url)
     expect(page.get_by_text("No memories yet")).to_be_visible()
     assert "login" not in page.url
+    page.clock.install()
     page.reload()
+    expect(page.get_by_text("No memories yet")).to_be_visible()
+    process.process.send_signal(signal.SIGSTOP)
+    page.clock.fast_forward(17_000)
+    expect(page.get_by_text("No answer", exact=True)).to_be_visible()
+    process.process.send_signal(signal.SIGCONT)
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
     other.goto(url)
     expect(other.get_by_text("has been used or has expired")).to_be_visible()

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from support.browser import button, card, submit
 from support.nodes import eventually, texts
+from support.wire import share
 
 
 def listed(page):
@@ -28,6 +29,9 @@ def test_the_overview_follows_the_agent_and_its_peer_live(node, peer, visit):
     expect(page.locator(".legend li").first).to_have_text("This agent2")
     expect(card(page, "Peers")).to_contain_text("In sync")
     expect(card(page, "Awaiting review")).to_contain_text("Quote in euros")
+    node.correct(node.list_memories(scope="/sales")[0].id, "Acme renews in May")
+    page.locator(".legend").get_by_role("link", name="This agent").click()
+    expect(listed(page)).to_have_text(["Quote in euros", "Acme renews in May"])
 
 
 def test_memories_are_browsed_filtered_and_searched(node, visit):
@@ -56,7 +60,11 @@ def test_memories_are_browsed_filtered_and_searched(node, visit):
     page.keyboard.type("when does Acme renew")
     page.get_by_text("why it ranked").first.click()
     expect(page.locator(".ranking").first).to_contain_text("Shares rare words")
+    page.get_by_label("Type").select_option("semantic")
+    listed(page).first.click()
+    page.locator("a.back").click()
     page.reload()
+    expect(page.get_by_label("Type")).to_have_value("semantic")
     expect(page.get_by_label("Search")).to_have_value("when does Acme renew")
     expect(listed(page).first).to_have_text("Acme renews in March")
 
@@ -116,20 +124,49 @@ def test_a_correction_replaces_a_memory_and_keeps_its_other_fields(node, visit):
     card(page, "Corrected from").get_by_role("link", name="Renews in May").click()
     expect(card(page, "Corrected to")).to_contain_text("Renews in March")
     expect(button(page, "Correct")).to_have_count(0)
+    card(page, "Corrected to").get_by_role("link").click()
+    button(page, "Forget").click()
+    expect(page.get_by_role("dialog").locator(".words")).to_have_text(["Renews in May", "Renews in March"])
 
 
-def test_a_double_click_gives_one_verdict_which_its_toast_undoes(node, visit):
-    first, second = [node.remember(text, propose=True) for text in ("Quote in euros", "Ship on Fridays")]
+def test_a_double_click_gives_one_verdict_which_its_toast_undoes(node, bob, visit):
+    def double_click(name, toast):
+        """Its second half falls on whatever button has come to lie there."""
+        button(page, name).first.click()
+        expect(page.locator(".toasts")).to_contain_text(toast)
+        page.locator("main button:visible").first.dispatch_event("click", {"detail": 2})
+
+    def undo():
+        button(page, "Undo").last.click()
+        expect(button(page, "Undo")).to_have_count(0)
+
+    proposals = [node.remember(text, propose=True) for text in ("Quote in euros", "Ship on Fridays")]
+    for each, month in ((node, "March"), (bob, "April")):
+        side = each.remember(f"Renews in {month}", key="renewal")
+    share(bob, node)
     page = visit("review")
-    button(page, "Approve").click()
-    expect(card(page, "Proposed")).to_contain_text("Quote in euros")
-    button(page, "Approve").dispatch_event(
-        "click", {"detail": 2}
-    )  # The second half, once the next item is shown.
-    expect(page.locator(".toasts")).to_contain_text("Approved “Ship on Fridays”")
-    button(page, "Undo").click()
-    expect(page.locator(".queue li")).to_have_count(2)
-    assert [node.show(each.id).status for each in (first, second)] == ["proposed", "proposed"]
+    double_click("Approve", "Approved “Ship on Fridays”")
+    undo()
+    expect(page.locator(".queue li")).to_have_count(3)
+    assert [node.show(each.id).status for each in proposals] == ["proposed", "proposed"]
+
+    for _ in range(2):  # The conflict comes back, and its buttons still work.
+        page.locator(".queue").get_by_text("Conflict").click()
+        double_click("Keep this one", "Kept “Renews in March” over 1 other side")
+        expect(page.locator(".queue li")).to_have_count(2)
+        undo()
+        expect(page.locator(".queue li")).to_have_count(3)
+
+    page.locator(".queue").get_by_text("Conflict").click()
+    card(page, "Side 2").get_by_role("link", name="Details").click()
+    double_click("Confirm", "Confirmed “Renews in April”")
+    expect(card(page, "Confidence over time")).to_contain_text("Confirmed")
+    double_click("Quarantine", "Quarantined “Renews in April”")
+    assert [each.action for each in node.show(side.id).reviews] == ["confirm", "quarantine"]
+    button(page, "Undo").last.click()
+    expect(card(page, "Details")).to_contain_text("Active")
+    page.locator("a.back").click()
+    expect(card(page, "Side 2")).to_be_visible()
 
 
 def test_a_scope_among_many_is_found_by_typing_and_going_back_keeps_the_place(node, visit, tmp_path):
@@ -175,14 +212,17 @@ def test_review_is_done_by_keyboard(node, peer, visit):
 
 
 def test_forgetting_a_scope_takes_what_was_shown_and_spares_its_neighbour(node, visit):
-    node.remember("goes", scope="/ops/ci")
+    first = node.remember("goes", scope="/ops/ci")
     node.remember("stays", scope="/opsec")
     page = visit("memories?scope=/ops")
     button(page, "Forget scope").click()
     expect(page.get_by_role("dialog")).to_contain_text("This erases 1 memory")
-    node.remember("comes while the preview is read", scope="/ops")
+    node.remember("comes while the preview is read", scope="/reports", derived_from=first.id)
     expect(submit(page, "Forget")).to_contain_text("Nothing was done")
     expect(page.get_by_role("dialog")).to_contain_text("This erases 2 memories")
+    expect(page.get_by_role("dialog")).to_contain_text("when the store is next compacted")
+    scopes = page.get_by_role("dialog").get_by_role("list", name="Scopes").get_by_role("listitem")
+    expect(scopes).to_have_text(["/reports Outside what you chose1", "/ops/ci 1"])
     submit(page, "Forget")
     expect(listed(page)).to_have_text(["stays"])
     assert texts(node.list_memories(status="all")) == ["stays"]

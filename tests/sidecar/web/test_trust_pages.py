@@ -1,11 +1,13 @@
 """Peers and Audit, in a browser."""
 
+import re
 import shutil
+import socket
 
 from playwright.sync_api import expect
 
 from agent_node import Node
-from support.browser import button, card, submit
+from support.browser import button, card, logged_in, submit
 from support.nodes import eventually, texts
 from support.wire import dial, share
 
@@ -59,6 +61,65 @@ def test_invitations_work_both_ways(node, new_node, visit):
         expect(page.get_by_role("list", name="This agent reads from")).to_contain_text("/notes")
 
 
+def test_a_slow_join_and_one_over_the_quota_say_what_happens(new_node, bob, new_page):
+    small = new_node("small", settings="quota_bytes = 20000")
+    bob.remember("long " * 10_000, scope="/notes")
+    page = new_page()
+    with small.serve(port=0, peer_port=0) as mine, bob.serve(port=0, peer_port=0):
+        page.add_init_script(logged_in(mine.url, mine.token))
+        page.goto(f"{mine.url}/#/peers")
+        code = bob.invite("/notes").code
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            button(page, "Join").click()
+            dialog = submit(
+                page, "Join", {"code": code, "url": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+            )
+            expect(dialog).to_contain_text("Closing this does not stop it")
+            button(dialog, "Close").click()
+        expect(page.locator(".toasts")).to_contain_text("Can't reach the peer")
+        button(page, "Join").click()
+        submit(page, "Join", {"code": code})
+        expect(page.locator(".toasts")).to_contain_text(re.compile("The rest did not: .*quota"))
+
+
+def test_the_clicked_grant_ends_and_a_team_s_end_is_stated(node, bob, visit):
+    node.grant(bob.address, "/empty")
+    node.team("/team", bob.address)
+    first, team = sorted(node.peers().grants, key=lambda each: each.team)
+    page = visit(f"peers/{bob.address}")
+    button(page.locator(".grant", has_text=team.id[:12]), "End access").click()
+    expect(page.get_by_role("dialog")).to_contain_text("It also ends your team")
+    submit(page, "End access")
+    expect(page.locator(".grant")).to_contain_text([first.id[:12]])
+    expect(page.locator(".grant")).to_have_count(1)
+
+    node.follow(bob.address, review=True)
+    button(page, "Edit follow").click()
+    node.follow(bob.address, public=True, keep=True)
+    expect(submit(page, "Save", {"url": "http://127.0.0.1:9"})).to_contain_text(
+        "has changed since you saw it"
+    )
+
+
+def test_a_large_store_s_history_stays_live_and_its_verdict_says_when_it_is_old(node, load, visit):
+    node.forget(node.remember("brief").id)
+    load(node, [{"text": f"Order {number}"} for number in range(5_001)])
+    secret = node.remember("A secret " + "and more " * 30)
+    node.review(secret.id, "confirm")
+    page = visit("audit")
+    history = card(page, "Signed history")
+    expect(card(page, "Verdict")).to_contain_text("This store verifies")
+    expect(history.get_by_role("link", name="A secret")).to_contain_text("…")
+    expect(history.get_by_role("link", name=f"memory {secret.id[:12]}")).to_be_visible()
+    button(history, "Show more").click()
+    expect(history).to_contain_text("Order 4960")
+    node.forget(secret.id)
+    expect(page.get_by_text("The store has changed since this check")).to_be_visible()
+    expect(history).not_to_contain_text("A secret")
+    button(page, "Marked only").click()
+    expect(history.get_by_text("Erasure", exact=True)).to_have_count(2)
+
+
 def test_a_peer_shows_its_interactions_and_the_evidence_for_its_score(node, peer, visit):
     node.send(peer.address, "Please check the figures")
     page = visit(f"peers/{peer.address}")
@@ -68,6 +129,11 @@ def test_a_peer_shows_its_interactions_and_the_evidence_for_its_score(node, peer
     submit(page, "Rate", {"score": "-0.5", "note": "Late twice"})
     expect(card(page, "Reputation").locator("strong")).to_have_text("-0.50")
     expect(page.get_by_role("list", name="Evidence")).to_contain_text("Late twice")
+    button(page, "Rate").click()
+    node.rate(peer.address, -1, keep=True)
+    expect(submit(page, "Rate", {"score": "0.5"})).to_contain_text("has changed since you saw it")
+    expect(card(page, "Reputation").locator("strong")).to_have_text("-1.00")
+    page.keyboard.press("Escape")
     button(page, "Rate").click()
     submit(page, "Rate", {"score": "0.5"})
     expect(card(page, "Reputation").locator("strong")).to_contain_text("+0.5")
@@ -87,7 +153,8 @@ def test_following_again_keeps_review_and_an_error_is_in_the_form_s_words(node, 
     expect(until.get_by_role("alert")).to_contain_text("which has passed")
 
 
-def test_a_downloaded_bundle_verifies_and_a_changed_one_does_not(node, visit):
+def test_a_downloaded_bundle_verifies_and_a_changed_one_does_not(node, load, visit):
+    load(node, [{"text": f"Order {number}"} for number in range(1_000)])
     node.remember("Acme renews in March")
     page = visit("audit")
     expect(card(page, "Verdict")).to_contain_text("This store verifies")
@@ -105,13 +172,14 @@ def test_a_downloaded_bundle_verifies_and_a_changed_one_does_not(node, visit):
     page.evaluate(
         """(bytes) => {
           const dataTransfer = new DataTransfer();
-          dataTransfer.items.add(new File([new Uint8Array(bytes)], "good.bundle"));
+          dataTransfer.items.add(new File([Uint8Array.from(bytes, (each) => each.charCodeAt())], "good.bundle"));
           document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
         }""",
-        list(bundle),
+        bundle.decode("latin-1"),
     )
     expect(card(page, "Verdict")).to_contain_text("good.bundle verifies")
     expect(card(page, "Signed history")).to_contain_text("Acme renews in March")
+    expect(card(page, "Signed history")).to_contain_text("Only the latest 1,000 of its 1,001 records")
 
 
 def test_the_timeline_marks_erasures_revocations_and_forks(node, new_node, visit, home, tmp_path):

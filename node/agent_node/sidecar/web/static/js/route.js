@@ -4,7 +4,7 @@ import { cell } from "./cell.js";
 import { unescaped } from "./format.js";
 
 function parse() {
-  const [path, query = ""] = location.hash.replace(/^#\/?/, "").split("?");
+  const [path, query = ""] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/);
   const [page, item] = path.split("/");
   return { page, item: item && unescaped(item), params: Object.fromEntries(new URLSearchParams(query)) };
 }

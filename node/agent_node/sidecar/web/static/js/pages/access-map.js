@@ -7,17 +7,6 @@ import { link } from "../route.js";
 import { html } from "../view.js";
 import { scopeName } from "./sharing-forms.js";
 
-const covers = (outer, inner) => outer === "/" || `${inner}/`.startsWith(`${outer}/`);
-
-/** What a peer grants, narrowed to what this agent follows. */
-export function scopesRead(peer) {
-  const narrower = (granted, followed) =>
-    covers(followed, granted) ? [granted] : covers(granted, followed) ? [followed] : [];
-  return [
-    ...new Set(peer.granted_to_me.flatMap((grant) => peer.scopes.flatMap((each) => narrower(grant.scope, each)))),
-  ];
-}
-
 const Wires = ({ count, inward }) => html`
   <div class="wires ${inward ? "inward" : "outward"} ${count ? "" : "none"}" aria-hidden="true">
     <svg viewBox="0 0 100 100" preserveAspectRatio="none">
@@ -51,7 +40,7 @@ export function AccessMap({ peers, grants }) {
   const { status, me } = useKnown();
   const sources = peers
     .filter((peer) => peer.followed)
-    .map((peer) => ({ address: peer.address, scopes: scopesRead(peer) }));
+    .map((peer) => ({ address: peer.address, scopes: peer.reads }));
   const readers = [...Map.groupBy(grants, (grant) => grant.address)].map(([address, held]) => ({
     address,
     scopes: held.map((grant) => grant.scope),

@@ -48,7 +48,7 @@ function Tiles({ stats }) {
       <${Tile} label="Memories" href=${link("memories")} value=${stats && number(stats.memories)}
         note=${status.unindexed ? `${number(status.unindexed)} not yet embedded` : stats && (stats.memories ? `By ${authors}` : "None yet")} />
       <${Tile} label="Awaiting review" href=${link("review")} value=${queue} tone=${queue && queue !== "0" ? "warn" : ""}
-        note=${pending && `${number(pending.proposed.length)} proposed, ${count(pending.conflicts.length, "conflict")}, ${number(erasuresAsked(pending))} to erase`} />
+        note=${pending && `${number(pending.proposed.length)} proposed, ${count(pending.conflicts.length, "conflict")}, ${number(erasuresAsked(pending))} to erase${pending.more ? ", and more" : ""}`} />
       <${Tile} label="Store" href=${link("audit")} value=${bytes(status.store_bytes)}
         note=${status.erasure_pending ? "Erasure pending" : count(status.logs, "signed log")} />
       <${AuditTile} />
@@ -84,7 +84,7 @@ function Queue({ pending }) {
   return memories.length + asked
     ? html`
     <ul class="lines">
-      ${asked > 0 && html`<li><a href=${link("review")}>${count(asked, "request")} to erase</a></li>`}
+      ${asked > 0 && html`<li><a href=${link("review")}>${count(asked, "item")} that others asked you to erase</a></li>`}
       ${memories.map((memory) => html`<${MemoryItem} key=${memory.id} memory=${memory} />`)}
     </ul>`
     : html`<${Empty} icon="check-check" title="Nothing awaits review" about="Proposed memories and conflicts will show here." />`;

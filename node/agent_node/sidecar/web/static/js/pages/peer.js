@@ -9,7 +9,6 @@ import { Freshness, Health, Wallet } from "../parts/wallet.js";
 import { useQuery } from "../query.js";
 import { link } from "../route.js";
 import { html } from "../view.js";
-import { scopesRead } from "./access-map.js";
 import { GrantItem, Interactions } from "./dealings.js";
 import { Follow, Grant, scopeName, Unfollow } from "./sharing-forms.js";
 
@@ -84,7 +83,7 @@ function Shown({ profile }) {
             ["Hub", peer?.via],
             ["URL", peer?.urls.join(", ")],
             ["Announces", peer?.announced_url],
-            ["You read", (peer && badges(scopesRead(peer).map(scopeName), "info")) || "Nothing"],
+            ["You read", (peer && badges(peer.reads.map(scopeName), "info")) || "Nothing"],
             [
               "It offers",
               peer &&

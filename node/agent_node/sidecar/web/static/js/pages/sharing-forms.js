@@ -9,7 +9,7 @@ import { html, useState } from "../view.js";
 
 const post = async (path, given) => (await request(path, { method: "POST", body: JSON.stringify(given) })).json();
 
-export const scopeName = (scope) => scope ?? "a scope with no memories yet";
+export const scopeName = (scope) => scope ?? "a scope with no memories";
 
 const Address = ({ address }) => html`
   <${Field} label="Wallet address" name="address" defaultValue=${address} readonly=${Boolean(address)} required placeholder="Ethereum, Solana or Bitcoin" />`;
@@ -48,13 +48,13 @@ export function Follow({ address, peer }) {
     return `Following ${short(followed.address)}${followed.review ? ", with review" : ""}.`;
   }
   return html`
-    <${Dialog} title="Follow a wallet" verb="Follow" submit=${submit}>
+    <${Dialog} title=${peer?.followed ? "Edit follow" : "Follow a wallet"} verb=${peer?.followed ? "Save" : "Follow"} submit=${submit}>
       <${Address} address=${address} />
       <${Field} label="Peer URL" name="url" defaultValue=${peer?.urls.join(" ") || peer?.announced_url} placeholder="http://10.0.0.7:7702"
         hint="Its sidecar prints this when it starts. An agent of this home needs none." />
       <${Field} as="textarea" rows="2" label="Only these scopes" name="scope" defaultValue=${narrowed.filter(Boolean).join("\n")}
         hint="Optional, one a line. Otherwise you keep all that it grants you." />
-      ${narrowed.includes(null) && html`<${Notice} tone="warn">You also follow a scope that has no memories yet. If you edit this list, type its name to keep it.<//>`}
+      ${narrowed.includes(null) && html`<${Notice} tone="warn">You also follow a scope that has no memories. If you edit this list, type its name to keep it.<//>`}
       <${Check} name="review" defaultChecked=${peer?.review} label="Review its memories" hint="They stay out of recall until you approve them." />
       <${Check} name="public" defaultChecked=${peer?.public} label="Follow publicly" hint="Anyone can see that you follow it." />
     <//>`;

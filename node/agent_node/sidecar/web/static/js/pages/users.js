@@ -28,11 +28,11 @@ const Turn = ({ turn, lessons }) => html`
     <div>
       <div class="about">
         <strong>${turn.source === "model" ? "Model" : "User"}</strong>
-        <a href=${link(`memories/${turn.id}`)}>${moment(turn.at)}</a>
-        <bdi>${cut(turn.session ?? "", 24)}</bdi>
+        <time datetime=${turn.at}>${moment(turn.at)}</time>
+        ${turn.session && html`<bdi>Session ${cut(turn.session, 24)}</bdi>`}
         ${turn.status !== "active" && html`<${Status} status=${turn.status} />`}
       </div>
-      <p class="words">${cut(turn.text, TURN_CHARACTERS)}</p>
+      <a class="words clamped ${turn.source === "model" ? "" : "said"}" href=${link(`memories/${turn.id}`)}>${cut(turn.text, TURN_CHARACTERS)}</a>
     </div>
     <div class="stack tight">${lessons.map((memory) => html`<${Lesson} key=${memory.id} memory=${memory} />`)}</div>
   </li>`;
@@ -59,10 +59,10 @@ export function UserPage({ item, params: { erasure } }) {
     ${erasure && html`<${Erasures} id=${erasure} />`}
     <div class="columns wide-first">
       <${Card} title="Conversations" aside=${html`<span class="muted small">Newest first</span>`}><${Conversations} scope=${scope} /><//>
-      <${Card} title="In use now">
+      <${Card} title="Memories">
         <ul class="lines">
-          <${Paged} name="list" given=${{ scope, limit: 20 }} items=${(page) => page.memories} empty=${html`<span class="muted">No memory.</span>`}>
-            ${(memory) => html`<${MemoryItem} key=${memory.id} memory=${memory} />`}
+          <${Paged} name="list" given=${{ scope, counted: true, limit: 20 }} items=${(page) => page.memories} empty=${html`<span class="muted">No memory.</span>`}>
+            ${(memory) => html`<${MemoryItem} key=${memory.id} memory=${memory} within=${scope} />`}
           <//>
         </ul>
       <//>

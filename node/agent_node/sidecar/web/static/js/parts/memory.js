@@ -29,20 +29,21 @@ export const Status = ({ status }) => html`<${Badge} tone=${STATUS_TONES[status]
 export const Excerpt = ({ memory }) =>
   html`<a class="words clamped" href=${link(`memories/${memory.id}`)}>${cut(words(memory), EXCERPT)}</a>`;
 
-export const About = ({ memory }) => html`
+/** The scope goes without saying `within` it. */
+export const About = ({ memory, within }) => html`
   <div class="about">
     <${Badge}>${memory.type}<//>
     ${memory.status !== "active" && html`<${Status} status=${memory.status} />`}
     ${memory.conflicts.length > 0 && html`<${Badge} tone="bad">In conflict<//>`}
-    <bdi>${memory.scope}</bdi>
+    ${memory.scope !== within && html`<bdi>${memory.scope}</bdi>`}
     ${memory.key && html`<code title="Key"><bdi>${memory.key}</bdi></code>`}
     <${Wallet} address=${memory.author} />
     ${memory.confidence < 1 && html`<span>${percent(memory.confidence)} sure</span>`}
     <${Time} at=${memory.at} />
   </div>`;
 
-export const MemoryItem = ({ memory, children }) => html`
-  <li class="memory"><${Excerpt} memory=${memory} /><${About} memory=${memory} />${children}</li>`;
+export const MemoryItem = ({ memory, within, children }) => html`
+  <li class="memory"><${Excerpt} memory=${memory} /><${About} memory=${memory} within=${within} />${children}</li>`;
 
 const shown = (id) =>
   call("show", { id }).catch((error) => (error.code === "not_found" ? { id, gone: true } : Promise.reject(error)));
