@@ -416,11 +416,11 @@ def test_agents_of_one_home_need_no_url(new_node, home):
     assert bob.send(alice.address, "thanks").receipted
 
 
-def test_thousands_of_scopes_and_large_records_come_in_pages(alice, bob, tmp_path):
-    rows = [{"text": f"note {number}", "scope": f"/s/{number}"} for number in range(2_300)]
-    rows += [{"value": [number, " " * 900_000], "scope": "/s/big"} for number in range(20)]
-    (tmp_path / "rows.json").write_text(json.dumps(rows))
-    alice.import_memories(tmp_path / "rows.json")
+def test_thousands_of_scopes_and_large_records_come_in_pages(alice, bob):
+    for number in range(2_300):  # An import would also index them, which takes far longer.
+        alice.remember(f"note {number}", scope=f"/s/{number}")
+    for number in range(20):
+        alice.remember(value=[number, " " * 900_000], scope="/s/big")
     sizes = []
     alice.grant(bob.address, "/s")
     bob.follow(alice.address)

@@ -163,7 +163,7 @@ def test_after_compaction_no_file_of_a_large_store_holds_what_was_forgotten(node
             return {"text": f"kept note {number}", "scope": "/kept"}
         secret = f"zq-7741-secret{number}"
         return {
-            "text": f"{secret} " * (1 + number % 500),
+            "text": f"{secret:<500}" * (1 + number % 20),  # Up to three pages, with the secret on each.
             "scope": "/zq-7741",
             "key": secret,
             "session": secret,
