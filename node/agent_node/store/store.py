@@ -273,7 +273,7 @@ class Store:
                 results = self._perform(partial(_do_writes, works, txn))
                 tables.flush()
                 position = feed.position(txn) if listeners else 0
-            with self._alone():
+            with nullcontext() if self._is_alone else self._mapping.alone(), self._as_writer(fcntl.LOCK_EX):
                 if file.version() != version:
                     raise _Overtaken
                 raw.commit()
@@ -310,7 +310,10 @@ class Store:
         return self._locks.to_write()
 
     def _beside_readers(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._is_alone else self._locks.as_writer(fcntl.LOCK_SH)
+        return self._as_writer(fcntl.LOCK_SH)
+
+    def _as_writer(self, mode: int) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_alone else self._locks.as_writer(mode)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -58,12 +58,12 @@ def own_status(txn: Txn, entry: Entry) -> Status:
 def _reviewed(txn: Txn, entry: Entry) -> tuple[Status, list[Step]]:
     def find() -> tuple[Status, list[Step]]:
         steps = reviews.steps_of(txn, entry)
-        return _status(txn, entry, steps), steps
+        return _status(txn, entry, steps, is_superseded(txn, entry)), steps
 
     return txn.remember(("status", entry.record.seq, feed.position(txn)), find)
 
 
-def _status(txn: Txn, entry: Entry, steps: Sequence[Step]) -> Status:
+def _status(txn: Txn, entry: Entry, steps: Sequence[Step], superseded: bool) -> Status:
     """An author's approval can't lift what the owner of this store has put on a memory."""
     author = entry.record.author
     verdicts = (
@@ -72,7 +72,7 @@ def _status(txn: Txn, entry: Entry, steps: Sequence[Step]) -> Status:
     mine, verdict = verdicts[0], verdicts[0] or verdicts[1]
     if mine == "quarantine":
         return "quarantined"
-    if "contradict" in verdicts or is_superseded(txn, entry):
+    if "contradict" in verdicts or superseded:
         return "superseded"
     if verdict == "quarantine":
         return "quarantined"
@@ -113,9 +113,13 @@ def current(txn: Txn, scope: str, key: str) -> Entry | None:
 
 
 def state_of(txn: Txn, entry: Entry, is_new: bool = False) -> State:
-    """`is_new`: this work has just written it, so no review can name it yet."""
+    """`is_new`: this work has just written it, so no review names it, and only a version of its key can supersede it."""
     content = entry.content
-    status, steps = (_status(txn, entry, ()), ()) if is_new else _reviewed(txn, entry)
+    if is_new:
+        steps: list[Step] = []
+        status = _status(txn, entry, steps, content.key is not None and is_superseded(txn, entry))
+    else:
+        status, steps = _reviewed(txn, entry)
     confidence = reviews.confidence_after(content.confidence, steps)
     if status != "active":
         return State(status, confidence, [], steps)

@@ -39,10 +39,11 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
     # 2. Policy: the scope's rules on types, and then the rule of authority.
     if draft.barred or draft.held:
         content = _admitted(draft, content, earlier)
-    stronger = [each for each in older if _outranks(txn, each, draft)]
-    if any(statuses.own_status(txn, each) in ("active", "stale") for each in stronger):
-        content = replace(content, proposed=True)
-    older = [] if content.proposed else [each for each in older if each not in stronger]
+    if older:
+        stronger = [each for each in older if _outranks(txn, each, draft)]
+        if any(statuses.own_status(txn, each) in ("active", "stale") for each in stronger):
+            content = replace(content, proposed=True)
+        older = [] if content.proposed else [each for each in older if each not in stronger]
     if (content.anchor or content.source) and draft.sees_versions and not content.proposed:
         staleness.note_sightings(txn, writer, staleness.tools_named(content.anchor, content.source))
 
@@ -63,7 +64,8 @@ def remember(txn: Txn, writer: Writer, draft: Draft) -> tuple[Entry, bool]:
     # 5. Supersede. A version that is dated before the current one goes straight into the key's history.
     if current is not None and is_history:
         supersede(txn, writer, current, [entry])
-    supersede(txn, writer, entry, older)
+    if older:
+        supersede(txn, writer, entry, older)
     return entry, True
 
 
