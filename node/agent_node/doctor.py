@@ -20,7 +20,7 @@ from agent_node.maintenance import encrypting
 from agent_node.maintenance.compaction import erasure_pending
 from agent_node.peers import links, sources
 from agent_node.peers.health import Heard
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.store import feed
 from agent_node.store.locks import refuse_stopped_holder
 
@@ -68,7 +68,7 @@ def _file_system(path: Path) -> str:
 
 def _agent(call: Call) -> Findings:
     agent = call.agent
-    agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
+    agent.read(lambda txn: keyring.refuse_revoked(txn, agent.binding, "This node"))
     yield "ok", f"{agent.address}, with node key {agent.key.public.hex()[:12]}"
 
 

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from agent_node import times
 from agent_node.errors import InvalidInput, NotFound
-from agent_node.replica import revocations
 from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.local import tag
@@ -34,7 +33,7 @@ class Keys(Struct):
 
 def keys_of(txn: Txn, address: str, mine: bytes) -> list[Key]:
     bound = {each.node_key: each.signed for each in keyring.BINDINGS.values(txn, tag(address))}
-    revoked = {each.node_key: each.signed for each in revocations.known(txn, address)}
+    revoked = {each.node_key: each.signed for each in keyring.known_revocations(txn, address)}
     last: dict[bytes, int] = {}
     for branch in branches.under(txn, address):
         for record in branch.records(max(branch.size - 1, 0)):
@@ -57,7 +56,7 @@ def find_key(txn: Txn, text: str, unseen: bool) -> bytes:
     if not re.fullmatch("[0-9a-f]{8,64}", digits):
         raise InvalidInput("A node key is 64 hex digits, or at least its first 8. `keys` shows them.")
     known = {each.node_key for each in keyring.BINDINGS.values(txn, tag(txn.owner))}
-    known |= {each.node_key for each in revocations.known(txn, txn.owner)}
+    known |= {each.node_key for each in keyring.known_revocations(txn, txn.owner)}
     found = [key for key in known if key.hex().startswith(digits)]
     if len(found) > 1:
         raise InvalidInput("Several node keys start with those digits. Give all 64.")

@@ -12,7 +12,6 @@ from agent_node.accounts.spending import OnChain, register_on_chain
 from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
-from agent_node.replica import revocations
 from agent_node.revocation import keyring
 from agent_node.store.home import Credential
 from agent_node.store.private_files import write_private
@@ -63,7 +62,7 @@ def _replaces(call: Call, address: str, name: str | None, asked: bool) -> bool:
     """Whether the wallet's agent is here and gets a new key. Refuses if it is here and keeps its key."""
     if address in call.home.addresses():
         with closing(Agent(call.home, call.home.credential(address), call.settings)) as agent:
-            if asked or agent.read(lambda txn: revocations.revoking(txn, agent.binding)):
+            if asked or agent.read(lambda txn: keyring.newest_revocation(txn, agent.binding)):
                 return True
         raise InvalidInput(
             f"{call.home.path} already has the agent {address}. Use it, choose another home, or add "

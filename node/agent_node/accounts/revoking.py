@@ -16,6 +16,7 @@ from agent_node.log.pins import PinEntry, make_pin
 from agent_node.log.records import Kind, read_body
 from agent_node.memory.query import names
 from agent_node.replica import pinning, revocations
+from agent_node.revocation import keyring
 from agent_node.store import indexes
 from agent_node.store.feed import Record
 from agent_node.store.local import Slot
@@ -74,7 +75,9 @@ def _plan(txn: Txn, key: bytes, before: int | None) -> _Plan:
     history = pinning.history_to_keep(txn, key, before)
     pin, entries = make_pin([(log.id, tree_head) for log, tree_head in history])
     when = txn.now
-    if old := next((each for each in revocations.known(txn, txn.owner) if each.node_key == key), None):
+    if old := next(
+        (each for each in keyring.known_revocations(txn, txn.owner) if each.node_key == key), None
+    ):
         when = max(when, times.parse_time(old.signed) + times.SECOND)  # The newest pin wins.
     revocation = Revocation(txn.owner, key, pin, times.format_time(when)[:19] + "Z")
     return _Plan(revocation, [(log, entry) for (log, _), entry in zip(history, entries, strict=True)], before)
@@ -100,7 +103,7 @@ def _apply(txn: Txn, plan: _Plan, revocation: Revocation) -> Revoked:
     outcome = _outcome(txn, key, _history(plan))
     outcome.revoked = True
     revocations.apply(txn, [revocation], plan.entries)
-    if revocations.revoking(txn, revocation) != revocation:
+    if keyring.newest_revocation(txn, revocation) != revocation:
         raise InvalidInput("A newer revocation of this key arrived meanwhile. Revoke again to replace it.")
     return outcome
 

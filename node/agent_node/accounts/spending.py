@@ -13,7 +13,7 @@ from agent_node.chain.amounts import format_amount, parse_amount
 from agent_node.chain.transfers import Transfer
 from agent_node.errors import InvalidInput, Refused
 from agent_node.peers import links
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.social import tips
 from agent_node.store.transaction import Txn
 from agent_node.values import Location, check_name
@@ -58,7 +58,7 @@ def _purse(call: Call, agent: Agent, ledger: "Ledger", wallet: Wallet, yes: bool
             call.console.notice(f"{what}.")
         return yes or call.console.confirm(f"{what}?")
 
-    agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
+    agent.read(lambda txn: keyring.refuse_revoked(txn, agent.binding, "This node"))
     assert isinstance(ledger, SpendingLedger)
     return Purse(agent, ledger, wallet, approve)
 

@@ -10,7 +10,7 @@ from agent_node.audit.report import Audit
 from agent_node.audit.tally import Scrutiny
 from agent_node.calls import Call
 from agent_node.errors import NodeError
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.store import feed
 from agent_node.values import Location
 
@@ -21,7 +21,7 @@ def _scrutiny(call: Call, witness: str | None) -> Scrutiny:
         agent = call.agent
     except NodeError:
         return Scrutiny(witness)
-    return Scrutiny(witness, lambda holder: agent.read(partial(revocations.revoking, holder=holder)))
+    return Scrutiny(witness, lambda holder: agent.read(partial(keyring.newest_revocation, holder=holder)))
 
 
 def check_file(call: Call, path: Path, identity: Location | None, limit: int, witness: str | None) -> Audit:

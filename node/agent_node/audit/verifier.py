@@ -21,7 +21,7 @@ from agent_node.log.cosignatures import Attestation, check_attestation
 from agent_node.log.pages import Page, check_page, follow_page
 from agent_node.log.proofs import Fork
 from agent_node.log.records import record_id
-from agent_node.replica import acceptance, proving, revocations, witnessed
+from agent_node.replica import acceptance, proving, witnessed
 from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.branches import Branch
@@ -55,7 +55,7 @@ def _stretch(txn: Txn, number: int, size: int) -> _Stretch | None:
     log, checkpoint = branch.log, branch.checkpoint_after(size)
     records = list(branch.records(size, checkpoint.size))
     binding = proving.binding_for(txn, log)
-    keys = binding, revocations.revoking(txn, binding)
+    keys = binding, keyring.newest_revocation(txn, binding)
     states = [state_of(txn, record) for record in records]
     said = witnessed.covering(txn, branch, size, checkpoint.size)
     return _Stretch(
@@ -166,7 +166,7 @@ def _read_bundle(file: BinaryIO, tally: Tally, advance: Advance) -> None:
         with closing(Store.open(Path(scratch), lambda: key)) as store:
             proofs: list[ProofFrame] = []
             loading.load(reader, store, advance, proofs.append)
-            tally.is_revoked(exporter, store.read(lambda txn: revocations.revoking(txn, exporter)))
+            tally.is_revoked(exporter, store.read(lambda txn: keyring.newest_revocation(txn, exporter)))
             _walk(store, tally, lambda count: None, rehash=False)
             lone = lone_records.add_up(store, proofs, tally, exporter.address)
     stories.tell(reader.opening, lone, tally)

@@ -28,7 +28,8 @@ from agent_node.memory.query import names
 from agent_node.peers import invites, links
 from agent_node.peers.invites import Code, Device, Invite, Welcome
 from agent_node.peers.links import Peer
-from agent_node.replica import revocations, sharing
+from agent_node.replica import sharing
+from agent_node.revocation import keyring
 from agent_node.store.home import Credential, Home
 from agent_node.store.transaction import Txn
 from agent_node.values import Location
@@ -246,7 +247,7 @@ def invite(
             "it with the same wallet, and run `follow YOUR_ADDRESS --via URL` on both."
         )
     agent, hub = call.agent, None if via is None else links.parse_url(via)
-    agent.read(lambda txn: revocations.refuse_revoked(txn, agent.binding, "This node"))
+    agent.read(lambda txn: keyring.refuse_revoked(txn, agent.binding, "This node"))
     with about("ttl"):
         lifetime = times.parse_duration(
             ("1h" if device else "7d" if hub else "1d") if ttl is None else ttl, "`ttl`"

@@ -10,8 +10,8 @@ from agent_node.log.checkpoints import Log
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests
 from agent_node.memory.erase.notices import Notice
-from agent_node.replica import revocations
 from agent_node.replica.writing import Writer
+from agent_node.revocation import keyring
 from agent_node.store import branches, feed, indexes
 from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot
@@ -81,7 +81,7 @@ def sign_receipts(agent: Agent) -> bool:
     """A chore. It commits nothing when little has arrived, and leaves nothing to do."""
 
     def is_due(txn: Txn) -> bool:
-        if revocations.revoking(txn, agent.binding):
+        if keyring.newest_revocation(txn, agent.binding):
             return False
         return feed.position(txn) - (_READ.get(txn) or 0) > _BATCH or bool(_arrived(txn)[0] or _ready(txn))
 

@@ -22,8 +22,8 @@ from agent_node.memory import catalog
 from agent_node.memory.erase import forgetting, notices, scoped_messages
 from agent_node.memory.erase.notices import Notice
 from agent_node.memory.query import names
-from agent_node.replica import revocations
 from agent_node.replica.writing import Writer
+from agent_node.revocation import keyring
 from agent_node.settings import Settings
 from agent_node.store import feed, indexes
 from agent_node.store.feed import Record
@@ -210,7 +210,7 @@ def honour_by_policy(agent: Agent) -> bool:
         return False
 
     def due(txn: Txn) -> list[Record]:
-        if revocations.revoking(txn, agent.binding):
+        if keyring.newest_revocation(txn, agent.binding):
             return []
         covered = (it for it in _unanswered(txn) if _policy_honours(trusted, it[0].author, it[1].scope))
         return [record for record, request in covered if not _fault(txn, record, request)]

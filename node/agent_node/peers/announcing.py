@@ -16,7 +16,7 @@ from agent_node.peers import freshness, sources
 from agent_node.peers.cursors import DONE, Cursor, open_cursor, seal_cursor
 from agent_node.peers.messages import Head, Heads
 from agent_node.peers.supplying import supply_fresh
-from agent_node.replica import acceptance, pending_revocations, proving, revocations
+from agent_node.replica import acceptance, pending_revocations, proving
 from agent_node.revocation import keyring
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
@@ -90,9 +90,9 @@ def _preamble(txn: Txn, reader: str, relayed: list[str], proved: int) -> list[Re
         held = sorted(
             permissions.PROOFS.values(txn), key=lambda each: parse_header(each.header).kind != Kind.GRANT
         )
-        return [*revocations.known(txn), *held]
+        return [*keyring.known_revocations(txn), *held]
     wallets = dict.fromkeys([txn.owner, reader, *relayed, *_introduced(txn)])
-    revoked = [each for wallet in wallets for each in revocations.known(txn, wallet)]
+    revoked = [each for wallet in wallets for each in keyring.known_revocations(txn, wallet)]
     records = [
         record
         for letter in (controls.GRANT, controls.UNGRANT)
@@ -126,10 +126,10 @@ def _add_preamble(txn: Txn, heads: Heads, reader: str, relayed: list[str], curso
 def _complete(txn: Txn, reader: str, relayed: list[str]) -> list[Revocation]:
     """The revocations of which a pass from the start has given the reader all the entries that it needs."""
     if reader == txn.owner:  # Of its own wallet's, it counts the entries itself.
-        held = [each for each in revocations.known(txn) if each.address != txn.owner]
+        held = [each for each in keyring.known_revocations(txn) if each.address != txn.owner]
         held.sort(key=lambda each: permissions.is_stranger(txn, each.address))
     else:
-        held = [each for wallet in (txn.owner, *relayed) for each in revocations.known(txn, wallet)]
+        held = [each for wallet in (txn.owner, *relayed) for each in keyring.known_revocations(txn, wallet)]
     return [each for each in held if pending_revocations.can_vouch(txn, each)][: limits.HEADS_PER_MESSAGE]
 
 

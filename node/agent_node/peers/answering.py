@@ -25,7 +25,7 @@ from agent_node.peers.messages import (
     Wants,
 )
 from agent_node.peers.supplying import supply
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node_identity import Binding
 
 Q = TypeVar("Q")
@@ -47,7 +47,7 @@ def answer(agent: Agent, caller: Binding, payload: bytes) -> Answer:
             raise InvalidInput(f"This node has no operation {request.operation!r}.", code="unknown_operation")
         kind, handler = HANDLERS[request.operation]
         message = unpack(memoryview(request.message), kind, "request")
-        agent.read(lambda txn: revocations.refuse_revoked(txn, caller, "The caller"))
+        agent.read(lambda txn: keyring.refuse_revoked(txn, caller, "The caller"))
         result = handler(agent, caller, message)
     except NodeError as error:
         said = "This node's store failed." if isinstance(error, StoreError) else error.message  # Hides paths.

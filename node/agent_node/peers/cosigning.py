@@ -17,7 +17,7 @@ from agent_node.peers import sources
 from agent_node.peers.cursors import open_number, seal_number
 from agent_node.peers.links import Peer
 from agent_node.peers.messages import Exchange, Few, Many, Message, Opaque, PeerOperation
-from agent_node.replica import acceptance, attestations, revocations, witnessed
+from agent_node.replica import acceptance, attestations, witnessed
 from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.local import Slot
@@ -122,7 +122,7 @@ def _is_welcome(txn: Txn, sender: str, each: Attestation) -> bool:
 
 
 def _is_on_its_way(txn: Txn, log: Log) -> bool:
-    return not (acceptance.is_full(branches.numbers_of(txn, log.id)) or revocations.is_barred(txn, log))
+    return not (acceptance.is_full(branches.numbers_of(txn, log.id)) or keyring.is_barred(txn, log))
 
 
 def receive(agent: Agent, sender: str, message: Cosigned) -> bool:

@@ -14,7 +14,6 @@ from agent_node.replica import (
     newer_logs,
     pending_revocations,
     quotas,
-    revocations,
     sweeping,
     usage,
 )
@@ -57,7 +56,7 @@ def sift(txn: Txn, sender: str, heads: Heads) -> Evidence | None:
 def _is_news(txn: Txn, revocation: Revocation, sender: str) -> bool:
     address = revocation.address
     known = sender in (address, txn.owner) or usage.used(txn, address) or permissions.is_known(txn, address)
-    return bool(known) and rules.replaces(revocation, revocations.revoking(txn, revocation))
+    return bool(known) and rules.replaces(revocation, keyring.newest_revocation(txn, revocation))
 
 
 def _concerns_me(txn: Txn, proof: Proof) -> bool:

@@ -16,7 +16,7 @@ from agent_node.agent import Agent
 from agent_node.peers import sources
 from agent_node.peers.heartbeats import CLOCK_SKEW, Heartbeat, check_heartbeat, sign_heartbeat
 from agent_node.peers.messages import Freshness, Relayed
-from agent_node.replica import newer_logs, revocations
+from agent_node.replica import newer_logs
 from agent_node.revocation import keyring
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
@@ -117,7 +117,7 @@ def _is_usable(txn: Txn, heartbeat: Heartbeat, sender: str) -> bool:
         holds = heartbeat.to == txn.owner
     else:
         holds = sender == txn.owner or (heartbeat.relay and heartbeat.to == sender)
-    return holds and not revocations.revoking(txn, heartbeat.binding)
+    return holds and not keyring.newest_revocation(txn, heartbeat.binding)
 
 
 def store(txn: Txn, sender: str, news: Iterable[News]) -> None:

@@ -17,7 +17,7 @@ from agent_node.log.hashing import digest
 from agent_node.log.packing import pack, unpack
 from agent_node.log.scopes import Digests
 from agent_node.peers.messages import Message, PeerOperation
-from agent_node.replica import revocations, sharing
+from agent_node.replica import sharing
 from agent_node.revocation import keyring
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
@@ -141,7 +141,7 @@ def answer_join(agent: Agent, caller: Binding, join: Join, *, devices: bool = Tr
     place = _place(join.proof)
 
     def find(txn: Txn) -> Invite:
-        revocations.refuse_revoked(txn, agent.binding, "The inviting node")
+        keyring.refuse_revoked(txn, agent.binding, "The inviting node")
         invite = _INVITES.get(txn, place)
         if invite is None or invite.expires <= txn.now or (invite.device and not devices):
             raise Refused("This code has expired, or was revoked. Ask for another.", code="invite_expired")

@@ -12,7 +12,7 @@ from agent_node.log.checkpoints import Log
 from agent_node.log.pages import Page, check_page
 from agent_node.peers import cosigning, evidence, sources
 from agent_node.peers.messages import Head, Heads, Pages, Want
-from agent_node.replica import acceptance, newer_logs, pending_revocations, quotas, revocations, sweeping
+from agent_node.replica import acceptance, newer_logs, pending_revocations, quotas, sweeping
 from agent_node.revocation import keyring
 from agent_node.store import branches, indexes
 from agent_node.store.transaction import Txn
@@ -46,9 +46,7 @@ def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = Fa
 
 
 def _takes(txn: Txn, log: Log) -> bool:
-    return (
-        permissions.keeps(txn, log) and not revocations.is_barred(txn, log) and not newer_logs.waits(txn, log)
-    )
+    return permissions.keeps(txn, log) and not keyring.is_barred(txn, log) and not newer_logs.waits(txn, log)
 
 
 def in_order(heads: Sequence[Head], reader: str) -> list[Head]:

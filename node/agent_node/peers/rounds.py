@@ -27,7 +27,7 @@ from agent_node.peers.messages import (
     Wants,
 )
 from agent_node.peers.supplying import supply
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.settings import Settings
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
@@ -91,7 +91,7 @@ class Link:
 
     def meet(self, server: Binding) -> None:
         """Call with the verified binding of whoever answers at the URL, before any exchange."""
-        self.agent.read(lambda txn: revocations.refuse_revoked(txn, server, "The peer"))
+        self.agent.read(lambda txn: keyring.refuse_revoked(txn, server, "The peer"))
         if server.address != self.state.wallet:
             self._offer_again()
             self.state.wallet = server.address

@@ -26,7 +26,7 @@ def receive(
     """Take one message's verified revocations, its entries, and what its sender has given all entries of."""
     heard = []
     for revocation in news:
-        if rules.replaces(revocation, revocations.revoking(txn, revocation)):
+        if rules.replaces(revocation, keyring.newest_revocation(txn, revocation)):
             revocations.bar(txn, revocation)
             heard.append(revocation)
     gained = [log for log, entry in entries if _set_aside(txn, log, entry)]
@@ -46,7 +46,7 @@ def awaits_word(txn: Txn, revocation: Revocation) -> bool:
 
     A node that keeps nothing of the wallet passes over its entries, so the word that they came is no use to it.
     """
-    newest = revocations.revoking(txn, revocation)
+    newest = keyring.newest_revocation(txn, revocation)
     address = revocation.address
     return (
         address != txn.owner

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from agent_node import limits
 from agent_node.access import changes, permissions
-from agent_node.errors import Unverified
 from agent_node.log import scopes
 from agent_node.log.checkpoints import Log
 from agent_node.log.pins import PinEntry, check_pin_entry
@@ -15,7 +14,7 @@ from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
-from agent_node_identity import Binding, Revocation
+from agent_node_identity import Revocation
 
 _BATCH = 1_000
 
@@ -79,10 +78,6 @@ def _unbar(txn: Txn, barred: Revocation) -> None:
     keyring.BARRED.delete(txn, place)
 
 
-def is_barred(txn: Txn, holder: Log) -> bool:
-    return bool(keyring.BARRED.get(txn, keyring.place(holder))) and not keyring.revocation_of(txn, holder)
-
-
 def _awaits_entry(txn: Txn, log: Log) -> bool:
     """Whether the pin may hold an entry for this log that has not come yet."""
     revocation = keyring.revocation_of(txn, log)
@@ -137,24 +132,3 @@ def recount(txn: Txn, log: Log, first: int = 0) -> None:
                 feed.rewrite(txn, record)
             feed.touch(txn, [record.seq for record in flipped])
             effects.settle(txn, [record.seq for record in flipped])
-
-
-def revoking(txn: Txn, holder: keyring.Holder) -> Revocation | None:
-    """The key's newest revocation, whether or not its pin is applied yet."""
-    return rules.newest(keyring.revocation_of(txn, holder), keyring.BARRED.get(txn, keyring.place(holder)))
-
-
-def known(txn: Txn, address: str | None = None) -> list[Revocation]:
-    """The newest for each revoked key of one wallet, or of all."""
-    prefix = tag(address) if address else b""
-    held = [*keyring.REVOCATIONS.values(txn, prefix), *keyring.BARRED.values(txn, prefix)]
-    return [each for each in dict.fromkeys(held) if each == revoking(txn, each)]
-
-
-def refuse_revoked(txn: Txn, holder: Binding, who: str) -> None:
-    if revocation := revoking(txn, holder):
-        raise Unverified(
-            f"{who} uses the node key {revocation.node_key.hex()}, which {revocation.address} revoked "
-            f"on {revocation.signed}. It must register again, with a new node key.",
-            code="revoked",
-        )

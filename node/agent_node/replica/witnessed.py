@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agent_node.log.cosignatures import Attestation
-from agent_node.replica import acceptance, attestations, revocations
+from agent_node.replica import acceptance, attestations
 from agent_node.revocation import keyring
 from agent_node.store import branches
 from agent_node.store.branches import Branch
@@ -18,7 +18,7 @@ def counts(txn: Txn, attestation: Attestation) -> bool:
     return (
         binding is not None
         and by.address != attestation.log.address
-        and not revocations.revoking(txn, binding)
+        and not keyring.newest_revocation(txn, binding)
     )
 
 

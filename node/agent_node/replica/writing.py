@@ -11,7 +11,8 @@ from agent_node.log import merkle, scopes
 from agent_node.log.checkpoints import Log, sign_checkpoint
 from agent_node.log.records import Kind, make_record, record_id
 from agent_node.log.scopes import Digests
-from agent_node.replica import effects, revocations, sweeping
+from agent_node.replica import effects, sweeping
+from agent_node.revocation import keyring
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
 from agent_node.store.feed import Arrival, Record
@@ -89,7 +90,7 @@ class Writer:
         return tombstones
 
     def _open(self, txn: Txn, scope: Digests) -> _OpenLog:
-        revocations.refuse_revoked(txn, self.binding, "This node")
+        keyring.refuse_revoked(txn, self.binding, "This node")
         if (epoch := _EPOCH.get(txn)) is None:
             epoch = os.urandom(16)
             _EPOCH.put(txn, epoch)

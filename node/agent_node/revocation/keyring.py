@@ -8,6 +8,7 @@ from agent_node.errors import Unverified
 from agent_node.log.checkpoints import Log
 from agent_node.log.cosignatures import Cosignature
 from agent_node.log.pins import PinEntry
+from agent_node.revocation import rules
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
 from agent_node_identity import Binding, IdentityError, Revocation
@@ -55,8 +56,33 @@ def add(txn: Txn, verified: Iterable[Binding]) -> None:
 
 
 def revocation_of(txn: Txn, holder: Holder) -> Revocation | None:
-    """The one whose pin decides what counts. Whether a key may still act is `revocations.revoking`."""
+    """The one whose pin decides what counts. Whether a key may still act is `newest_revocation`."""
     return REVOCATIONS.get(txn, place(holder))
+
+
+def newest_revocation(txn: Txn, holder: Holder) -> Revocation | None:
+    """The key's newest revocation, whether or not its pin is applied yet."""
+    return rules.newest(revocation_of(txn, holder), BARRED.get(txn, place(holder)))
+
+
+def known_revocations(txn: Txn, address: str | None = None) -> list[Revocation]:
+    """The newest for each revoked key of one wallet, or of all."""
+    prefix = tag(address) if address else b""
+    held = [*REVOCATIONS.values(txn, prefix), *BARRED.values(txn, prefix)]
+    return [each for each in dict.fromkeys(held) if each == newest_revocation(txn, each)]
+
+
+def refuse_revoked(txn: Txn, holder: Binding, who: str) -> None:
+    if revocation := newest_revocation(txn, holder):
+        raise Unverified(
+            f"{who} uses the node key {revocation.node_key.hex()}, which {revocation.address} revoked "
+            f"on {revocation.signed}. It must register again, with a new node key.",
+            code="revoked",
+        )
+
+
+def is_barred(txn: Txn, holder: Log) -> bool:
+    return bool(BARRED.get(txn, place(holder))) and not revocation_of(txn, holder)
 
 
 def pin_entries(txn: Txn, log: Log) -> list[PinEntry]:

@@ -13,7 +13,7 @@ from agent_node.log.records import Kind
 from agent_node.memory import catalog
 from agent_node.memory.entries import Content, Entry, entry_of
 from agent_node.memory.lifecycle import traces
-from agent_node.replica import proving, revocations
+from agent_node.replica import proving
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
 from agent_node.store import feed
@@ -118,7 +118,7 @@ def acknowledge(agent: Agent) -> None:
     """Sign a receipt for each interaction that has arrived. It commits nothing when little else has."""
 
     def is_due(txn: Txn) -> bool:
-        if revocations.revoking(txn, agent.binding):
+        if keyring.newest_revocation(txn, agent.binding):
             return False
         return feed.position(txn) - (_ACKNOWLEDGED.get(txn) or 0) > _BATCH or bool(_unanswered(txn)[0])
 

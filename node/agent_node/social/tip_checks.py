@@ -13,7 +13,7 @@ from agent_node.chain.ledgers import open_ledger
 from agent_node.chain.transfers import Transfer, TransferCheck, rejected, unverified
 from agent_node.errors import InvalidInput
 from agent_node.log.records import Kind
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.social import tips
 from agent_node.social.tips import Checked, Claim, Tip
 from agent_node.social.web_of_trust import WebOfTrust
@@ -82,7 +82,7 @@ def _check(agent: Agent, ledgers: dict[str, Ledger], claims: list[Claim], deadli
 
 
 def _keep_checks(txn: Txn, agent: Agent, found: list[tuple[Record, Tip, TransferCheck]]) -> None:
-    writes = revocations.revoking(txn, agent.binding) is None
+    writes = keyring.newest_revocation(txn, agent.binding) is None
     for record, tip, check in found:
         mine = writes and record.author == txn.owner and bool(tips.mine_like(txn, tip))
         if mine and check.status == "verified" and check.block:

@@ -113,7 +113,7 @@ def current(txn: Txn, scope: str, key: str) -> Entry | None:
 
 
 def state_of(txn: Txn, entry: Entry, is_new: bool = False) -> State:
-    """`is_new`: this work has just written it, so no review names it, and only a version of its key can supersede it."""
+    """`is_new`: just written, so no review names it, and only a version of its key can supersede it."""
     content = entry.content
     if is_new:
         steps: list[Step] = []

@@ -13,7 +13,7 @@ from agent_node.peers.hubs import correspondents
 from agent_node.peers.hubs.correspondents import Correspondent
 from agent_node.peers.hubs.letters import Letter
 from agent_node.peers.messages import Failure, Heads, Pages
-from agent_node.replica import revocations, sharing
+from agent_node.replica import sharing
 from agent_node.revocation import keyring
 from agent_node.store.transaction import Txn
 from agent_node_identity import Binding
@@ -26,7 +26,7 @@ class Read(NamedTuple):
 
 def verify_node(agent: Agent, hub: str, node: Binding, who: str) -> None:
     def is_verified(txn: Txn) -> bool:
-        revocations.refuse_revoked(txn, node, who)
+        keyring.refuse_revoked(txn, node, who)
         return keyring.binding_of(txn, node) is not None or correspondents.is_known(txn, hub, node)
 
     if not agent.read(is_verified):

@@ -21,7 +21,7 @@ from agent_node.peers.messages import Exchange
 from agent_node.peers.rounds import Patience
 from agent_node.peers.transport import connect, drive
 from agent_node.peers.watching import OnArrival
-from agent_node.replica import revocations
+from agent_node.revocation import keyring
 from agent_node.store.local import tag
 from agent_node.store.transaction import Txn
 
@@ -145,7 +145,7 @@ class Visit:
         for box in boxes:
             nodes = found.get(box.binding.address)
             is_mine = (box.binding.address, box.binding.node_key) == (txn.owner, self.agent.key.public)
-            usable = not is_mine and not revocations.revoking(txn, box.binding)
+            usable = not is_mine and not keyring.newest_revocation(txn, box.binding)
             if nodes is not None and usable and len(nodes) < limits.MAILBOXES_PER_WALLET:
                 nodes.append(box)
         return found
