@@ -14,6 +14,8 @@ import pytest
 from agent_node import Node
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+# `store-2` is the home of `format-1`, encrypted, and so must give the same answers.
+HOMES = [*zip(RELEASES, RELEASES, strict=True), (RELEASES[0].with_name("store-2"), RELEASES[0])]
 
 
 def assert_holds(actual, expected):
@@ -32,9 +34,10 @@ def test_there_is_a_release_to_check():
     assert RELEASES
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_released_store_opens_whole_and_takes_writes(release, home):
-    with tarfile.open(release / "home.tar.xz") as archive:
+@pytest.mark.parametrize(("stored", "release"), HOMES, ids=lambda path: path.name)
+def test_a_released_store_opens_whole_and_takes_writes(stored, release, home, monkeypatch):
+    monkeypatch.setenv("AGENT_NODE_PASSWORD_FILE", str(stored / "password"))
+    with tarfile.open(stored / "home.tar.xz") as archive:
         archive.extractall(home, filter="data")
     expected = json.loads((release / "expected.json").read_text())
     with Node.open() as node:

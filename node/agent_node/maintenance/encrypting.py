@@ -73,12 +73,12 @@ def _set_password(call: Call, new_password_file: Location | None, *, keyring: bo
     home = call.home
     key, old = home.key.get() or DataKey(), home.key.password()
     file = new_password_file or (home.key.password_file if old is None and not keyring else None)
-    in_keyring = keyring or (old is None and file is None)
-    new = passwords.keep_in_keyring(key.id) if in_keyring else passwords.read_password(file) if file else old
-    if not new:
-        raise InvalidInput(
-            "The password file is empty. Put the password on its first line.", code="no_password"
-        )
+    if file is not None:
+        new, in_keyring = passwords.home_password(file), False
+    elif keyring or old is None:
+        new, in_keyring = passwords.keep_in_keyring(key.id), True
+    else:
+        new, in_keyring = old, False  # Nothing is saved: this run only finishes an earlier one.
     if old is None:
         home.key.save(key, new, in_keyring=in_keyring)
     for edited in saved_wallets.encrypt_all(home, new, old or new):

@@ -33,9 +33,9 @@ def time_key(at: int) -> bytes:
 
 
 def order(entry: Entry) -> bytes:
-    """The same on every node, whatever the order of arrival."""
+    """The same on every node, whatever the order of arrival. A log's id would let a peer confirm a guessed scope."""
     record = entry.record  # Two branches of a fork can have a record at one position.
-    return time_key(entry.at) + record.log.id[:3] + record.position.to_bytes(5) + record.id[:2]
+    return time_key(entry.at) + record.log.epoch[:1] + record.position.to_bytes(5) + record.id[:4]
 
 
 def _hash(*parts: object) -> bytes:
@@ -142,7 +142,7 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     return keys
 
 
-INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=4)
+INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=5)
 
 
 def add(txn: Txn, written: Entry) -> None:

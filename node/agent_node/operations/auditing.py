@@ -12,7 +12,7 @@ from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
 from agent_node.operations.witnesses import witness, witness_for
-from agent_node.store.home import write_private
+from agent_node.store.private_files import write_private
 from agent_node_identity import parse_address
 
 

@@ -15,7 +15,6 @@ from agent_node.log.hashing import digest
 from agent_node.store.datafile import create_datafile
 from agent_node.store.encrypted.home_key import HomeKey, is_sealed
 from agent_node.store.private_files import PARTIAL, sync_path
-from agent_node.store.private_files import write_private as write_private
 from agent_node.store.spool import folder_in_memory
 from agent_node.values import Location
 from agent_node_identity import Binding, IdentityError, NodeKey, parse_address

@@ -77,7 +77,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return [prefix + place for prefix in prefixes]
 
 
-INDEX = FeedIndex("filters", _keys, entries.KINDS | {Kind.REVIEW})
+INDEX = FeedIndex("filters", _keys, entries.KINDS | {Kind.REVIEW}, version=2)
 
 
 def in_catalog(*prefixes: bytes) -> Clause:

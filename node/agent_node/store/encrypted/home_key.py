@@ -101,9 +101,9 @@ class HomeKey:
         return self._unlocked
 
     def _password_of(self, wrapped: WrappedKey) -> str:
-        password = passwords.read_password(self.password_file)
-        if password is None and wrapped.in_keyring:
-            password = passwords.from_keyring(wrapped.key_id)
+        if self.password_file:
+            return passwords.home_password(self.password_file)
+        password = passwords.from_keyring(wrapped.key_id) if wrapped.in_keyring else None
         if password is None:
             lacking = ", and this system's keyring doesn't have its password" if wrapped.in_keyring else ""
             raise InvalidInput(

@@ -32,6 +32,12 @@ def read_password(password_file: Location | None) -> str | None:
     )
 
 
+def home_password(password_file: Location) -> str:
+    if password := read_password(password_file):
+        return password
+    raise InvalidInput("The password file is empty. Put the password on its first line.", code="no_password")
+
+
 @contextmanager
 def _keyring_errors() -> Iterator[None]:
     from keyring.errors import KeyringError, NoKeyringError

@@ -1,11 +1,16 @@
 """A table of an encrypted store whose keys tell nothing. They stay as they are, and each value is sealed by itself."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import lmdb
 
 from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.transaction import Table
+
+_CACHED_BYTES = 2_048
+# One call reads many rows more than once, and searches read the same vectors.
+_open_again = lru_cache(maxsize=4_096)(DataKey.open)
 
 
 def damaged(table: str) -> lmdb.CorruptedError:
@@ -19,7 +24,8 @@ class EncryptedRows(Table):
         self._stored, self._name, self._key = stored, name, key
 
     def _opened(self, key: bytes, sealed: bytes) -> bytes:
-        if (plain := self._key.open(sealed, len(key))) is None or not plain.startswith(key):
+        unseal = _open_again if len(sealed) <= _CACHED_BYTES else DataKey.open
+        if (plain := unseal(self._key, sealed, len(key))) is None or not plain.startswith(key):
             raise damaged(self._name)
         return plain[len(key) :]
 

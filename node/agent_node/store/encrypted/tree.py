@@ -178,7 +178,7 @@ class EncryptedTree(Table):
                 start = keys[at]
             if at + 1 < len(keys):
                 end = keys[at + 1]
-            way.append(number := block.values[at])  # type: ignore[assignment]
+            way.append(number := block.values[at])  # type: ignore[assignment, arg-type]
         self._leaf, self._way, self._start, self._end = block, way, start, end
         return block
 
