@@ -288,6 +288,14 @@ def test_it_refuses_beside_a_sidecar_and_to_encrypt_only_a_new_agent(walletless,
     assert not (home / "encryption.json").exists()
 
 
+def test_an_emptied_token_file_is_still_replaced_once_it_is_sealed(walletless, password_file, start):
+    (walletless.agent.folder / "token").write_text("\n")
+    walletless.close()
+    with Node.open() as node:
+        node.encrypt()
+        assert start(node).token.startswith("an_")
+
+
 def test_an_agent_without_its_homes_key_is_named_and_gets_no_new_one(walletless, home, password_file):
     Node.at(home).encrypt()
     walletless.close()

@@ -45,7 +45,7 @@ def lasting_secret(agent: Agent, name: str) -> tuple[Path, str]:
     """A secret that `serve` hands out, and a file that holds it bare. It lasts until it is deleted from the folder."""
     home, kept, bare = agent.home, agent.folder / name, agent.scratch_folder / name
     with home.locked():
-        if not kept.exists() or not kept.read_bytes().strip():
+        if not kept.exists() or not home.key.read(kept).strip():
             home.key.write(kept, new_secret().encode())
         secret = home.key.read(kept)
         if bare != kept:
@@ -54,8 +54,8 @@ def lasting_secret(agent: Agent, name: str) -> tuple[Path, str]:
 
 
 def files_of(agent: Agent) -> list[Path]:
-    """The lasting secrets, whose names end in `token`, and the rights of the other tokens."""
-    return [*agent.folder.glob("*token"), *_folder(agent).glob("*.json")]
+    lasting = (agent.folder / name for name in _LASTING)
+    return [*filter(Path.exists, lasting), *_folder(agent).glob("*.json")]
 
 
 def _folder(agent: Agent) -> Path:

@@ -84,9 +84,8 @@ def _set_password(call: Call, new_password_file: Location | None, *, keyring: bo
     for edited in saved_wallets.encrypt_all(home, new, old or new):
         call.console.notice(f"{edited} holds more than a key, so it is still plain. Move it out of the home.")
     if changed := old not in (None, new):
-        home.key.save(
-            key, new, in_keyring=in_keyring
-        )  # Last, so that after a kill the same command still runs.
+        # Last, so that after a kill the same command still runs.
+        home.key.save(key, new, in_keyring=in_keyring)
     if in_keyring:
         call.console.notice(
             f"The password is in the system's keyring, as the account {key.id} of {passwords.KEYRING_SERVICE}. "
