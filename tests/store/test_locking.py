@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 import httpx
@@ -151,6 +151,21 @@ def test_reads_go_on_while_compaction_copies_and_a_write_waits_for_it(node, home
         assert node.get("drink").text == cli_json(home, "get", "drink")["text"] == "tea"
         assert not writing.done()
     assert compaction.exception() is None and node.get("drink").text == "coffee"
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_writes_go_on_while_audit_checks_the_structure_if_a_copy_fits(node, monkeypatch, has_room):
+    monkeypatch.setattr(datafile.DataFile, "has_room_for_copy", lambda file: has_room)
+
+    def audit(pause):
+        check = datafile.faults_in
+        monkeypatch.setattr("agent_node.store.store.faults_in", lambda path: pause() or check(path))
+        return node.audit()
+
+    with ThreadPoolExecutor(1) as pool, paused(audit) as auditing:
+        writing = pool.submit(node.remember, "tea")
+        assert bool(wait([writing], 60 if has_room else 0.2).done) == has_room
+    assert auditing.result().ok and not list(node.agent.folder.glob("spool-*"))
 
 
 @pytest.mark.parametrize("kind", ["read", "write"])

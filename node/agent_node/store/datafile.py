@@ -23,6 +23,7 @@ from agent_node.store.encrypted.keys import ENCRYPTED_FORMAT, DataKey
 from agent_node.store.encrypted.tables import EncryptedTables, is_tree, start_with_none
 from agent_node.store.private_files import sync_path
 from agent_node.store.spool import spooled
+from agent_node.store.structure import faults_in
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import META_TABLE, ROOT_TABLE, Cache, Table, TableMissing
 
@@ -189,7 +190,7 @@ class DataFile:
         env = _open_lmdb(self.path, max(_FIRST_MAP_BYTES, 1 << size.bit_length()))
         try:
             self._page_bytes = env.stat()["psize"]
-            if size < self._used_bytes(env) and self.faults():
+            if size < self._used_bytes(env) and faults_in(self.path):
                 raise self.damaged("is cut short")
             with env.begin() as raw:
                 names = [name for name in raw.cursor().iternext(values=False) if name != hot_row.KEY]
@@ -219,14 +220,9 @@ class DataFile:
     def damaged(self, how: str) -> StoreError:
         return StoreError(f"The store {self.path} {how}. {RECOVERY}", code="store_damaged")
 
-    def faults(self) -> list[str]:
-        """What is wrong with the file's structure, found without mapping it."""
-        from lmdb.verify import VerifyError, verify
-
-        try:
-            return list(verify(self._name, subdir=False))  # type: ignore[no-untyped-call]
-        except VerifyError as error:
-            return [str(error)]
+    def has_room_for_copy(self) -> bool:
+        """And for the writes that go on while it lies there."""
+        return shutil.disk_usage(self.path.parent).free > 2 * self._stat().st_size + _FIRST_MAP_BYTES
 
     def check_seals(self, _: object, start: tuple[str, bytes]) -> tuple[str, bytes] | None:
         """Work for a read, which holds the lock meanwhile."""

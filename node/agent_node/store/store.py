@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import shutil
 import struct
 import threading
 from collections import deque
@@ -20,6 +21,8 @@ from agent_node.store.datafile import DataFile
 from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.locks import FileLocks, Held, SharedLock
 from agent_node.store.private_files import wiping
+from agent_node.store.spool import spooled
+from agent_node.store.structure import faults_in
 from agent_node.store.timeslices import in_turns
 from agent_node.store.transaction import Behind, Retry, TableMissing, Txn
 
@@ -145,9 +148,14 @@ class Store:
             self._unless_overtaken(partial(self._compact, before, after))
 
     def faults(self) -> list[str]:
-        """Writes wait meanwhile. If they only waited to commit, reads would wait behind them."""
-        with self._turn(_Job()), self._explained(), self._right_to_write(), self._beside_readers():
-            return self._file.faults()
+        """The check is slow, so it is of a copy if the disk has room. Writes wait only while it needs the file."""
+        with self._explained(), ExitStack() as stack:
+            # If writes only waited to commit, reads would wait behind them.
+            with self._turn(_Job()), self._right_to_write(), self._beside_readers():
+                if not self._file.has_room_for_copy():
+                    return faults_in(self._file.path)
+                copy = shutil.copyfile(self._file.path, stack.enter_context(spooled(self.folder)))
+            return faults_in(copy)
 
     def is_encrypted(self) -> bool:
         return self.read(lambda txn: self._file.key is not None)
