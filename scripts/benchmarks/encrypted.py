@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import statistics
-from argparse import Namespace
 from contextlib import ExitStack
 from functools import partial
 
@@ -24,7 +23,7 @@ def compared(work, unit, turns, pair, scale=1.0):
 
 
 def many_users(folder, options):
-    built = load.built(USERS, Namespace(keep=options.keep.with_name("bench-load"), shared=options.shared))
+    built = load.built(USERS, options.keep.with_name("bench-load"), options.shared)
     homes = [shutil.copytree(built, folder / name) for name in ("plain", "encrypted")]
     with ExitStack() as stack:
         nodes = [stack.enter_context(Node.open(home=home)) for home in homes]
