@@ -48,6 +48,7 @@ class Invited(Struct, kw_only=True, omit_defaults=True):
     node_key: str | None = None
     message: str | None = None
     via: str | None = None
+    only_here: bool = False  # No other machine can reach this node with the code alone.
 
     def prose(self) -> str:
         if self.message:
@@ -57,7 +58,7 @@ class Invited(Struct, kw_only=True, omit_defaults=True):
             where = f"The request comes through {self.via}, and this node grants it on its next sync."
         elif self.url is None:
             where = "No sidecar is running, so it is for an agent of this home, or for `join --url`."
-        elif urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1"):
+        elif self.only_here:
             where = f"Its URL, {self.url}, is for this machine only: see `serve --peer-host --public-url`."
         else:
             where = f"This node must be serving at {self.url}."
@@ -254,6 +255,12 @@ def invite(
         )
     code = invites.new_code(agent.binding, None if hub else _own_url(agent, url), device=device, hub=hub)
     result = Invited(address=agent.address, url=code.url, via=hub)
+    result.only_here = not hub and urlsplit(code.url or "").hostname in (
+        None,
+        "127.0.0.1",
+        "localhost",
+        "::1",
+    )
 
     digests = sealed = None
     if scope is not None:

@@ -86,10 +86,11 @@ class _Tail(NamedTuple):
     position: int  # How far this does.
     keys: Mapping[int, Sequence[bytes]]
     entries: list[bytes]
+    revises: bool = False  # Whether any of its records may have keys in the table, which it then replaces.
 
     def extended(self, keys: Mapping[int, Sequence[bytes]], position: int) -> "_Tail":
         if not keys:
-            return _Tail(self.stored, position, self.keys, self.entries)
+            return self._replace(position=position)
         entries = self.entries.copy()
         for seq, new in keys.items():
             suffix = seq_key(seq)
@@ -97,11 +98,12 @@ class _Tail(NamedTuple):
                 del entries[bisect_left(entries, key + suffix)]
             for key in new:
                 insort(entries, key + suffix)
-        return _Tail(self.stored, position, {**self.keys, **keys}, entries)
+        revises = self.revises or min(keys) <= self.stored
+        return _Tail(self.stored, position, {**self.keys, **keys}, entries, revises)
 
     def merged(self, stored: Iterator[bytes], low: bytes, high: bytes, *, reverse: bool) -> Iterator[bytes]:
         recent = self.entries[bisect_left(self.entries, low) : bisect_left(self.entries, high)]
-        current = (entry for entry in stored if seq_of(entry) not in self.keys)
+        current = (entry for entry in stored if seq_of(entry) not in self.keys) if self.revises else stored
         if not recent:
             return current
         return iter(heapq.merge(current, recent[::-1] if reverse else recent, reverse=reverse))

@@ -52,6 +52,7 @@ def test_invitations_work_both_ways(node, new_node, visit):
     page = visit("peers")
     button(page, "Invite").click()
     dialog = submit(page, "Make a code", {"scope": "/shared"})
+    expect(dialog).to_contain_text("works only on this machine")
     other.join(dialog.locator("code").inner_text().split()[-1])
     assert texts(other.list_memories(scope="/shared")) == ["mine"]
     button(dialog, "Done").click()

@@ -96,7 +96,7 @@ def _load(txn: Txn, rows: list[bytes]) -> list[Entry | None]:
     return [entries.load(txn, seq_of(row)) for row in rows]
 
 
-def entries_of(agent: Agent, rows: list[bytes]) -> Iterator[Entry | None]:
+def _entries(agent: Agent, rows: list[bytes]) -> Iterator[Entry | None]:
     """Only a body has the names that a key's hashes stand for. None if it was forgotten since it was counted."""
     for start in range(0, len(rows), _LOAD):
         yield from agent.read(partial(_load, rows=rows[start : start + _LOAD]))
@@ -118,7 +118,7 @@ def by_day(agent: Agent, scope: str, zone: tzinfo) -> list[DayCount]:
         kinds = list(map(itemgetter(_KIND), rows))
         counts.update(zip(_local_days(rows, zone), kinds, strict=True))
         samples.update(zip(kinds, rows, strict=True))
-    named = dict(zip(samples, entries_of(agent, list(samples.values())), strict=True))
+    named = dict(zip(samples, _entries(agent, list(samples.values())), strict=True))
     return [
         DayCount(day, entry.type, entry.record.author, count)
         for (day, kind), count in counts.items()
@@ -195,7 +195,7 @@ def by_scope(
     )
     named = [
         (segments(entry.content.scope)[: len(each.path) // STEP - 1], each)
-        for each, entry in zip(listed, entries_of(agent, [each.sample for each in listed]), strict=True)
+        for each, entry in zip(listed, _entries(agent, [each.sample for each in listed]), strict=True)
         if entry and not entry.is_turn
     ]
     counts = [

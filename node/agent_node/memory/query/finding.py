@@ -11,8 +11,11 @@ from msgspec import Struct
 
 from agent_node.agent import Agent
 from agent_node.log import scopes
+from agent_node.memory.entries import Content
 from agent_node.memory.query import counting
 from agent_node.memory.query.counting import INDEX, MOMENT, STEP
+from agent_node.store import feed
+from agent_node.store.indexes import seq_of
 from agent_node.store.transaction import Cached, Txn
 
 _SEEKS = 1_000  # In one transaction.
@@ -58,15 +61,19 @@ def _children(agent: Agent, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         before = rows[-1][:end]
 
 
+def _read_segments(txn: Txn, rows: list[tuple[bytes, bytes]], depth: int) -> dict[bytes, str]:
+    """The index holds only well-formed entries, so their bodies are not checked again."""
+    records = ((step, feed.get(txn, seq_of(row))) for step, row in rows)
+    contents = ((step, record.content(Content)) for step, record in records if record)
+    return {step: scopes.segments(content.scope)[depth] for step, content in contents if content}
+
+
 def _segments(agent: Agent, children: dict[bytes, bytes], depth: int) -> dict[bytes, str]:
     known = agent.read(_NAMES.get) or {}
     found = {step: known[step] for step in children if step in known}
-    unknown = [step for step in children if step not in known]
-    for step, entry in zip(
-        unknown, counting.entries_of(agent, [children[each] for each in unknown]), strict=True
-    ):
-        if entry:
-            found[step] = scopes.segments(entry.content.scope)[depth]
+    unknown = [(step, row) for step, row in children.items() if step not in known]
+    for start in range(0, len(unknown), _SEEKS):
+        found |= agent.read(partial(_read_segments, rows=unknown[start : start + _SEEKS], depth=depth))
     agent.read(lambda txn: _NAMES.put(txn, found))
     return found
 

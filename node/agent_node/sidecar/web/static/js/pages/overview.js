@@ -36,6 +36,16 @@ function AuditTile() {
   return html`<${Tile} label="Audit" href=${link("audit")} value=${value} tone=${tone} note=${note} />`;
 }
 
+const kindsWaiting = (pending) =>
+  [
+    pending.proposed.length && `${number(pending.proposed.length)} proposed`,
+    pending.conflicts.length && count(pending.conflicts.length, "conflict"),
+    erasuresAsked(pending) && `${number(erasuresAsked(pending))} to erase`,
+    pending.more && "and more",
+  ]
+    .filter(Boolean)
+    .join(", ") || "Nothing";
+
 function Tiles({ stats }) {
   const {
     status: { data: status },
@@ -48,7 +58,7 @@ function Tiles({ stats }) {
       <${Tile} label="Memories" href=${link("memories")} value=${stats && number(stats.memories)}
         note=${status.unindexed ? `${number(status.unindexed)} not yet embedded` : stats && (stats.memories ? `By ${authors}` : "None yet")} />
       <${Tile} label="Awaiting review" href=${link("review")} value=${queue} tone=${queue && queue !== "0" ? "warn" : ""}
-        note=${pending && `${number(pending.proposed.length)} proposed, ${count(pending.conflicts.length, "conflict")}, ${number(erasuresAsked(pending))} to erase${pending.more ? ", and more" : ""}`} />
+        note=${pending && kindsWaiting(pending)} />
       <${Tile} label="Store" href=${link("audit")} value=${bytes(status.store_bytes)}
         note=${status.erasure_pending ? "Erasure pending" : count(status.logs, "signed log")} />
       <${AuditTile} />

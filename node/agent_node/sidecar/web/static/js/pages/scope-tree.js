@@ -23,23 +23,23 @@ function Level({ parent, chosen }) {
           ${parent === "/" && html`<li>${top ? html`<${Choice} scope="/" label="All scopes" total=${top.total} chosen=${chosen} />` : NONE}</li>`}
           ${
             next
-              ? html`<li><${Finder} top=${top} chosen=${chosen} /></li>`
+              ? html`<li><${Finder} parent=${parent} among=${top.children} chosen=${chosen} /></li>`
               : below.map((size) => html`<${Branch} key=${size.scope} size=${size} chosen=${chosen} />`)
           }
         </ul>`;
     }}<//>`;
 }
 
-function Finder({ top, chosen }) {
+function Finder({ parent, among, chosen }) {
   const [typed, setTyped] = useState("");
-  const label = `Find among ${number(top.children)}`;
+  const label = `Find among ${number(among)}`;
   return html`
     <div class="stack tight">
       <input type="search" aria-label=${label} placeholder=${label} value=${typed} onInput=${(event) => setTyped(event.target.value)} />
       ${
         typed.trim() &&
         html`
-        <${Matches} parent=${top.scope} text=${typed} none="None has that in its name.">
+        <${Matches} parent=${parent} text=${typed} none="None has that in its name.">
           ${({ scope, name, memories }) => html`<${Choice} scope=${scope} label=${name} total=${memories} chosen=${chosen} />`}
         <//>`
       }
@@ -67,7 +67,7 @@ function Branch({ size: { scope, total, children }, chosen }) {
         }
         <${Choice} scope=${scope} label=${unescaped(lastSegment(scope))} total=${total} chosen=${chosen} />
       </div>
-      ${open && children > 0 && html`<${Level} parent=${scope} chosen=${chosen} />`}
+      ${open && children > 0 && html`<${children < LEVEL ? Level : Finder} parent=${scope} among=${children} chosen=${chosen} />`}
     </li>`;
 }
 

@@ -67,14 +67,22 @@ export function Invite() {
       <${Dialog} title="Pass this on privately">
         <${Copyable} text="agent-node join ${invited.code}" />
         <p class="muted">The first to run it before ${moment(invited.expires)} can read <bdi>${invited.scope}</bdi>.</p>
-        <p class="muted">${invited.url ? `They must be able to reach this node at ${invited.url}.` : "It works only for agents of this home."}</p>
+        ${
+          invited.only_here
+            ? html`
+            <${Notice} tone="warn">
+              This code works only on this machine. For another, the sidecar must listen on the network, and you must fill in “This node's URL”.
+            <//>`
+            : html`<p class="muted">They must be able to reach this node at ${invited.url}.</p>`
+        }
       <//>`;
   }
   return html`
     <${Dialog} title="Invite a reader" verb="Make a code" submit=${(fields) => post("/ui/invite", fields).then(setInvited)}>
       <${Scope} hint="Whoever uses the code can read this scope and all below it." />
       <${Field} label="The code works for" name="ttl" defaultValue="1d" />
-      <${Field} label="This node's URL" name="url" hint="Optional: where they reach it, if not at its peer URL." />
+      <${Field} label="This node's URL" name="url" placeholder="http://10.0.0.7:7702"
+        hint="Where another machine reaches this one. Leave it empty if the sidecar has a public URL, or they are on this machine." />
     <//>`;
 }
 

@@ -42,13 +42,17 @@ export const Freshness = ({ peer: { as_of, signed, through } }) =>
     ? html`<span>Current as of <${Time} at=${as_of} />${signed ? ", signed" : ""}${through ? `, through ${through}` : ""}</span>`
     : html`<span>Never up to date yet</span>`;
 
+const QUIET_MS = 5 * 60_000; // After this, having been in sync says little about now.
+
 export function Health({ peer }) {
   const [tone, word] = peer.error
     ? ["bad", "Failing"]
     : peer.behind
       ? ["warn", `${peer.behind.toLocaleString()} behind`]
       : peer.last_contact
-        ? ["good", "In sync"]
+        ? Date.now() - new Date(peer.last_contact) < QUIET_MS
+          ? ["good", "In sync"]
+          : ["", "Quiet"]
         : ["", peer.followed ? "Not reached yet" : "Reads only"];
   return html`<span class="state ${tone}" title=${peer.error}>${word}</span>`;
 }
