@@ -23,7 +23,7 @@ def sol():
         yield network
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Its node is busy even when idle, and is quick to start again.
 def btc(tmp_path_factory):
     from support.chains.regtest import regtest
 
