@@ -48,6 +48,7 @@ def test_no_generated_request_gets_a_500(sidecar, schema, name):
             case.body = {key: value for key, value in case.body.items() if key not in DIALLING}
         response = case.call(base_url=sidecar.url, headers={"Authorization": f"Bearer {sidecar.token}"})
         assert response.status_code < 500, response.text
-        assert response.status_code == 200 or set(response.json()["error"]) == {"code", "message"}
+        if response.status_code != 200:
+            assert set(response.json()["error"]) - {"argument", "reason"} == {"code", "message"}
 
     check()
