@@ -52,7 +52,7 @@ def test_faults_with_peers_are_each_explained(new_node, start, free_port):
     anns, eves = start(ann), start(eve)
     for url, advice in (
         (f"http://127.0.0.1:{free_port()}", "Check that it is running"),
-        (anns.url, "peer_url"),
+        (anns.url, "its peer URL"),
         (eves.peer_url, f"{eve.address}'s"),
         (anns.peer_url, "No grant"),
     ):

@@ -166,3 +166,14 @@ def test_a_closing_request_goes_unless_it_may_matter(ending, kept):
         f"By the way, my visa for Japan runs out in the middle of June, can you {ending}", "hotel"
     )
     assert shown.startswith("my visa") and (ending in shown) == kept
+
+
+def test_an_answer_is_not_earlier_than_the_lesson_from_its_question(smart):
+    question = {"role": "user", "content": "My visa is due June 1, so can you help me plan?"}
+    smart.learn(
+        [question, {"role": "assistant", "content": "Start by booking the visa appointment this week."}]
+    )
+    (lesson,) = smart.list_memories()
+    block = smart.context("when is my visa due, and what did you advise?")
+    assert lesson.id in block.ids and "appointment" in block.text
+    assert block.text.index("appointment") < block.text.index("June 1") and "earlier" not in block.text

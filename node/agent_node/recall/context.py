@@ -163,7 +163,7 @@ class _Chooser:
 
     def _updated(self, note: Note, alike_enough: float) -> Note:
         found = self._said.updates_of(note.vector, *note.moment[:2], alike_enough) if self._said else []
-        later = filter(None, map(self._note, found))
+        later = (each for each in map(self._note, found) if each and each.moment > note.moment)
         return note._replace(update=next((each for each in later if each.message != note.message), None))
 
     def _note(self, found: Hit | Sentence) -> Note | None:

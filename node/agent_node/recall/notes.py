@@ -40,6 +40,8 @@ def _bare_note(txn: Txn, entry: Entry, part: int) -> Note:
         return note._replace(author=author)
     voice = sources.voice(content.source)
     turn = next(iter(lineage.cited_turns(txn, entry)), None)
+    if turn:  # A lesson was said when its turn was, though it is written after the answer.
+        note = note._replace(moment=(turn.at, turn.record.seq, part))
     return note._replace(
         author=_OUTSIDERS.get(voice),
         marks=["said by a model"] * (voice == "model"),
