@@ -14,8 +14,12 @@ _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "b
 
 
 class Error(msgspec.Struct):
+    """For a form, `argument` names the one at fault, and `reason` is the message without arguments' names."""
+
     code: str
     message: str
+    argument: str | None = None
+    reason: str | None = None
 
 
 class Failure(msgspec.Struct):
