@@ -1,5 +1,6 @@
 """Times each of one user's calls in two stores, one of which has ten times as much of one thing."""
 
+import statistics
 import tempfile
 import time
 from contextlib import closing
@@ -9,7 +10,7 @@ from agent_node.recall.tokens import count_tokens
 from benchmarks.rows import NO_MODEL, row
 from support.growth import CALLS, GROWING, WHOLE_SCOPE, World, rows_read
 
-TRIES = 5
+TRIES = 9
 
 
 def milliseconds(world, call):
@@ -19,10 +20,10 @@ def milliseconds(world, call):
 
 
 def measure(worlds, call):
-    """Rows read, and the least processor time of tries that alternate, in each world."""
+    """Rows read, and the median processor time of tries that alternate, in each world."""
     rows = [rows_read(world, call) for world in worlds]
     tries = [[milliseconds(world, call) for world in worlds] for _ in range(TRIES)]
-    return {"rows": rows, "ms": [min(each) for each in zip(*tries, strict=True)]}
+    return {"rows": rows, "ms": [statistics.median(each) for each in zip(*tries, strict=True)]}
 
 
 def tenfold(few):
