@@ -9,6 +9,7 @@ from agent_node.access.bodies import Grant
 from agent_node.log.records import Kind
 from agent_node.log.scopes import ACCESS, scope_digests
 from agent_node.maintenance.indexes import FOLLOWERS
+from agent_node.store import feed
 from agent_node.store.transaction import Table
 from support.nodes import make_node
 from support.wire import dial, share
@@ -52,6 +53,9 @@ class World:
         self.node.import_memories(path)
 
     def settle(self):
+        """A sync looks again at up to 500 arrivals before it stores its place, so both feeds are moved past that."""
+        for node in (self.node, self.reader):
+            node.agent.write(lambda txn: [feed.advance(txn) for _ in range(501)])
         for follower in FOLLOWERS:
             self.node.agent.store.run_steps(follower.advance)
         dial(self.reader, self.node)
