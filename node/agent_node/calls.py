@@ -40,7 +40,7 @@ class Console:
 
     def password(self, prompt: str) -> str:
         raise InvalidInput(
-            "A password is needed. Give it in a file, with `password_file`.", code="no_password"
+            f"{prompt} is needed. Give it in a file, with `password_file`.", code="no_password"
         )
 
 

@@ -92,6 +92,8 @@ def _encryption(call: Call) -> Findings:
         yield "problem", f"The home is encrypted, but {plain[0]} is not. Run `agent-node encrypt`."
     else:
         yield "ok", "The store, the keys and the tokens are encrypted."
+    for warning in encrypting.about_strays(call.home):
+        yield "warning", warning
 
 
 def _store(call: Call) -> Findings:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 from agent_node.repositories import project_scope
 from agent_node.settings import home_path
 from support.chat_files import claude_code_record, codex_message, codex_record, cursor_record, lines
-from support.nodes import texts
+from support.nodes import files_holding, texts
 
 SCOPE = "/projects/example.com/acme/api"
 
@@ -56,7 +57,8 @@ def test_what_is_said_in_one_session_comes_back_in_the_next(node, hook, serve, t
     assert "osprey" in context(relevant) and "heron" not in context(relevant)
 
 
-def test_only_the_new_part_is_learned_so_the_forgotten_stays_forgotten(node, hook, tmp_path):
+def test_only_the_new_part_is_learned_so_the_forgotten_stays_forgotten(node, hook, tmp_path, start):
+    """Also when the home is encrypted meanwhile, and a sidecar is started."""
     second = lines(codex_message("user", "We decided to use Postgres."))
     log = tmp_path / "rollout.jsonl"
     log.write_text(
@@ -66,6 +68,11 @@ def test_only_the_new_part_is_learned_so_the_forgotten_stays_forgotten(node, hoo
     hook("Stop", transcript_path=log)
     assert "metric" in texts(node.list_memories(scope=SCOPE))[0]
     node.forget(scope=SCOPE)
+    shutil.rmtree(node.agent.home.path / "wallets")
+    (password := tmp_path / "password").write_text("sesame")
+    node.encrypt(new_password_file=password)
+    start(node)
+    assert not files_holding(node.agent.home.path, (node.agent.scratch_folder / "hook-salt").read_bytes())
 
     with log.open("a") as file:
         file.write(second[40:])

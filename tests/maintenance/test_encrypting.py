@@ -198,7 +198,7 @@ def test_a_new_password_rewrites_no_store_and_also_opens_the_wallet(
     home, password_file, tmp_path, monkeypatch
 ):
     made = Node.at(home).register(encrypt=True, chain="btc")
-    Node.open().close()
+    opened_earlier = Node.open()
     before = contents(home / made.address)
     (new := tmp_path / "new").write_text("another one")
     assert Node.at(home).encrypt(new_password_file=new).password_changed
@@ -209,6 +209,11 @@ def test_a_new_password_rewrites_no_store_and_also_opens_the_wallet(
     with Node.open() as node:
         assert node.status().encrypted
     assert load_wallet(made.key_file, password=lambda: "another one").address == made.address
+    with (
+        opened_earlier,
+        pytest.raises(NodeError, match="is wrong"),
+    ):  # Rather than save a wallet under the old one.
+        opened_earlier.register(name="late")
 
 
 def test_a_changed_byte_is_damage_and_is_never_served(walletless, home, password_file):
@@ -286,6 +291,20 @@ def test_it_refuses_beside_a_sidecar_and_to_encrypt_only_a_new_agent(walletless,
     with pytest.raises(NodeError, match="agent-node encrypt"):
         Node.at(home).register(encrypt=True)
     assert not (home / "encryption.json").exists()
+
+
+def test_files_that_stay_plain_are_named(node, home, password_file, caplog):
+    (key_file,) = (home / "wallets").iterdir()
+    shutil.copy(key_file, f"{key_file}.bak")
+    key_file.write_text(f"# My wallet\n{key_file.read_text()}")
+    shutil.copytree(node.agent.folder, home / "old")
+    Node.at(home).encrypt()
+    node.close()
+    with Node.open() as again:
+        findings = " ".join(each.message for each in again.doctor().checks if each.status != "ok")
+    for name in (f"{key_file} ", f"{key_file}.bak ", f"{home / 'old'} "):
+        assert name in caplog.text and name in findings
+    assert key_file.read_text().startswith("# My wallet")
 
 
 def test_an_emptied_token_file_is_still_replaced_once_it_is_sealed(walletless, password_file, start):

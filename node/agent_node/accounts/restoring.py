@@ -43,7 +43,10 @@ def _set_aside(home: Home, address: str, settings: bytes | None) -> Path | None:
     present = home.path / CONFIG_FILE
     if settings is None or (present.exists() and present.read_bytes() == settings):
         return None
-    write_private(aside := home.path / f"config-{address}.toml", settings)
+    folder = (
+        home.scratch_folder(address) if home.key.exists() else home.path
+    )  # They may name scopes and keys.
+    write_private(aside := folder / f"config-{address}.toml", settings)
     return aside
 
 

@@ -4,10 +4,10 @@ In an encrypted home each is its chain's usual encrypted key file, under the hom
 so a copy still opens when the home is lost.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from agent_node.store.home import Home
+from agent_node.store.home import Home, as_address
 from agent_node.store.private_files import replacing, wiping
 from agent_node_identity import IdentityError, Wallet, load_wallet
 
@@ -21,6 +21,14 @@ def saved_wallet(home: Home, address: str) -> str | None:
     return next(map(str, sorted(folder_of(home).glob(f"{address}.*"))), None)
 
 
+def has_saved_name(file: Path) -> bool:
+    return file.suffix in (".json", ".key") and as_address(file.stem) == file.stem
+
+
+def _files(home: Home) -> list[Path]:
+    return sorted(filter(has_saved_name, folder_of(home).glob("*")))
+
+
 def _opened(file: Path, password: Callable[[], str] | None = None) -> Wallet | None:
     try:
         return load_wallet(file, address=file.stem, password=password)
@@ -29,21 +37,23 @@ def _opened(file: Path, password: Callable[[], str] | None = None) -> Wallet | N
 
 
 def unencrypted(home: Home) -> dict[Path, Wallet]:
-    return {file: wallet for file in sorted(folder_of(home).glob("*")) if (wallet := _opened(file))}
+    return {file: wallet for file in _files(home) if (wallet := _opened(file))}
 
 
-def encrypt_all(home: Home, password: str, old_password: str) -> list[Path]:
-    """Gives the unencrypted files that it left alone, because their owner wrote more in them than the key."""
-    plain, edited = unencrypted(home), []
-    for file in sorted(folder_of(home).glob("*")):
+def encrypt_all(home: Home, password: str, old_password: str) -> Iterator[str]:
+    """Gives a warning for each file that it leaves alone."""
+    plain = unencrypted(home)
+    for file in _files(home):
         if wallet := plain.get(file):
             if file.read_bytes().strip() == wallet.key_file_text(None).encode():
                 _rewrite(file, wallet, password)
             else:
-                edited.append(file)
-        elif password != old_password and (wallet := _opened(file, lambda: old_password)):
-            _rewrite(file, wallet, password)
-    return edited
+                yield f"{file} holds more than a key, so it is still plain. Move it out of the home."
+        elif password != old_password:
+            if wallet := _opened(file, lambda: old_password):
+                _rewrite(file, wallet, password)
+            elif not _opened(file, lambda: password):
+                yield f"{file} has a password that is not the home's, and keeps it. Don't lose that one."
 
 
 def _rewrite(file: Path, wallet: Wallet, password: str) -> None:

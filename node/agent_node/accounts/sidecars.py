@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from agent_node.agent import Agent
 
@@ -23,6 +22,7 @@ class Ready(Struct, kw_only=True, omit_defaults=True):
     name: str | None = None
     public_url: str | None = None
     proxy_url: str | None = None
+    salt_file: str | None = None  # For hooks, which can't open a sealed file. It is not printed.
     agents: "list[Ready] | None" = None
     failed: dict[str, str] = {}  # By address: why an agent of the home is not served.
 
@@ -36,7 +36,7 @@ def present(agent: Agent, ready: Ready) -> Iterator[None]:
     with draft.open("wb", buffering=0) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX)
-            file.write(msgspec.json.encode(replace(ready, proxy_url=None)))  # That URL holds a secret.
+            file.write(msgspec.json.encode(ready))
             draft.rename(path)
             yield
         finally:

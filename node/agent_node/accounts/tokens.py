@@ -16,6 +16,7 @@ from agent_node.store.home import Home
 from agent_node.store.private_files import sync_path, write_private
 
 OWNER_FILE, PROXY_FILE = _LASTING = "token", "proxy-token"
+HOOK_SALT_FILE = "hook-salt"  # Hides what the bookmarks of coding agents' hooks are about.
 _FOLDER = "tokens"
 _ID_DIGITS = 12
 _WRITERS = 16
@@ -54,7 +55,7 @@ def lasting_secret(agent: Agent, name: str) -> tuple[Path, str]:
 
 
 def files_of(agent: Agent) -> list[Path]:
-    lasting = (agent.folder / name for name in _LASTING)
+    lasting = (agent.folder / name for name in (*_LASTING, HOOK_SALT_FILE))
     return [*filter(Path.exists, lasting), *_folder(agent).glob("*.json")]
 
 

@@ -3,9 +3,8 @@
 import fcntl
 import json
 import os
-import zlib
 from collections.abc import Iterator
-from hashlib import sha256
+from hashlib import blake2b
 from io import BufferedReader
 
 from agent_node import limits
@@ -18,24 +17,30 @@ def learn_new_part(memory: ThroughSidecar | InProcess, path: str, scope: str, se
     if not os.path.isfile(path):  # A session in which nothing was said has no log.
         return
     os.makedirs(f"{memory.folder}/hooks", mode=0o700, exist_ok=True)
-    name = sha256(f"{scope}\n{path}".encode()).hexdigest()[:32]
+    salt = memory.salt().encode()
+    name = _hidden(os.fsencode(f"{scope}\n{path}"), salt)
     with open(path, "rb") as log, open(f"{memory.folder}/hooks/{name}", "a+") as bookmark:
         fcntl.flock(bookmark, fcntl.LOCK_EX)
         bookmark.seek(0)
         saved = bookmark.read()
         offset = int(saved.partition(" ")[0] or 0)
-        log.seek(offset if saved == _bookmark(log, offset) else 0)
+        log.seek(offset if saved == _bookmark(log, offset, salt) else 0)
         for part, end in _parts(log):
             if part.strip():
                 memory.learn(part, scope, session)
             bookmark.truncate(0)
-            print(_bookmark(log, end), end="", file=bookmark, flush=True)
+            print(_bookmark(log, end, salt), end="", file=bookmark, flush=True)
 
 
-def _bookmark(log: BufferedReader, offset: int) -> str:
+def _hidden(said: bytes, salt: bytes) -> str:
+    """Keyed, so that an encrypted home holds nothing against which a guess can be tried."""
+    return blake2b(said, digest_size=16, key=salt).hexdigest()
+
+
+def _bookmark(log: BufferedReader, offset: int, salt: bytes) -> str:
     """With a checksum of what comes just before it, which shows a log that was written anew."""
     start = max(offset - limits.KIB, 0)
-    return f"{offset} {zlib.crc32(os.pread(log.fileno(), offset - start, start))}"
+    return f"{offset} {_hidden(os.pread(log.fileno(), offset - start, start), salt)}"
 
 
 def _parts(log: BufferedReader) -> Iterator[tuple[bytes, int]]:

@@ -25,6 +25,12 @@ class ThroughSidecar:
 
         self._post("learn?" + urlencode({"scope": scope} | ({"session": session} if session else {})), log)
 
+    def salt(self) -> str:
+        if "salt_file" not in self._ready:  # A sidecar of the first release, whose home is never encrypted.
+            return ""
+        with open(self._ready["salt_file"]) as file:
+            return file.read().strip()
+
     def _post(self, route: str, body: bytes) -> bytes:
         """HTTP/1.0, so that the reply is never chunked and ends with the connection."""
         host, _, port = self._ready["url"].removeprefix("http://").rpartition(":")
@@ -54,6 +60,11 @@ class InProcess:
 
     def learn(self, log: bytes, scope: str, session: str | None) -> None:
         self._node.learn(log, scope=scope, session=session)
+
+    def salt(self) -> str:
+        from agent_node.accounts import tokens
+
+        return tokens.lasting_secret(self._node.agent, tokens.HOOK_SALT_FILE)[1]
 
 
 def reach(agent: str | None) -> ThroughSidecar | InProcess:

@@ -14,10 +14,11 @@ from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, Refused
 from agent_node.maintenance.compaction import compact_store
+from agent_node.settings import CONFIG_FILE
 from agent_node.store.encrypted import passwords
-from agent_node.store.encrypted.home_key import is_sealed
+from agent_node.store.encrypted.home_key import KEY_FILE, is_sealed
 from agent_node.store.encrypted.keys import DataKey
-from agent_node.store.home import CREDENTIAL_FILE
+from agent_node.store.home import CREDENTIAL_FILE, LOCK_FILE, Home
 from agent_node.store.private_files import PARTIAL, remove_and_wipe
 from agent_node.values import Location
 
@@ -34,6 +35,27 @@ def plain_files(agent: Agent) -> list[Path]:
     """The agent's small files that hold a secret or a scope, and are not sealed."""
     files = [agent.folder / CREDENTIAL_FILE, *tokens.files_of(agent)]
     return [file for file in files if not is_sealed(file.read_bytes())]
+
+
+def about_strays(home: Home) -> list[str]:
+    """A warning for each thing that lies in the home and is not the node's, such as a copy of an agent's folder."""
+    wallets = saved_wallets.folder_of(home)
+    known = {
+        *home.addresses(),
+        wallets.name,
+        binding.pending_folder(home).name,
+        CONFIG_FILE,
+        KEY_FILE,
+        LOCK_FILE,
+    }
+    strays = [
+        each for each in home.path.iterdir() if each.name not in known and not each.name.startswith(PARTIAL)
+    ]
+    strays += [each for each in wallets.glob("*") if not saved_wallets.has_saved_name(each)]
+    return [
+        f"{each} is not the node's, so it is not encrypted. Move it away if it is secret."
+        for each in sorted(strays)
+    ]
 
 
 def encrypt_home(
@@ -63,6 +85,8 @@ def encrypt_home(
             with call.console.progress(f"Encrypting {agent.name or agent.address}"):
                 _remove_leftovers(agent.folder)
                 compact_store(agent)
+    for warning in about_strays(home):
+        call.console.notice(warning)
     return Encrypted(
         home=str(home.path), encrypted=[agent.address for agent in plain], password_changed=changed
     )
@@ -81,8 +105,8 @@ def _set_password(call: Call, new_password_file: Location | None, *, keyring: bo
         new, in_keyring = old, False  # Nothing is saved: this run only finishes an earlier one.
     if old is None:
         home.key.save(key, new, in_keyring=in_keyring)
-    for edited in saved_wallets.encrypt_all(home, new, old or new):
-        call.console.notice(f"{edited} holds more than a key, so it is still plain. Move it out of the home.")
+    for warning in list(saved_wallets.encrypt_all(home, new, old or new)):
+        call.console.notice(warning)
     if changed := old not in (None, new):
         # Last, so that after a kill the same command still runs.
         home.key.save(key, new, in_keyring=in_keyring)

@@ -157,6 +157,7 @@ class _Doors:
             peer_url=self.peer_url + prefix,
             public_url=public_url,
             token_file=str(token_file),
+            salt_file=str(tokens.lasting_secret(agent, tokens.HOOK_SALT_FILE)[0]),
             pid=os.getpid(),
         )
         return ready, secret
@@ -173,7 +174,7 @@ class _Doors:
             ):
                 peer_url = ready.public_url or ready.peer_url
                 log.info("Serving %s at %s, and to peers at %s", agent.address, ready.url, peer_url)
-                yield replace(ready, proxy_url=path and self.url + path)
+                yield replace(ready, proxy_url=path and self.url + path, salt_file=None)
 
 
 @asynccontextmanager

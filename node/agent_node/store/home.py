@@ -21,6 +21,7 @@ from agent_node_identity import Binding, IdentityError, NodeKey, parse_address
 
 FORMAT = 1
 CREDENTIAL_FILE = "agent.json"
+LOCK_FILE = "home.lock"
 _CREDENTIAL_BYTES = 4_096
 
 
@@ -66,7 +67,7 @@ def read_credential(path: Path, key: HomeKey | None = None) -> Credential:
         raise StoreError(f"Can't read the node credential {path}: {cause}.", code="bad_credential") from None
 
 
-def _as_address(text: str) -> str | None:
+def as_address(text: str) -> str | None:
     try:
         return parse_address(text)
     except IdentityError:
@@ -83,7 +84,7 @@ class Home:
 
     def addresses(self) -> list[str]:
         names = sorted(file.parent.name for file in self.path.glob(f"*/{CREDENTIAL_FILE}"))
-        return [name for name in names if _as_address(name) == name]
+        return [name for name in names if as_address(name) == name]
 
     def credential(self, address: str) -> Credential:
         return read_credential(self.folder(address) / CREDENTIAL_FILE, self.key)
@@ -93,7 +94,7 @@ class Home:
 
     def lookup(self, wanted: str) -> Credential | None:
         """The agent with this name or address."""
-        if (address := _as_address(wanted)) and (self.folder(address) / CREDENTIAL_FILE).exists():
+        if (address := as_address(wanted)) and (self.folder(address) / CREDENTIAL_FILE).exists():
             return self.credential(address)
         return next((agent for agent in self.agents() if agent.name == wanted), None)
 
@@ -124,7 +125,7 @@ class Home:
     def locked(self) -> Iterator[None]:
         """Held around `add`, so that processes that race to make one agent end with one."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / "home.lock").open("a") as lock:
+        with (self.path / LOCK_FILE).open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 

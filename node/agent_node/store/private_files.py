@@ -64,6 +64,8 @@ def write_private(path: Path, data: bytes) -> None:
 @contextmanager
 def wiping(path: Path) -> Iterator[None]:
     """Overwrites a file's bytes once the block has replaced or deleted it, unless it still has another name."""
+    if not os.access(path, os.W_OK):
+        path.chmod(0o600)
     with path.open("r+b", buffering=0) as old:
         yield
         if (stat := os.fstat(old.fileno())).st_nlink == 0:

@@ -12,7 +12,7 @@ from agent_node.store.encrypted.keys import ENCRYPTED_FORMAT, DataKey, WrappedKe
 from agent_node.store.private_files import write_and_wipe_old, write_private
 from agent_node.values import Location
 
-FILE = "encryption.json"
+KEY_FILE = "encryption.json"
 
 
 class _Versioned(Struct):
@@ -33,7 +33,7 @@ def is_sealed(content: bytes) -> bool:
 def check_key(what: Path, key: DataKey | None, key_id: str) -> DataKey:
     if key is None or key.id != key_id:
         raise StoreError(
-            f"{what} is damaged, or is encrypted with a key that this home doesn't have. Put back the {FILE} "
+            f"{what} is damaged, or is encrypted with a key that this home doesn't have. Put back the {KEY_FILE} "
             "of the home that it came from, or restore a backup.",
             code="wrong_key",
         )
@@ -46,23 +46,33 @@ class HomeKey:
     def __init__(self, home: Path, password_file: Location | None) -> None:
         self.password_file = password_file
         self._home = home
-        self._file = home / FILE
-        self._unlocked: tuple[DataKey, str] | None = None
+        self._file = home / KEY_FILE
+        self._key: DataKey | None = None
+        self._password: tuple[WrappedKey, str] | None = None
 
     def exists(self) -> bool:
-        return self._unlocked is not None or self._file.exists()
+        return self._key is not None or self._file.exists()
 
     def get(self) -> DataKey | None:
         """None if the home is not encrypted."""
-        return self._unlock()[0] if self.exists() else None
+        if self._key is None:
+            self.password()
+        return self._key
 
     def password(self) -> str | None:
-        return self._unlock()[1] if self.exists() else None
+        """The present one: another process may have changed it since this one got the key."""
+        if not self.exists():
+            return None
+        wrapped = self._wrapped()
+        if self._password is None or self._password[0] != wrapped:
+            password = self._password_of(wrapped)
+            self._key, self._password = self._unwrapped(wrapped, password), (wrapped, password)
+        return self._password[1]
 
     def save(self, key: DataKey, password: str, *, in_keyring: bool) -> None:
         wrapped = wrap(key, password, in_keyring=in_keyring)
         write_and_wipe_old(self._file, msgspec.json.encode(wrapped) + b"\n")
-        self._unlocked = key, password
+        self._key, self._password = key, (wrapped, password)
 
     def read(self, path: Path) -> bytes:
         """A file that `write` made, before the home was encrypted or after."""
@@ -86,19 +96,15 @@ class HomeKey:
         else:
             write_private(path, content)
 
-    def _unlock(self) -> tuple[DataKey, str]:
-        if self._unlocked is None:
-            wrapped = self._wrapped()
-            password = self._password_of(wrapped)
-            if (key := wrapped.unwrap(password)) is None:
-                source = "AGENT_NODE_PASSWORD_FILE" if self.password_file else "the system's keyring"
-                raise InvalidInput(
-                    f"The password from {source} is wrong for {self._home}. Check it: spaces around it count "
-                    f"too. If it is right, {FILE} there is damaged, and needs its backup.",
-                    code="wrong_password",
-                )
-            self._unlocked = key, password
-        return self._unlocked
+    def _unwrapped(self, wrapped: WrappedKey, password: str) -> DataKey:
+        if (key := wrapped.unwrap(password)) is None:
+            source = "AGENT_NODE_PASSWORD_FILE" if self.password_file else "the system's keyring"
+            raise InvalidInput(
+                f"The password from {source} is wrong for {self._home}. Check it: spaces around it count "
+                f"too. If it is right, {KEY_FILE} there is damaged, and needs its backup.",
+                code="wrong_password",
+            )
+        return key
 
     def _password_of(self, wrapped: WrappedKey) -> str:
         if self.password_file:
