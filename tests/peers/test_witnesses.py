@@ -8,7 +8,7 @@ from agent_node.log.checkpoints import TreeHead
 from agent_node.log.cosignatures import Attestation, cosign
 from agent_node.log.packing import pack
 from agent_node.log.snapshots import Step
-from agent_node.peers import cosigning, witnessing
+from agent_node.peers import cosigning, syncing, witnessing
 from agent_node.peers.cosigning import COSIGN, Cosigned
 from agent_node.peers.links import Peer
 from agent_node.peers.witnessing import WITNESS, Extension
@@ -337,3 +337,21 @@ def test_a_node_of_the_release_says_that_it_is_too_old_to_witness(node, tmp_path
             node.witness(old.client.address, url=old.peer_url)
     finally:
         old.stop()
+
+
+def test_one_sync_has_the_witness_see_what_that_sync_brought(new_node, serve, monkeypatch):
+    alice, bob, notary = new_node("alice"), new_node("bob"), new_node("notary")
+    notary.witness_for(alice.address)
+    alice.witness(notary.address, url=serve(notary).peer_url)
+    alice.send(bob.address, "We offer 10% off", run="quote")
+    alice.follow(bob.address, url=serve(bob).peer_url)
+    dial_all = syncing.sync_with
+
+    def witness_first(agent, peers, *callbacks):
+        in_turn = sorted(peers, key=lambda peer: peer.address != notary.address)
+        return [outcome for peer in in_turn for outcome in dial_all(agent, [peer], *callbacks)]
+
+    monkeypatch.setattr(syncing, "sync_with", witness_first)
+    assert not alice.sync().errors
+    assert alice.interactions().interactions[0].receipted
+    assert alice.audit(run="quote", witness=notary.address).ok

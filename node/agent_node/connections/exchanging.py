@@ -12,11 +12,12 @@ from agent_node.log import records
 from agent_node.log.checkpoints import Log
 from agent_node.maintenance import chores
 from agent_node.memory.query import names
-from agent_node.peers import health, links
+from agent_node.peers import health, links, witnessing
 from agent_node.peers.health import Heard
 from agent_node.peers.links import Peer
 from agent_node.replica import acceptance, newer_logs, quotas, sharing
 from agent_node.replica.quotas import Quotas
+from agent_node.store import feed
 from agent_node.store.transaction import Txn
 
 
@@ -89,6 +90,16 @@ def not_taken(txn: Txn, allowed: Quotas) -> list[tuple[str, NodeError]]:
     ]
 
 
+def _witnesses_behind(txn: Txn, peers: Sequence[Peer]) -> list[Peer]:
+    return [
+        each
+        for each in peers
+        if not each.via
+        and witnessing.is_chosen(txn, each.address)
+        and not witnessing.has_witnessed(txn, each.address, feed.position(txn))
+    ]
+
+
 def sync(call: Call) -> Synced:
     agent = call.agent
     known = links.known_peers(agent)
@@ -102,4 +113,11 @@ def sync(call: Call) -> Synced:
     synced.errors += [SyncError(wallet, None, each.code, each.message) for wallet, each in refusals]
     for chore in chores.CHORES:
         chore(agent)
+    # Peers are dialled side by side, so a witness may have answered before the others' records arrived.
+    failed = {(each.address, each.url) for each in synced.errors}
+    answered = [each for each in known if (each.address, each.url) not in failed]
+    if behind := agent.read(lambda txn: _witnesses_behind(txn, answered)):
+        again = sync_with(call, behind)
+        synced.received += again.received
+        synced.errors += again.errors
     return synced
