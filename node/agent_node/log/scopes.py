@@ -41,6 +41,16 @@ def parse_scope(text: str) -> str:
     return scope
 
 
+def look_alike_notice(*texts: str) -> str | None:
+    """Names the first of these scopes that only looks like another."""
+    for text in texts:
+        parts = segments(parse_scope(text))
+        if any(part != part.strip() for part in parts):
+            meant = "/" + "/".join(filter(None, map(str.strip, parts)))
+            return f"The scope {text!r:.80} has a space at the start or end of a segment. Did you mean {meant:.80}?"
+    return None
+
+
 def _too_long() -> LimitExceeded:
     return LimitExceeded(f"A scope has at most {limits.NAME_BYTES:,} bytes. Use a shorter one.")
 

@@ -140,8 +140,10 @@ def filter_notice(agent: Agent, selection: Selection, *, found: bool) -> str | N
             f"A bare date is its first moment, so `since` and `until` leave only midnight on {day}. "
             f"To include that day, give `until` as {day}T23:59:59.999999."
         )
-    if found or not selection.where:
+    if found:
         return None
+    if selection.look_alike or not selection.where:
+        return selection.look_alike
     unfiltered = Selection(scopes=selection.scopes, excluded=selection.excluded, sessions=selection.sessions)
     clauses = agent.read(partial(narrowing.clauses, selection=unfiltered))
 

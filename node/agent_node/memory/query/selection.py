@@ -36,6 +36,7 @@ class Selection(Struct, frozen=True, kw_only=True, dict=True):
     where: dict[str, Any] | None = None
     turns: bool = False  # Conversations' turns too.
     counted: bool = False  # No interaction, and no version that its author has replaced.
+    look_alike: str | None = None  # What to say of a mistyped scope, if nothing is found.
 
     def reaches(self, scope: Digests) -> bool:
         """A search of `/` covers interactions, but no other dot scope. A chosen scope beats an exclusion above it."""
@@ -109,4 +110,5 @@ def select(
         where=where,
         turns=turns,
         counted=counted,
+        look_alike=scopes.look_alike_notice(*as_list(scope)),
     )

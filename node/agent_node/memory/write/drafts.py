@@ -47,14 +47,9 @@ def composed(content: Content, expiry: int, replaces: Iterable[Entry] = ()) -> D
 
 def new_scope(text: str) -> str:
     """Refuses a name that only looks like another. Reading and forgetting take any, since older stores hold them."""
-    scope = scopes.parse_scope(text)
-    parts = scopes.segments(scope)
-    if any(part != part.strip() for part in parts):
-        meant = "/" + "/".join(filter(None, map(str.strip, parts)))
-        raise InvalidInput(
-            f"The scope {text!r:.80} has a space at the start or end of a segment. Did you mean {meant:.80}?"
-        )
-    return scope
+    if notice := scopes.look_alike_notice(text):
+        raise InvalidInput(notice)
+    return scopes.parse_scope(text)
 
 
 def writable_scope(text: str) -> str:

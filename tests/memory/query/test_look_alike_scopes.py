@@ -1,0 +1,24 @@
+"""A read of a scope with a stray space says why it found nothing."""
+
+import pytest
+
+from agent_node import Node
+from support import released
+from support.nodes import texts
+
+
+@pytest.mark.parametrize("scope", ["/sales ", " /sales", ["/ops", "/sales\N{NO-BREAK SPACE}"]])
+def test_an_empty_read_names_the_scope_that_was_meant(node, scope):
+    node.remember("Acme renews in June", scope="/sales")
+    for read in (node.list_memories, node.turns):
+        assert "Did you mean /sales?" in read(scope=scope).notice
+    for search in (node.recall, node.context):
+        assert "Did you mean /sales?" in search("Acme", scope=scope).notice
+
+
+def test_one_that_the_release_wrote_to_is_read_with_no_notice(home):
+    released.cli_json(home, "register", "--chain", "sol")
+    released.cli_json(home, "remember", "old", "--scope", "/sales ")
+    with Node.open(home=home) as node:
+        found = node.list_memories(scope="/sales ")
+    assert (texts(found), found.notice) == (["old"], None)
