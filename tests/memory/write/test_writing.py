@@ -15,6 +15,9 @@ from agent_node.log.scopes import scope_digests
 from agent_node.maintenance.compaction import erasure_pending
 from agent_node.memory import catalog
 from agent_node.sidecar.background import compact_when_due
+from agent_node.store import indexes
+from agent_node.store.encrypted.blinded import HEAD_BYTES
+from agent_node.store.transaction import unpack_row
 from agent_node_identity import create_wallet
 from support import released
 from support.chats import call, user
@@ -249,9 +252,11 @@ def test_a_run_named_after_a_user_goes_though_its_memories_expired(node, home, m
     later = times.now() + times.DAY
     monkeypatch.setattr(times, "now", lambda: later)
     node.compact()
-    assert files_holding(home, b"zebulon")
+    assert node.trace().runs == ["chat-zebulon-1"]
+    assert files_holding(home, b"zebulon") or node.status().encrypted
     node.forget(scope="/users/zebulon")
     node.compact()
+    assert node.trace().runs == []
     assert not files_holding(home, b"zebulon")
 
 
@@ -271,7 +276,11 @@ def test_a_look_alike_scope_of_the_release_is_still_read_and_forgotten(home):
 
 def test_a_write_answers_and_indexes_what_a_later_reading_of_the_feed_gives(node):
     def keys(txn):
-        return list(catalog.INDEX.entries(txn, b""))
+        """An encrypted index can't be read from end to end, but only under each head that it has."""
+        rows = [row for seq, row in txn.table("catalog.back").scan() if seq != indexes._POSITION]
+        stored = [key for row in rows for key in unpack_row(row, list[bytes])]
+        heads = {key[:HEAD_BYTES] for key in (*stored, *catalog.INDEX._tail(txn).entries)}
+        return [entry for head in sorted(heads) for entry in catalog.INDEX.entries(txn, head)]
 
     pick = random.Random(7).choice
     choices = {
@@ -294,5 +303,6 @@ def test_a_write_answers_and_indexes_what_a_later_reading_of_the_feed_gives(node
     assert statuses == {"active", "proposed", "stale", "superseded"}
 
     as_written = node.agent.read(keys)
+    assert len(as_written) > 200
     node.agent.write(catalog.INDEX.clear)
     assert node.agent.read(keys) == as_written
