@@ -87,6 +87,30 @@ def test_a_printed_configuration_keeps_settings_but_no_secret(home, tmp_path):
     assert "hush" not in done.stdout + done.stderr and all(name in done.stderr for name in secret)
 
 
+def test_a_client_that_would_have_no_password_is_warned_of(home, repository):
+    project, lacks = repository("api"), "The client won't have this home's password"
+    (project / "right").write_text("hush hush")
+    (project / "wrong").write_text("another")
+
+    def told(*verb, file, **options):
+        done = run_cli(home, *verb, env={"AGENT_NODE_PASSWORD_FILE": file}, cwd=project, **options)
+        assert done.returncode == 0 and "hush" not in done.stdout + done.stderr, done.stderr
+        return done.stderr
+
+    printing = ("mcp", "--print-config", "cursor")
+    assert lacks not in told(*printing, file="")
+    told("register", "--encrypt", "--chain", "sol", file="right")
+    assert lacks not in told(*printing, file="right") + told("setup", "cursor", file="right")
+    for file in ("", "wrong", "hush hush"):
+        assert lacks in told(*printing, file=file)
+    # These two serve `setup` itself, but no program that is started later or in another folder.
+    assert lacks in told("setup", "codex", file="/dev/stdin", input="hush hush")
+    (home / "config.toml").write_text('password_file = "right"')
+    assert lacks in told("setup", "codex", file="")
+    (home / "config.toml").write_text(f'password_file = "{project / "right"}"')
+    assert lacks not in told("setup", "codex", file="")
+
+
 def test_wrapped_servers_get_their_own_names_and_full_paths(home):
     wrap = ("mcp", "--print-config", "cursor", "--wrap", "--")
     servers = {}

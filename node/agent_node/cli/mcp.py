@@ -77,14 +77,14 @@ def _print_configuration(client: str, arguments: list[str], server: tuple[str, .
     if server:
         name, in_full = clients.wrapped(server)
         arguments = [*arguments, "--wrap", "--", *in_full]
-    variables, notice = clients.environment()
+    variables, notices = clients.environment()
     configuration = {"mcpServers": {name: clients.server_entry(arguments, variables)}}
     if as_json:
         output.print_json(configuration)
     else:
         click.echo(json.dumps(configuration, indent=2))
         click.echo(clients.advice(client, name, arguments, variables), err=True)
-    if notice:
+    for notice in notices:
         click.echo(notice, err=True)
 
 

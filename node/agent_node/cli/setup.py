@@ -51,14 +51,14 @@ def command(
             chosen, project, None
         )  # A file that can't be edited is refused before an agent is made.
         if not remove:
-            variables, notice = clients.environment()
-            if notice:
+            address = call.agent.address if call.home.addresses() or not dry_run else "NEW-AGENT"
+            variables, notices = clients.environment()
+            for notice in notices:
                 call.console.notice(notice)
             if find_spec("mcp") is None:
                 call.console.notice(
                     "The hooks will work, but the MCP server needs `pip install '.[mcp]'` first."
                 )
-            address = call.agent.address if call.home.addresses() or not dry_run else "NEW-AGENT"
             edits = setup.plan(
                 chosen, project, setup.entries(["--agent", address, "--scope", scope], reads, variables)
             )

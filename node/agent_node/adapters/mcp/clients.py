@@ -11,8 +11,9 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
-from agent_node.errors import NotFound
-from agent_node.settings import Settings, home_path
+from agent_node.errors import NodeError, NotFound
+from agent_node.settings import Settings, home_path, load_settings
+from agent_node.store.encrypted.home_key import HomeKey
 
 NAME = "agent-node"
 PLACES = {
@@ -33,8 +34,8 @@ def command(verb: str, arguments: Sequence[str]) -> list[str]:
     return [sys.executable, "-P", "-m", "agent_node", verb, *arguments]
 
 
-def environment() -> tuple[dict[str, str], str | None]:
-    """The settings that this shell's variables give, and a notice that names those left out as secrets."""
+def environment() -> tuple[dict[str, str], list[str]]:
+    """The settings that this shell's variables give, and a notice for each thing that the client will lack."""
     settings = (
         f"AGENT_NODE_{name.upper()}" for name in ("config", *Settings.__struct_fields__) if name != "agent"
     )
@@ -46,15 +47,42 @@ def environment() -> tuple[dict[str, str], str | None]:
         for name, value in given.items()
         if name not in secrets
     }
-    notice = (
-        f"Left out, as they may hold a secret: {', '.join(secrets)}. Set them in config.toml."
+    notices = (
+        [f"Left out, as they may hold a secret: {', '.join(secrets)}. Set them in config.toml."]
         if secrets
-        else None
+        else []
     )
-    return {"AGENT_NODE_HOME": str(home_path()), **kept}, notice
+    if lack := _password_lack(kept.get("AGENT_NODE_PASSWORD_FILE")):
+        notices.append(lack)
+    return {"AGENT_NODE_HOME": str(home_path()), **kept}, notices
+
+
+def _password_lack(passed_on: str | None) -> str | None:
+    """Why a program that starts in another folder, with none of this shell's variables, can't open the home."""
+    home = home_path()
+    file = passed_on or load_settings(home).password_file
+    if not (key := HomeKey(home, file)).exists():
+        return None
+    if file and not (_is_file(file) and Path(file).expanduser().is_absolute()):
+        return (
+            "The client won't have this home's password, since it needs the full path of a file that lasts. Set "
+            "AGENT_NODE_PASSWORD_FILE to one, and run this again."
+        )
+    try:
+        key.get()
+    except NodeError as error:
+        return f"The client won't have this home's password. {error.message} Then run this again."
+    if not file and "DBUS_SESSION_BUS_ADDRESS" in os.environ:
+        return (
+            "This home's password is in the keyring, which is found through DBUS_SESSION_BUS_ADDRESS. If your client "
+            "does not pass that variable on, add it to the server's `env`."
+        )
+    return None
 
 
 def _may_be_secret(name: str, value: str) -> bool:
+    if name.endswith("_PASSWORD_FILE"):  # People put the password itself in its place.
+        return not _is_file(value)
     if name.endswith("_URL"):
         url = urlsplit(value)
         return (
@@ -63,6 +91,13 @@ def _may_be_secret(name: str, value: str) -> bool:
             or not _PLAIN_URL_PATH.fullmatch(url.path)
         )
     return name.endswith(("_KEY", "_TOKEN", "_PASSWORD", "_PASSPHRASE", "_SECRET"))
+
+
+def _is_file(value: str) -> bool:
+    try:
+        return Path(value).expanduser().is_file()
+    except (OSError, RuntimeError):  # It can't be a path.
+        return False
 
 
 def _absolute(value: str) -> str:
