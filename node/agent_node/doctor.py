@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 from agent_node import limits, times
-from agent_node.accounts import saved_wallets, sidecars
+from agent_node.accounts import saved_wallets, sidecars, tokens
 from agent_node.agent import Agent
 from agent_node.calls import Call, translated_errors
 from agent_node.connections.peer_status import peers
@@ -85,6 +85,8 @@ def _encryption(call: Call) -> Findings:
     if not call.home.key.exists():
         yield "ok", "The home is not encrypted. `agent-node encrypt` would do that."
         return
+    tokens.listed(agent)  # Each of these two names a sealed file that is damaged.
+    tokens.lasting_secrets(agent)
     plain = [*encrypting.plain_files(agent), *saved_wallets.unencrypted(call.home)]
     if not agent.store.is_encrypted():
         yield "problem", "The home is encrypted, but this agent's store is not yet. Run `agent-node encrypt`."

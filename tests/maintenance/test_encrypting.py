@@ -254,6 +254,22 @@ def test_a_changed_byte_in_a_sealed_file_is_named(walletless, home, password_fil
     opened.close()
 
 
+def test_a_damaged_token_is_named_and_keeps_no_other_from_being_revoked(walletless, home, password_file):
+    Node.at(home).encrypt()
+    (file,) = (walletless.agent.folder / "tokens").iterdir()
+    file.write_bytes(file.read_bytes()[:100] + file.read_bytes()[101:])
+    with Node.open() as node:
+        node.token(scope="/users/other", name="leaked")
+        assert node.token(revoke="leaked").revoked == 1
+        (problem,) = [each.message for each in node.doctor().checks if each.status == "problem"]
+        assert (
+            f"is damaged, and no longer works. Remove it with `agent-node token --revoke {file.name[:12]}`"
+            in problem
+        )
+        assert node.token(revoke=file.name[:12]).revoked == 1
+        assert node.doctor().ok
+
+
 def encrypt_until_killed(home, syncs):
     """In a child that is killed just before its nth sync, and so between any two of the migration's steps."""
     if (child := os.fork()) == 0:

@@ -6,7 +6,7 @@ import pytest
 from agent_node import Client
 from agent_node.errors import InvalidInput, NotFound, Refused, Unauthorized
 from agent_node.operations.verbs import OPERATIONS
-from support.nodes import cli_json, files_holding, run_cli, texts
+from support.nodes import cli_json, eventually, files_holding, run_cli, texts
 from support.wire import share
 
 SERVED = [each for each in OPERATIONS.values() if each.access != "local"]
@@ -77,6 +77,26 @@ def test_a_token_expires(node, http):
     brief, long = node.token(ttl=0.01).token, node.token(ttl="1h").token
     time.sleep(0.02)
     assert [http.post("/v1/status", headers=bearer(each)).status_code for each in (brief, long)] == [401, 200]
+
+
+def test_a_sidecar_removes_tokens_a_day_after_they_expire(node, sidecar, skip_time):
+    for name, ttl in {"old": "1h", "recent": "36h", "valid": "9d", "lasting": None}.items():
+        node.token(scope=f"/users/{name}", name=name, ttl=ttl)
+    skip_time(days=2)
+    node.remember("This wakes the chores")
+    eventually(lambda: len(node.token(list=True).tokens) < 4)
+    assert [each.name for each in node.token(list=True).tokens] == ["recent", "valid", "lasting"]
+
+
+def test_revoking_does_not_read_other_users_tokens_again(node, home, monkeypatch):
+    made = [node.token(scope=f"/users/{number}", name=f"user-{number}") for number in range(20)]
+    node.token(revoke="user-0")
+    cli_json(home, "token", "--name", "from another process")
+    key, read = node.agent.home.key, []
+    monkeypatch.setattr(key, "read", lambda file, real=key.read: read.append(file) or real(file))
+    for wanted in ("user-1", made[2].id, made[3].token, "from another process"):
+        assert node.token(revoke=wanted).revoked == 1
+    assert len(read) == 1 and len(node.token(list=True).tokens) == 16
 
 
 def test_the_tokens_scope_is_the_default(node, ops):

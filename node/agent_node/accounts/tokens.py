@@ -1,7 +1,9 @@
 """The tokens of the local API. Each is a file named by its hash, so checking one never waits for the store."""
 
+import os
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import ClassVar
@@ -11,7 +13,7 @@ from msgspec import Struct
 
 from agent_node import times
 from agent_node.agent import Agent
-from agent_node.errors import NotFound
+from agent_node.errors import NotFound, StoreError
 from agent_node.store.home import Home
 from agent_node.store.private_files import sync_path, write_private
 
@@ -20,6 +22,8 @@ HOOK_SALT_FILE = "hook-salt"  # Hides what the bookmarks of coding agents' hooks
 _FOLDER = "tokens"
 _ID_DIGITS = 12
 _WRITERS = 16
+_EXPIRED_KEPT = times.DAY  # So that the list can still tell why one has stopped working.
+_SWEEP_EVERY = 3_600 * times.SECOND
 
 
 class TokenRights(Struct, frozen=True, kw_only=True):
@@ -63,11 +67,28 @@ def _folder(agent: Agent) -> Path:
     return agent.folder / _FOLDER
 
 
+def _file(agent: Agent, hashed: str) -> Path:
+    return agent.folder.joinpath(_FOLDER, f"{hashed}.json")
+
+
+def _hashes(agent: Agent) -> list[str]:
+    if not _folder(agent).is_dir():
+        return []
+    with os.scandir(_folder(agent)) as files:
+        return [each.name.removesuffix(".json") for each in files if each.name.endswith(".json")]
+
+
 def _read(agent: Agent, file: Path) -> TokenRights | None:
     try:
         stored = msgspec.json.decode(agent.home.key.read(file), type=TokenRights | tuple[TokenRights])
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+    except StoreError:
+        id = file.stem[:_ID_DIGITS]
+        raise StoreError(
+            f"The token {id} is damaged, and no longer works. Remove it with `agent-node token --revoke {id}`.",
+            code="store_damaged",
+        ) from None
     rights: TokenRights = stored[0] if isinstance(stored, tuple) else stored
     return rights
 
@@ -98,17 +119,21 @@ def make(
         expires=None if expires is None else times.format_time(expires),
     )
     _folder(agent).mkdir(mode=0o700, exist_ok=True)
-    _write(agent.home, _folder(agent) / f"{hashed}.json", rights)
+    _write(agent.home, _file(agent, hashed), rights)
     return secret, rights
 
 
-def _last_read(agent: Agent) -> dict[str, tuple[object, TokenRights | None]]:
-    return {}
+class _Known:
+    """Each token as this process last read it, with the version of its file."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.tokens: dict[str, tuple[object, TokenRights | None]] = {}
+        self.swept = times.now()
 
 
-def find(agent: Agent, hashed: str) -> TokenRights | None:
+def _present(agent: Agent, hashed: str) -> TokenRights | None:
     """A sidecar's event loop asks at every request, so a file that has not changed is not read again."""
-    file, known = agent.folder.joinpath(_FOLDER, f"{hashed}.json"), agent.service(_last_read)
+    file, known = _file(agent, hashed), agent.service(_Known).tokens
     try:
         stat = file.stat()
     except FileNotFoundError:
@@ -117,32 +142,62 @@ def find(agent: Agent, hashed: str) -> TokenRights | None:
     version = stat.st_ino, stat.st_ctime_ns, stat.st_size
     if (held := known.get(hashed)) is None or held[0] != version:
         held = known[hashed] = version, _read(agent, file)
-    rights = held[1]
-    expired = rights and rights.expires and times.parse_time(rights.expires) <= times.now()
-    return None if expired else rights
+    return held[1]
 
 
-def _stored(agent: Agent) -> dict[Path, TokenRights]:
-    return {file: rights for file in _folder(agent).glob("*.json") if (rights := _read(agent, file))}
+def _expired(rights: TokenRights, by: int) -> bool:
+    return rights.expires is not None and times.parse_time(rights.expires) <= by
+
+
+def find(agent: Agent, hashed: str) -> TokenRights | None:
+    rights = _present(agent, hashed)
+    return None if rights and _expired(rights, times.now()) else rights
 
 
 def listed(agent: Agent) -> list[TokenRights]:
-    return sorted(_stored(agent).values(), key=lambda each: times.parse_time(each.created))
+    found = filter(None, (_present(agent, hashed) for hashed in _hashes(agent)))
+    return sorted(found, key=lambda each: times.parse_time(each.created))
 
 
-def revoke(agent: Agent, wanted: str) -> list[TokenRights]:
-    """By id, by name or by the token itself."""
-    taken = {
-        file: rights
-        for file, rights in _stored(agent).items()
-        if wanted in (rights.id, rights.name) or hash_of(wanted) == file.stem
-    }
+def _all(agent: Agent) -> Iterator[tuple[str, TokenRights | None]]:
+    """Rights never change, so it reads only the files that are new to it. A damaged one has none, and stops nothing."""
+    known = agent.service(_Known).tokens
+    for hashed in _hashes(agent):
+        if hashed not in known:
+            with suppress(StoreError):
+                _present(agent, hashed)
+        yield hashed, known.get(hashed, (None, None))[1]
+
+
+def _remove(agent: Agent, hashes: list[str]) -> None:
+    for hashed in hashes:
+        _file(agent, hashed).unlink(missing_ok=True)
+        agent.service(_Known).tokens.pop(hashed, None)
+
+
+def revoke(agent: Agent, wanted: str) -> int:
+    """By the token itself, by id or by name. Returns how many."""
+    taken = [hash_of(wanted)]
+    if not _file(agent, taken[0]).exists():
+        taken = [
+            hashed
+            for hashed, rights in _all(agent)
+            if wanted in (hashed[:_ID_DIGITS], rights and rights.name)
+        ]
     if not taken:
         raise NotFound("No token has that id or name. `agent-node token --list` shows them.")
-    for file in taken:
-        file.unlink(missing_ok=True)
+    _remove(agent, taken)
     sync_path(_folder(agent))
-    return list(taken.values())
+    return len(taken)
+
+
+def remove_expired_tokens(agent: Agent) -> bool:
+    """A chore. A service that gives each user a token a day would otherwise keep them all for ever."""
+    known, now = agent.service(_Known), times.now()
+    if abs(now - known.swept) >= _SWEEP_EVERY:
+        known.swept, by = now, now - _EXPIRED_KEPT
+        _remove(agent, [hashed for hashed, rights in _all(agent) if rights and _expired(rights, by)])
+    return False
 
 
 def unexpired(agent: Agent) -> Iterator[tuple[bytes, TokenRights]]:

@@ -69,7 +69,7 @@ def token(
     if list:
         return Tokens(tokens=tokens.listed(agent))
     if revoke is not None:
-        return Tokens(revoked=len(tokens.revoke(agent, revoke.strip())))
+        return Tokens(revoked=tokens.revoke(agent, revoke.strip()))
     check_name(name, "token's name")
     secret, rights = tokens.make(
         agent,
