@@ -82,6 +82,9 @@ def _secrets(call: Call) -> Findings:
 
 def _encryption(call: Call) -> Findings:
     agent = call.agent
+    if unused := encrypting.about_unused_password(call.home):
+        yield "warning", unused
+        return
     if not call.home.key.exists():
         yield "ok", "The home is not encrypted. `agent-node encrypt` would do that."
         return

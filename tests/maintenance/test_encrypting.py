@@ -187,6 +187,13 @@ def test_a_wrong_or_missing_password_is_named_and_changes_nothing(walletless, ho
         assert node.get("delivery", scope=SCOPE)
 
 
+def test_a_password_that_encrypts_nothing_yet_is_warned_of(home, password_file, serve, capfd):
+    serve(home, "--create").stop()
+    checks = cli_json(home, "doctor")["checks"]
+    (warning,) = [each["message"] for each in checks if each["status"] == "warning"]
+    assert "is not encrypted. Run `agent-node encrypt`" in warning and warning in capfd.readouterr().err
+
+
 def test_an_empty_password_encrypts_nothing(walletless, home, password_file):
     password_file.write_text("\n")
     with pytest.raises(NodeError, match="empty"):

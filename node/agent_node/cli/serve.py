@@ -10,6 +10,7 @@ from agent_node.calls import Console
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.cli.logs import start_logging
+from agent_node.maintenance.encrypting import about_unused_password
 
 _PORT = click.IntRange(0, 65_535)
 _EXAMPLES = [
@@ -65,6 +66,8 @@ def command(
         start_logging(call.settings.log_level, log_format or call.settings.log_format)
         call.settings = replace(call.settings, hub=True) if hub else call.settings
         call.console = Console()  # Its notices go to the log.
+        if unused := about_unused_password(call.home):
+            call.console.notice(unused)
         if every and not (adopt_mounted(call) or call.home.addresses()):
             choose_agent(call, None, create=create)  # Makes one, or says that there is none.
         run(EveryAgent(call.home, call.settings) if every else call.agent, output.print_json, **options)

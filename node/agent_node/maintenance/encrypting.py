@@ -58,6 +58,13 @@ def about_strays(home: Home) -> list[str]:
     ]
 
 
+def about_unused_password(home: Home) -> str | None:
+    """Whoever mounts a password may well believe that this encrypts the home."""
+    if home.key.password_file and not home.key.exists():
+        return f"A password file is set, but {home.path} is not encrypted. Run `agent-node encrypt`."
+    return None
+
+
 def encrypt_home(
     call: Call, new_password_file: Location | None = None, *, keyring: bool = False
 ) -> Encrypted:
