@@ -19,6 +19,7 @@ from agent_node.store.encrypted import keys
 from agent_node.store.local import tag
 from agent_node_identity import load_wallet
 from support import released
+from support.age import new_key
 from support.needs import program
 from support.nodes import cli_json, files_holding, run_cli, texts
 
@@ -314,6 +315,35 @@ def test_it_refuses_beside_a_sidecar_and_to_encrypt_only_a_new_agent(walletless,
     with pytest.raises(NodeError, match="agent-node encrypt"):
         Node.at(home).register(encrypt=True)
     assert not (home / "encryption.json").exists()
+
+
+def test_a_first_agent_that_fails_leaves_the_home_plain(home, password_file, bob, tmp_path, monkeypatch):
+    monkeypatch.setattr(keys, "PASSWORD_COST", (1, 8_192))
+    bob.backup(backup := tmp_path / "backup", recipient=(key := new_key(tmp_path / "key.txt")).recipient)
+    (cut := tmp_path / "cut").write_bytes(backup.read_bytes()[:-9])
+    (key_file,) = (bob.agent.home.path / "wallets").iterdir()
+    empty = Node.at(home)
+    for fails in (
+        lambda: empty.restore(tmp_path / "absent", key_file=key_file, encrypt=True),
+        lambda: empty.restore(backup, identity=key.file, encrypt=True),
+        lambda: empty.restore(cut, identity=key.file, key_file=key_file, encrypt=True),
+        lambda: empty.register(key_file=tmp_path / "absent", encrypt=True),
+    ):
+        with pytest.raises(NodeError):
+            fails()
+        assert contents(home) == {}
+    empty.register(key_file=key_file)
+    with Node.open() as node:
+        assert not node.status().encrypted
+
+
+def test_no_agent_is_sealed_with_a_key_that_has_left_the_disk(home, password_file, bob):
+    (key_file,) = (bob.agent.home.path / "wallets").iterdir()
+    (holder := Node.at(home)).encrypt()
+    (home / "encryption.json").unlink()
+    with pytest.raises(NodeError, match=r"encryption\.json"):
+        holder.register(key_file=key_file)
+    assert contents(home) == {}
 
 
 def test_files_that_stay_plain_are_named(node, home, password_file, caplog):

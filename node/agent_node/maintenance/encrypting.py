@@ -4,7 +4,8 @@ Each file is replaced whole, and a home opens with some files still plain. So a 
 again does the rest.
 """
 
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -136,13 +137,27 @@ def _remove_leftovers(folder: Path) -> None:
             remove_and_wipe(path)
 
 
-def encrypt_for_registration(call: Call, password_file: Location | None) -> None:
-    """`password_file` is a new wallet's, and serves the home too if that has no other."""
-    if call.home.key.exists():
+@contextmanager
+def encrypted_if(wanted: bool | None, call: Call, password_file: Location | None = None) -> Iterator[None]:
+    """For a block that makes a home's first agent. If that fails, an empty home is left as it was.
+
+    `password_file` is a new wallet's, and serves the home too if that has no other.
+    """
+    home = call.home
+    if not wanted or home.key.exists():
+        yield
         return
-    if call.home.addresses():
+    if home.addresses():
         raise InvalidInput(
-            f"{call.home.path} has agents that are not encrypted, and a home is encrypted as a whole. Run "
+            f"{home.path} has agents that are not encrypted, and a home is encrypted as a whole. Run "
             "`agent-node encrypt` first, or choose another home."
         )
-    encrypt_home(call, None if call.home.key.password_file else password_file)
+    encrypt_home(call, None if home.key.password_file else password_file)
+    try:
+        yield
+    except BaseException:
+        with home.locked():
+            kept = [*saved_wallets.folder_of(home).glob("*"), *binding.pending_folder(home).glob("*")]
+            if not (kept or home.addresses()):
+                home.drop_key()
+        raise

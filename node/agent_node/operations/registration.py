@@ -11,7 +11,7 @@ from agent_node.accounts.registration import Registered
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
 from agent_node.calls import Call
-from agent_node.maintenance.encrypting import encrypt_for_registration
+from agent_node.maintenance.encrypting import encrypted_if
 from agent_node.maintenance.indexes import index_fully
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -66,18 +66,17 @@ def register(
     saved under wallets/ in the home, encrypted only with --password-file or in an encrypted home.
     """
     signer = Signer(chain, key_file, password_file, address, signature, browser).checked()
-    if encrypt:
-        encrypt_for_registration(call, password_file if signer.is_missing else None)
-    return registration.register(
-        call,
-        signer,
-        name,
-        credential_file=credential_file,
-        replace_key=replace_key,
-        on_chain=on_chain,
-        url=url,
-        yes=yes,
-    )
+    with encrypted_if(encrypt, call, password_file if signer.is_missing else None):
+        return registration.register(
+            call,
+            signer,
+            name,
+            credential_file=credential_file,
+            replace_key=replace_key,
+            on_chain=on_chain,
+            url=url,
+            yes=yes,
+        )
 
 
 class BackedUp(Struct):
@@ -126,12 +125,11 @@ def restore(
     """
     from agent_node.accounts import restoring
 
-    if encrypt:
-        encrypt_for_registration(call, None)
     signer = Signer(chain, key_file, password_file, address, signature, browser)
-    restored = restoring.restore(
-        call, file, identity, signer, name, tokens=tokens, allow_plain=encrypt is False
-    )
+    with encrypted_if(encrypt, call):
+        restored = restoring.restore(
+            call, file, identity, signer, name, tokens=tokens, allow_plain=encrypt is False
+        )
     if restored.message is None:
         with closing(Agent(call.home, call.home.credential(restored.address), call.settings)) as agent:
             index_fully(Call(call.home, call.settings, lambda: agent, call.console))

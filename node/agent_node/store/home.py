@@ -13,7 +13,7 @@ import msgspec
 from agent_node.errors import InvalidInput, NotFound, StoreError, newer_format
 from agent_node.log.hashing import digest
 from agent_node.store.datafile import create_datafile
-from agent_node.store.encrypted.home_key import HomeKey, is_sealed
+from agent_node.store.encrypted.home_key import KEY_FILE, HomeKey, is_sealed
 from agent_node.store.private_files import PARTIAL, sync_path
 from agent_node.store.spool import folder_in_memory
 from agent_node.values import Location
@@ -78,6 +78,11 @@ class Home:
     def __init__(self, path: Path, password_file: Location | None = None) -> None:
         self.path = path
         self.key = HomeKey(path, password_file)
+
+    def drop_key(self) -> None:
+        """Only under the lock, and while nothing is sealed with it."""
+        (self.path / KEY_FILE).unlink(missing_ok=True)
+        self.key = HomeKey(self.path, self.key.password_file)
 
     def folder(self, address: str) -> Path:
         return self.path / address
@@ -148,6 +153,7 @@ class Home:
     def adding(self, credential: Credential) -> Iterator[Path]:
         """A folder with an empty store, which becomes the agent's only if the block ends well."""
         self.check_free(credential.address, credential.name)
+        self.key.password()  # Fails if another process has dropped the key that this one holds.
         draft = Path(tempfile.mkdtemp(dir=self.path, prefix=PARTIAL))
         try:
             create_datafile(draft, credential.address, self.key.get())
