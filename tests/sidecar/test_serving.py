@@ -159,3 +159,10 @@ async def test_look_ups_that_share_a_batch_each_get_their_own_answer(node, start
         wrong, *found = await asyncio.gather(*calls, return_exceptions=True)
     assert isinstance(wrong, InvalidInput)
     assert [each and each.text for each in found] == [None if n % 2 else f"text {n}" for n in range(40)]
+
+
+def test_the_log_names_a_hub_that_is_down(node, new_node, start, caplog):
+    with new_node("hub", settings="hub = true").serve(port=0, peer_port=0) as hub:
+        node.mailbox(hub.peer_url)
+    start(node)
+    eventually(lambda: f"Sync with the hub {hub.peer_url} failed" in caplog.text)

@@ -60,15 +60,16 @@ class _LivePeer:
         self._offer_again = asyncio.Event()
 
     async def run(self) -> None:
+        whom = f"the hub {self._peer.url}" if self._peer.via else self._peer.address
         while True:
             try:
                 if await (self._keep_visiting() if self._peer.via else self._stay_connected()):
                     return
             except NodeError as error:
                 if self._backoff == _FIRST_BACKOFF:
-                    log.warning("Sync with %s failed, and will be tried again: %s", self._peer.address, error)
+                    log.warning("Sync with %s failed, and will be tried again: %s", whom, error)
             except Exception:
-                log.exception("Sync with %s failed", self._peer.address)
+                log.exception("Sync with %s failed", whom)
             await asyncio.sleep(self._backoff * random.uniform(0.5, 1))
             self._backoff = min(2 * self._backoff, _LAST_BACKOFF)
 
