@@ -74,7 +74,7 @@ def confine(permit: Permit, operation: Operation[..., Any], arguments: dict[str,
         return arguments
     if operation.name == "export" and arguments.get("format", "bundle") == "bundle":
         raise Refused(
-            f"A bundle holds records from outside {permit.scope}. Give `format` jsonl or markdown.",
+            f"A bundle holds records from outside {permit.scope}. Give `format` jsonl, for all that lies in it.",
             code="token_limited",
         )
     limit, takes_scope = scope_digests(permit.scope), "scope" in operation.parameters
