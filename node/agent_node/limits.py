@@ -11,7 +11,6 @@ MESSAGE_BYTES = 16 * MIB  # A JSON request, a peer message or a frame of a bundl
 RESULTS = 10_000  # The greatest `limit` of one call.
 IDS_PER_RECORD = 10_000
 TOMBSTONES_PER_NOTICE = 500
-# XX
 LIST_ITEMS = 1_000  # In a list argument that states no limit of its own.
 WHERE_VALUES = 1_000
 CALLS_PER_TOKEN = 128  # Of one operation, running or in line.

@@ -5,6 +5,7 @@ Whatever is derived follows the feed: for each seq that `changes` names, it look
 
 import os
 import struct
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from agent_node.log.checkpoints import Log
 from agent_node.log.packing import pack
 from agent_node.log.records import HEADER_BYTES, Header, parse_header, read_body
 from agent_node.store.local import Slot
-from agent_node.store.transaction import Txn, unpack_row
+from agent_node.store.transaction import Cached, Txn, unpack_row
 
 T = TypeVar("T")
 
@@ -25,6 +26,7 @@ _KIND = slice(_ROW.size - HEADER_BYTES + 1, _ROW.size - HEADER_BYTES + 3)
 _PASSED_OVER_PER_RECORD = 25
 _NOTE_HEAD = 9
 _SEQS_PER_NOTE = 250
+_PAGES_KNOWN, _WORTH_SKIPPING = 1_000, 8
 
 ERASURE_PENDING = Slot("erasure-pending", bool)
 _GAPS = Slot("feed-gaps", int)  # Positions that hold no record.
@@ -55,6 +57,18 @@ class Arrival(NamedTuple):
     id: bytes
     header: bytes
     body: bytes | None
+
+
+class _Page(NamedTuple):
+    """Records that arrived together. The kind at a seq never changes, so this can't go out of date."""
+
+    first: int
+    last: int
+    kinds: frozenset[int]
+
+
+# Each index passes over most kinds. Knowing them spares it reading, and perhaps decrypting, what has just arrived.
+_LATEST_PAGES: Cached[list[_Page]] = Cached()
 
 
 def seq_key(seq: int) -> bytes:
@@ -92,7 +106,12 @@ def _row(tag: bytes, branch: int, arrival: Arrival) -> bytes:
 
 def append(txn: Txn, branch: int, arrivals: Sequence[Arrival]) -> range:
     tag = os.urandom(8)
-    return _append_rows(txn, [_row(tag, branch, each) for each in arrivals])
+    rows = [_row(tag, branch, each) for each in arrivals]
+    seqs, kinds = _append_rows(txn, rows), frozenset(map(int.from_bytes, {row[_KIND] for row in rows}))
+    if len(seqs) > _WORTH_SKIPPING:
+        known = _LATEST_PAGES.get(txn) or []
+        _LATEST_PAGES.put(txn, [*known[1 - _PAGES_KNOWN :], _Page(seqs[0], seqs[-1], kinds)])
+    return seqs
 
 
 def append_one(txn: Txn, log: Log, branch: int, arrival: Arrival) -> Record:
@@ -125,13 +144,26 @@ def get_many(txn: Txn, seqs: Iterable[int]) -> Iterator[Record]:
     return (record for seq in seqs if (record := get(txn, seq)) is not None)
 
 
+def _rows_after(txn: Txn, since: int, kinds: Container[int] | None) -> Iterator[tuple[bytes, bytes]]:
+    """It may leave out records of other kinds."""
+    table, pages = txn.table("feed"), _LATEST_PAGES.get(txn) or []
+    for page in pages[bisect_left(pages, since + 1, key=lambda page: page.last) :]:
+        if kinds is not None and not any(kind in kinds for kind in page.kinds):
+            for key, row in table.scan(start=seq_key(since + 1)):
+                if key >= seq_key(page.first):
+                    break
+                yield key, row
+            since = page.last
+    yield from table.scan(start=seq_key(since + 1))
+
+
 def changes(
     txn: Txn, since: int, limit: int, kinds: Container[int] | None = None
 ) -> tuple[dict[int, Record | None], int]:
     """About `limit` records that arrived or changed after a position (None: dropped), and the new position."""
     changed: dict[int, Record | None] = {}
     last = since + limit * _PASSED_OVER_PER_RECORD
-    for key, row in txn.table("feed").scan(start=seq_key(since + 1)):
+    for key, row in _rows_after(txn, since, kinds):
         if len(changed) >= limit or since >= last:
             return changed, since
         since = int.from_bytes(key)
