@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agent_node import Node
+from agent_node.connections import invitations
 from agent_node.errors import NodeError
 from agent_node.peers import invites
 from support.nodes import cli_json, eventually, files_holding, texts
@@ -38,6 +39,21 @@ def test_one_code_connects_an_empty_home_once(node, home, new_node, serve, tmp_p
             late.join(code)
     assert [each.address for each in node.peers().grants] == [bob.address]
     assert carol.peers().peers == []
+
+
+def test_join_counts_what_the_running_sidecar_fetched_first(node, bob, serve, monkeypatch):
+    sync_with = invitations.sync_with
+
+    def late(call, peers):
+        eventually(lambda: len(state(bob)) == 3)
+        return sync_with(call, peers)
+
+    for number in range(3):
+        node.remember(f"fact {number}", scope="/sales")
+    serve(node)
+    serve(bob)
+    monkeypatch.setattr(invitations, "sync_with", late)
+    assert bob.join(node.invite("/sales").code).received >= 3
 
 
 def test_agents_of_one_home_need_no_url_and_keep_their_follow(node, home, new_node):

@@ -30,6 +30,7 @@ from agent_node.peers.invites import Code, Device, Invite, Welcome
 from agent_node.peers.links import Peer
 from agent_node.replica import sharing
 from agent_node.revocation import keyring
+from agent_node.store import branches
 from agent_node.store.home import Credential, Home
 from agent_node.store.transaction import Txn
 from agent_node.values import Location
@@ -119,6 +120,9 @@ def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
     inviter = node.address
     scope = welcome.scope or scopes.ROOT
 
+    def records_held(txn: Txn) -> int:
+        return sum(each.size for each in branches.under(txn, inviter))
+
     def follow(txn: Txn) -> None:
         if welcome.again and choices.is_followed(txn, inviter):
             raise Refused(
@@ -130,8 +134,11 @@ def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
             known = [each for each in known if not links.left_behind(txn, node, each)]
             sharing.set_urls(txn, agent.writer, inviter, [*known, peer.url])
 
+    before = agent.read(records_held)
     agent.write(follow)
     joined = _first_sync(call, Peer(inviter, peer.url))
+    # A running sidecar sees the follow at once, and may fetch the records before that sync does.
+    joined.received = max(joined.received, agent.read(records_held) - before)
     joined.scope = agent.read(lambda txn: names.name_of(txn, scope))
     return joined
 
