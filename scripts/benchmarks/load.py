@@ -308,10 +308,10 @@ async def clients(site):
 
     async def rate(count):
         start = site.now()
-        calls = await site.kept_up(call, count, site.options.seconds / 3)()
+        calls = await site.kept_up(call, count, site.options.seconds / 5)()
         return len(calls) / (site.now() - start)
 
-    pairs = [(await rate(CLIENTS), await rate(1)) for _ in range(3)]
+    pairs = [(await rate(CLIENTS), await rate(1)) for _ in range(9)]
     many, one = map(statistics.median, zip(*pairs, strict=True))
     print(row(f"`context`, {CLIENTS} clients", many, "/s", "one client", one, at_least=1), flush=True)
 

@@ -24,6 +24,7 @@ from agent_node.models.embedding import (
 from agent_node.models.model_files import DEFAULT_MODEL as DEFAULT_MODEL
 from agent_node.models.model_files import find_model
 from agent_node.settings import Settings
+from agent_node.store.timeslices import step_aside
 
 _PAUSE_PER_SECOND_LOST = 10
 _DOWNLOAD_PAUSE_SECONDS = 60
@@ -121,6 +122,7 @@ class EmbedderSource:
             return self._embedder
 
     def embed(self, embedder: Embedder, texts: Sequence[str], *, as_query: bool = False) -> list[Embedding]:
+        step_aside()
         started = time.monotonic()
         try:
             return embedder.embed(texts, as_query=as_query)

@@ -25,6 +25,7 @@ from agent_node.recall.rescoring import Ranked
 from agent_node.recall.said import Said, Sentence
 from agent_node.recall.search import Hit, Search
 from agent_node.store import feed
+from agent_node.store.timeslices import keeping_turn
 from agent_node.store.transaction import Txn
 
 PREAMBLE_TYPES = kinds.STANDING | {"decision"}
@@ -57,6 +58,7 @@ class Chosen(NamedTuple):
     reasons: list[Reason] | None = None
 
 
+@keeping_turn()
 def choose(agent: Agent, request: Request, selection: Selection, options: Options) -> Chosen:
     """With no query, the block is a preamble of what always stands."""
     if not request.query.strip():

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import NamedTuple
 
 from agent_node import times
@@ -16,6 +16,7 @@ from agent_node.recall import signals
 from agent_node.recall.candidates import Options
 from agent_node.recall.passages import LONG_TEXT, passage_of
 from agent_node.recall.search import Hit, Moment, Search
+from agent_node.store.timeslices import keeping_turn
 from agent_node.store.transaction import Txn
 
 _CURSOR = struct.Struct(">QqI")
@@ -28,6 +29,7 @@ class Page(NamedTuple):
     notice: str | None
 
 
+@keeping_turn()
 def page(
     agent: Agent,
     query: str,
@@ -41,12 +43,15 @@ def page(
     moment, passed = _read_cursor(cursor) if cursor else (None, 0)
     search = Search(agent, query, selection, options, moment)
 
-    def placed() -> Iterator[tuple[bytes, Hit, int]]:
-        for count, hit in enumerate(search.hits(min(passed + limit + 1, _STEP)), 1):
-            yield _CURSOR.pack(*search.moment, count), hit, hit.entry.record.header.length
+    def placed() -> Iterator[tuple[bytes, Memory, int]]:
+        hits, places = islice(search.hits(min(passed + limit + 1, _STEP)), passed, None), count(passed + 1)
+        while some := list(islice(hits, min(limit + 1, _STEP))):
+            for hit, memory in zip(
+                some, agent.read(partial(_views, hits=some, explain=explain)), strict=True
+            ):
+                yield _CURSOR.pack(*search.moment, next(places)), memory, hit.entry.record.header.length
 
-    hits, next = take(islice(placed(), passed, None), limit)
-    return Page(agent.read(partial(_views, hits=hits, explain=explain)), next, search.notice)
+    return Page(*take(placed(), limit), search.notice)
 
 
 def _views(txn: Txn, hits: Sequence[Hit], *, explain: bool) -> list[Memory]:

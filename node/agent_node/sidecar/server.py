@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -51,9 +52,9 @@ log = logging.getLogger("agent_node")
 
 _M_ARENA_MAX = -8
 _THREADS = 48
-_SWITCH_SECONDS = (
-    0.0005  # A search gives up the interpreter hundreds of times, and may wait this long each time.
-)
+# A search gives up the interpreter hundreds of times, and may wait this long each time.
+_SWITCH_SECONDS = 0.0005
+_YOUNG_OBJECTS = 10_000  # Python's own is 700, or 2,000 from 3.13 on.
 _OPEN_FILES = 4_096  # macOS starts a process with 256, fewer than the peer port's connections.
 _STOP_SECONDS = 9  # Docker kills after 10.
 
@@ -233,9 +234,16 @@ def _share_malloc_arenas() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
+def _collect_less() -> None:
+    """A full collection stops every thread. By default one large reply sets off several, over all that is loaded."""
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS, *gc.get_threshold()[1:])
+
+
 def run(served: Agent | EveryAgent, on_ready: Callable[[Ready], object], **options: Any) -> None:
     """In the main thread, until SIGTERM or SIGINT."""
     _share_malloc_arenas()
+    _collect_less()
     sys.setswitchinterval(_SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:

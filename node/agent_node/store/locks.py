@@ -17,6 +17,7 @@ from pathlib import Path
 from agent_node import limits
 from agent_node.errors import StoreError
 from agent_node.store.holders import stopped_holder
+from agent_node.store.timeslices import step_aside
 
 _FILES = ("turnstile.lock", "store.lock", "writer-turnstile.lock", "writer.lock")
 _SHORTEST_PAUSE, _USUAL_PAUSE, _LONGEST_PAUSE = 0.0001, 0.002, 0.02
@@ -68,11 +69,13 @@ class SharedLock:
     def shared(self) -> Held:
         with self._guard:
             while self._shut:
+                step_aside()
                 self._changed.wait()
             self._sharers += 1
             return Held(self._leave, self._round)
 
     def alone(self) -> Held:
+        step_aside()
         with self._guard:
             while self._asked:
                 self._changed.wait()
@@ -166,6 +169,7 @@ class FileLocks:
                     return descriptor
                 except BlockingIOError:
                     waited = time.monotonic() - started
+                step_aside()
                 if waited >= max(look_at, _LONGEST_PAUSE):
                     self._give_up_if_hopeless(waited)
                     look_at = waited + limits.STOPPED_HOLDER_SECONDS

@@ -23,7 +23,7 @@ from agent_node.store.locks import FileLocks, Held, SharedLock
 from agent_node.store.private_files import wiping
 from agent_node.store.spool import spooled
 from agent_node.store.structure import faults_in
-from agent_node.store.timeslices import in_turns
+from agent_node.store.timeslices import in_turns, step_aside
 from agent_node.store.transaction import Behind, Retry, TableMissing, Txn
 
 T = TypeVar("T")
@@ -197,6 +197,7 @@ class Store:
 
     def _turn(self, job: _Job) -> Held:
         """Waits until this thread is the process's writer, or until a writer has done its work for it."""
+        step_aside()
         try:
             with self._line_guard:
                 self._line.append(job)

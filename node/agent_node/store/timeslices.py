@@ -91,6 +91,7 @@ class _Thread(threading.local):
         self.account = Account()
         self.ticket: _Ticket | None = None
         self.gives_way_at = 0.0
+        self.keeps_turn = False
 
 
 _line = _Line()
@@ -108,13 +109,27 @@ def charged_to(account: Account) -> Iterator[None]:
 
 def in_turns(work: Callable[[], T]) -> T:
     """Run work that calls `give_way` often, and waits for nothing."""
-    if _thread.ticket is not None:
-        return work()
     try:
-        _wait_for_turn()
+        if _thread.ticket is None:
+            _wait_for_turn()
         return work()
     finally:
-        _end_turn()
+        if not _thread.keeps_turn:
+            step_aside()
+
+
+@contextmanager
+def keeping_turn() -> Iterator[None]:
+    """Around a series of short transactions, since handing the turn over costs as much as one of those.
+
+    Inside it, whatever waits must call `step_aside` first.
+    """
+    before, _thread.keeps_turn = _thread.keeps_turn, True
+    try:
+        yield
+    finally:
+        _thread.keeps_turn = before
+        step_aside()
 
 
 @contextmanager
@@ -143,7 +158,8 @@ def _wait_for_turn() -> None:
     _thread.gives_way_at = monotonic() + _SLICE_SECONDS
 
 
-def _end_turn() -> None:
+def step_aside() -> None:
+    """Give up the turn, if this thread has it."""
     ticket, _thread.ticket = _thread.ticket, None
     if ticket is not None:
         _line.leave(ticket)
