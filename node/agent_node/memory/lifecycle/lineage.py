@@ -22,11 +22,6 @@ def descendants(txn: Txn, ids: Iterable[bytes]) -> Iterator[Entry]:
                 yield entry
 
 
-def repeated(txn: Txn, entry: Entry) -> list[Entry]:
-    """The memories that this one confirmed or merged."""
-    return _linked(txn, entry, entry.content.repeats)
-
-
 def _linked(txn: Txn, entry: Entry, ids: Iterable[bytes]) -> list[Entry]:
     """A link counts only within one wallet's scope."""
     log = entry.record.log
