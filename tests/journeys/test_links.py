@@ -14,8 +14,7 @@ def prose(page):
 def anchors(page):
     """As GitHub makes them."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)
-    made = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
-    return made | set(re.findall(r'<a id="(.*?)">', prose(page)))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
 def links(page):
