@@ -25,7 +25,7 @@ def _add(parent: Element, tag: str, text: str | None = None, style: str = "") ->
 
 
 def _notice(parent: Element, tone: str, title: str, text: str) -> None:
-    card = _add(parent, "section", style=f"card verdict {tone}")
+    card = _add(parent, "section", style=f"card outcome {tone}")
     _add(card, "h3", title)
     _add(card, "p", text)
 

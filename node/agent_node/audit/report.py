@@ -93,9 +93,9 @@ class Audit(Struct, kw_only=True):
             return f"NOT OK. {DAMAGED} The file is not what its exporter signed."
         if not self.ok:
             return f"NOT OK. {what} has {len(self.problems):,} problem(s), listed last."
-        verdict = f"OK, with {len(self.warnings):,} warning(s)." if self.warnings else "OK."
+        outcome = f"OK, with {len(self.warnings):,} warning(s)." if self.warnings else "OK."
         verified = f"{what} holds {self.records:,} record(s), each verified back to a wallet's signature."
-        return " ".join(filter(None, [verdict, verified, self.timing()]))
+        return " ".join(filter(None, [outcome, verified, self.timing()]))
 
     def timing(self) -> str:
         if self.unwitnessed:

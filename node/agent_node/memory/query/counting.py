@@ -70,6 +70,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return [path_of(record.log.scope) + b"\0" + facts]
 
 
+# The table has this name in released stores.
 INDEX = FeedIndex("census", _keys, {Kind.MEMORY, Kind.TURN}, version=2)
 
 
