@@ -7,6 +7,7 @@ from agent_node.erasure.records import Request
 from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.log import scopes
 from agent_node.log.records import Kind
+from support.chats import user
 from support.erasures import answers, states
 from support.wire import dial, share
 
@@ -51,6 +52,26 @@ def test_a_request_waits_and_then_takes_what_the_peer_wrote_or_derived(alice, bo
     dial(bob, alice)
     assert answers(alice, forgotten.erasure) == {bob.address: "honoured"}
     assert alice.erasures().erasures[0].complete
+
+
+def test_honouring_has_a_preview_and_takes_nothing_that_it_did_not_show(alice, bob):
+    bob.learn([user("The sky was grey all day.")], scope=ANN)
+    alice.forget(scope=ANN, ask_peers=True)
+    dial(bob, alice)
+    (request,) = bob.pending().requests
+    shown = bob.answer(request.id, "honour", dry_run=True).erased
+    assert (shown.forgotten, shown.derived, shown.turns) == (2, 1, 1)
+    assert [(each.scope, each.outside) for each in shown.scopes] == [
+        ("/menus", True),
+        (f"{ANN}/calls", False),
+    ]
+    bob.remember("Ann called again", scope=ANN)
+    with pytest.raises(Refused, match="has changed"):
+        bob.answer(request.id, "honour", seen=shown.version)
+    assert len(texts(bob)) == 4 and bob.pending().requests == [request]
+    seen = bob.answer(request.id, "honour", dry_run=True).erased.version
+    assert bob.answer(request.id, "honour", seen=seen).erased.forgotten == 3
+    assert texts(bob) == {"Cy called on Friday"} and not bob.turns().turns
 
 
 def test_a_refusal_is_a_final_answer(alice, bob):

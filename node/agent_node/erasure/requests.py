@@ -21,6 +21,7 @@ from agent_node.log.scopes import Digests, covers
 from agent_node.memory import catalog
 from agent_node.memory.erase import forgetting, notices, scoped_messages
 from agent_node.memory.erase.notices import Notice
+from agent_node.memory.erase.preview import Forgotten, summary
 from agent_node.memory.query import names
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
@@ -57,6 +58,12 @@ class Answered(Struct, kw_only=True):
     honoured: bool
     records: int = 0
     erasure: str | None = None
+    erased: Forgotten  # As `forget` gives it.
+
+    def prose(self) -> str:
+        if self.erased.dry_run:
+            return self.erased.prose()
+        return f"Honoured. {self.erased.prose()}" if self.honoured else "Refused. Nothing was erased."
 
 
 def _ask(txn: Txn, writer: Writer, erasure: bytes, wallets: Sequence[str], scope: Digests) -> None:
@@ -163,30 +170,47 @@ def _own_or_derived(txn: Txn, seqs: Sequence[int], asker: str) -> list[int]:
     return list(dict.fromkeys(found))
 
 
-def _honour(agent: Agent, asker: str, request: Request) -> forgetting.Tally:
-    tally, mine = forgetting.Tally(), forgetting.Target(author=agent.address)
+def _asked_for(agent: Agent, asker: str, request: Request) -> Iterator[list[int]]:
     erased = iter(agent.read(lambda txn: _erased_with(txn, asker, request.erasure)))
     batches = iter(lambda: list(islice(erased, limits.PAGE_RECORDS)), [])
     for seqs in (*forgetting.under(agent, request.scope), *batches):
-        forgetting.forget_batch(
-            agent, mine, agent.read(partial(_own_or_derived, seqs=seqs, asker=asker)), tally
-        )
+        yield agent.read(partial(_own_or_derived, seqs=seqs, asker=asker))
+
+
+def _honour(agent: Agent, asker: str, request: Request, dry_run: bool, seen: str | None) -> forgetting.Tally:
+    tally, mine = forgetting.Tally(), forgetting.Target(author=agent.address)
+    batches = partial(_asked_for, agent, asker, request)
+    if dry_run:
+        tally = forgetting.rehearse(agent, mine, batches())
+    else:
+        if seen is not None:
+            tally.keep_to(forgetting.rehearse(agent, mine, batches()), seen)
+        for seqs in batches():
+            forgetting.forget_batch(agent, mine, seqs, tally)
+    for id, scope in list(tally.chosen.items()):
+        if covers(scopes.ROOT, scope) and not covers(request.scope, scope):
+            tally.derived[id] = tally.chosen.pop(id)  # It goes for its link to one of the asker's records.
     return tally
 
 
-def answer(agent: Agent, id: str, *, honour: bool) -> Answered:
+def answer(
+    agent: Agent, id: str, *, honour: bool, dry_run: bool = False, seen: str | None = None
+) -> Answered:
     """The erasing comes first, so that a crash leaves the request waiting, and never a false answer."""
     record, request = agent.read(lambda txn: _open_request(txn, id))
-    tally = _honour(agent, record.author, request) if honour else forgetting.Tally()
+    tally = _honour(agent, record.author, request, dry_run, seen) if honour else forgetting.Tally()
 
     def sign(txn: Txn) -> None:
         if not _is_answered(txn, record):
             signed = Answer(request.erasure, record.id, honour, tally.records)
             agent.writer.append(txn, scopes.with_digests(record.author), Kind.ERASURE_ANSWER, signed)
 
-    agent.write(sign)
-    erasure = tally.erasure.hex() if tally.records else None
-    return Answered(id=record.id.hex(), honoured=honour, records=tally.records, erasure=erasure)
+    if not dry_run:
+        agent.write(sign)
+    erased = summary(agent, tally, request.scope, dry_run=dry_run)
+    return Answered(
+        id=record.id.hex(), honoured=honour, records=tally.records, erasure=erased.erasure, erased=erased
+    )
 
 
 def _trusted(settings: Settings) -> dict[Digests, set[str]]:

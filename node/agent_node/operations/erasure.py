@@ -42,18 +42,23 @@ def erasures(
     return Erasures(*listing.newest(call.agent, limit, incomplete=incomplete))
 
 
-@operation("admin", "5d02c7e1f9ab honour", "5d02c7e1f9ab refuse")
+@operation("admin", "5d02c7e1f9ab honour --dry-run", "5d02c7e1f9ab honour", "5d02c7e1f9ab refuse")
 def answer(
     call: Call,
     id: Annotated[str, doc("A request's id, from `pending`.")],
     verdict: Annotated[Literal["honour", "refuse"], doc("Your answer, which is signed and final.")],
+    *,
+    dry_run: Annotated[bool, doc("Only say what would go, and sign no answer.")] = False,
+    seen: Annotated[
+        str | None, doc("Do nothing unless it would erase just what the dry run with this `version` showed.")
+    ] = None,
 ) -> Answered:
     """Answer another wallet's request to erase a scope.
 
     `honour` forgets what you wrote there, and what you derived from that wallet's records there.
     The answer goes out with the next sync.
     """
-    return requests.answer(call.agent, id, honour=verdict == "honour")
+    return requests.answer(call.agent, id, honour=verdict == "honour", dry_run=dry_run, seen=seen)
 
 
 class ErasureVerbs:

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta
 
-from agent_node import limits
 from agent_node.calls import Call
 from agent_node.erasure import requests
 from agent_node.errors import InvalidInput
-from agent_node.log.scopes import parse_scope
+from agent_node.log.scopes import parse_scope, scope_digests
 from agent_node.memory import catalog
-from agent_node.memory.erase import forgetting, preview
+from agent_node.memory.erase import forgetting
+from agent_node.memory.erase.preview import Forgotten, summary
 from agent_node.memory.kinds import Decay, MemoryType
 from agent_node.memory.lifecycle import statuses, traces
 from agent_node.memory.query import listing
@@ -26,35 +26,6 @@ from agent_node.values import check_name
 from agent_node_identity import parse_address
 
 Key = Annotated[str, doc("The name under which the memory was written.")]
-
-
-class Forgotten(Struct):
-    forgotten: int
-    derived: int = 0  # Of those, how many went only because of a link to one that was selected.
-    ids: list[str] = field(default_factory=list)  # Given by a dry run.
-    dry_run: bool = False
-    turns: int = 0  # Of conversations. They are not counted in `forgotten`.
-    erasure: str | None = None  # For `erasures` and `export --erasure`.
-    asked: int = 0  # How many wallets --ask-peers asks.
-    scopes: list[preview.Loss] = field(default_factory=list)  # Given by a dry run: at most a hundred.
-    version: str | None = None  # Given by a dry run, for --seen.
-
-    def prose(self) -> str:
-        verb = "Would forget" if self.dry_run else "Forgot"
-        linked = f", {self.derived:,} of them derived from or repeated by the rest" if self.derived else ""
-        said = f", and {self.turns:,} conversation turn(s)" if self.turns else ""
-        return "\n".join(
-            [
-                f"{verb} {self.forgotten:,} {'memory' if self.forgotten == 1 else 'memories'}{linked}{said}.",
-                *self.ids,
-                *(
-                    [f"{'Would ask' if self.dry_run else 'Asking'} {self.asked:,} wallet(s)."]
-                    if self.asked
-                    else []
-                ),
-                *([f"`erasures {self.erasure[:12]}` shows who has signed for it."] if self.erasure else []),
-            ]
-        )
 
 
 def _traced(call: Call, run: str | None, page: Memories) -> Memories:
@@ -267,16 +238,8 @@ def forget(
         tally, asked = requests.forget_and_ask(call.agent, target, dry_run=dry_run, seen=seen)
     else:
         tally, asked = forgetting.forget(call.agent, target, dry_run=dry_run, seen=seen), 0
-    ids = tally.ids()
-    result = Forgotten(
-        len(ids), len(ids) - len(tally.chosen), dry_run=dry_run, turns=len(tally.turns), asked=asked
-    )
-    if dry_run:
-        result.ids, result.version = [each.hex() for each in ids[: limits.RESULTS]], tally.version()
-        result.scopes = call.agent.read(lambda txn: preview.by_scope(txn, tally, target.scope))
-    elif tally.records or asked:
-        result.erasure = tally.erasure.hex()
-    return result
+    top = None if target.scope is None else scope_digests(target.scope)
+    return summary(call.agent, tally, top, dry_run=dry_run, asked=asked)
 
 
 class MemoryVerbs:

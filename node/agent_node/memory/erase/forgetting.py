@@ -147,6 +147,11 @@ class Tally:
     def version(self) -> str:
         return digest("forget-preview", *sorted(self.everything()))[:8].hex()
 
+    def keep_to(self, shown: "Tally", seen: str) -> None:
+        if shown.version() != seen:
+            raise changed("What this would erase")
+        self.shown = shown
+
     def require_shown(self, chosen: Sequence[Record], derived: Sequence[Record]) -> None:
         """More may have been written since the preview was compared."""
         if self.shown is None:
@@ -209,9 +214,9 @@ def forget_batch(agent: Agent, target: Target, seqs: Sequence[int], tally: Tally
     tally.records += len({each.id for each in (*chosen, *derived)})
 
 
-def _preview(agent: Agent, target: Target) -> Tally:
+def rehearse(agent: Agent, target: Target, batches: Iterable[Sequence[int]]) -> Tally:
     tally = Tally(target.reach)
-    for seqs in candidates(agent, target):
+    for seqs in batches:
         tally.add(*agent.read(partial(_reach, target=target, seqs=seqs)))
     return tally
 
@@ -222,12 +227,10 @@ def forget(agent: Agent, target: Target, *, dry_run: bool = False, seen: str | N
     With `seen`, the version of a dry run, it takes nothing that the dry run did not show.
     """
     if dry_run:
-        return _preview(agent, target)
+        return rehearse(agent, target, candidates(agent, target))
     tally = Tally(target.reach)
     if seen is not None:
-        tally.shown = _preview(agent, target)
-        if tally.shown.version() != seen:
-            raise changed("What this would erase")
+        tally.keep_to(rehearse(agent, target, candidates(agent, target)), seen)
     if target.id is None and target.key is None and target.author in (None, agent.address):
         agent.write(partial(note_forgetting, scope=target.scope or "/", session=target.session))
     for seqs in candidates(agent, target):

@@ -24,11 +24,13 @@ async function rest(ms) {
 }
 
 /**
- * Gives `{ data, error }`, and keeps the last answer while it waits for the next. A query that reads the whole
- * store for the page's margin is an `aside`: it lets the others go first. A `still` one is asked once for its inputs.
+ * Gives `{ data, error }`, and keeps the last answer while it waits for the next: `outdated` says that it is for
+ * other inputs. A query that reads the whole store for the page's margin is an `aside`: it lets the others go first.
+ * A `still` one is asked once for its inputs.
  */
 export function useLive(load, inputs, { every, aside, still } = {}) {
   const [state, setState] = useState({});
+  const asked = JSON.stringify(inputs);
   useLayoutEffect(() => {
     let wanted = true,
       running = false,
@@ -55,7 +57,8 @@ export function useLive(load, inputs, { every, aside, still } = {}) {
         const started = performance.now();
         const done = deeds.get();
         const answer = await ask();
-        if (wanted) setState((last) => (answer.error?.code === "stopped" && last.data ? last : answer));
+        const keeps = (last) => answer.error?.code === "stopped" && last.data && last.asked === asked;
+        if (wanted) setState((last) => (keeps(last) ? last : { ...answer, asked }));
         if (done === deeds.get()) await rest(Math.min(REST * (performance.now() - started), LONGEST_REST_MS));
       }
       running = false;
@@ -68,8 +71,8 @@ export function useLive(load, inputs, { every, aside, still } = {}) {
       stop();
       clearInterval(timer);
     };
-  }, [JSON.stringify(inputs)]);
-  return state;
+  }, [asked]);
+  return { ...state, outdated: state.asked !== asked };
 }
 
 export const useQuery = (name, given = {}, options = {}) => useLive(() => call(name, given), [name, given], options);

@@ -8,7 +8,7 @@ import { MemoryItem, STATUS_TONES, TYPES } from "../parts/memory.js";
 import { Paged } from "../parts/paged.js";
 import { Search } from "../parts/search.js";
 import { labelOf } from "../parts/wallet.js";
-import { adjust, link } from "../route.js";
+import { adjust, go, link } from "../route.js";
 import { html } from "../view.js";
 import { Forget, Remember } from "./memory-forms.js";
 import { Ranking } from "./ranking.js";
@@ -73,7 +73,7 @@ export function MemoriesPage({ params }) {
       : html`<${Empty} icon="library" title="No memories yet" about="Choose New memory, or bring a file in with agent-node import." />`;
   return html`
     <${Heading} title="Memories" about=${scope === "/" ? "Browse by scope, or search as the agent does." : html`In <bdi>${scope}</bdi> and below.`}>
-      ${scope !== "/" && html`<${Opener} form=${Forget} props=${{ selector: { scope } }} class="danger" icon="eraser">Forget scope<//>`}
+      ${scope !== "/" && html`<${Opener} form=${Forget} props=${{ selector: { scope }, after: () => go("memories") }} class="danger" icon="eraser">Forget scope<//>`}
       <${Opener} form=${Remember} props=${{ scope }} class="primary" icon="plus">New memory<//>
     <//>
     <div class="browser">

@@ -68,13 +68,14 @@ const Loss = ({ scope, memories, outside }) => html`
 
 function Preview({ preview }) {
   const { forgotten, derived, turns, ids, scopes, asked } = preview;
-  if (!forgotten && !turns) return html`<p class="muted">Nothing is left to forget.</p>`;
+  const asks = asked > 0 && ` It asks ${count(asked, "wallet")} to erase their own.`;
+  if (!forgotten && !turns) return html`<p class="muted">Nothing is left to forget.${asks}</p>`;
   const chosen = forgotten - derived;
   const unlisted = forgotten - scopes.reduce((sum, each) => sum + each.memories, 0);
   return html`
     <${Notice} tone="warn">
       This erases ${losses(preview)} for good. Yours also go from the peers that follow you. Of a peer's, only your copy goes.
-      ${asked > 0 && ` It asks ${count(asked, "wallet")} to erase their own.`} The last bytes leave the disk when the store is next compacted, which Audit can do at once.
+      ${asks} The last bytes leave the disk when the store is next compacted, which Audit can do at once.
     <//>
     <div class="preview stack" tabindex="0">
       <ul class="lines" aria-label="Scopes">
@@ -87,35 +88,42 @@ function Preview({ preview }) {
         <h3>What else goes: ${count(derived, "linked memory", "linked memories")}</h3>
         <${MemoriesById} ids=${ids.slice(chosen)} total=${derived} />`
       }
-      ${chosen > 0 && html`<h3>What you chose</h3><${MemoriesById} ids=${ids.slice(0, chosen)} total=${chosen} />`}
+      ${chosen > 0 && html`<h3>What you chose: ${count(chosen, "memory", "memories")}</h3><${MemoriesById} ids=${ids.slice(0, chosen)} total=${chosen} />`}
     </div>`;
 }
 
-/** `versions` selects every version of the memory's key, for the owner to choose instead. `after` gets the result. */
-export function Forget({ selector, versions, after = () => go("memories") }) {
-  const [wider, setWider] = useState(false);
-  const chosen = wider ? (versions ?? { ...selector, ask_peers: true }) : selector;
+/** A dialog that erases just what its preview showed. `erase` calls the operation with more arguments. */
+export function Erasing({ chosen, erase, evenNothing, after, children, ...rest }) {
   // The preview holds still while it is read. It is made again only when the node has refused it as out of date.
   const [tries, setTries] = useState(0);
-  const asked = JSON.stringify([chosen, tries]);
-  const look = async () => ({ ...(await call("forget", { ...chosen, dry_run: true })), of: asked });
-  const preview = useLive(look, asked, { still: true });
+  const preview = useLive(() => erase({ dry_run: true }), [chosen, tries], { still: true });
   async function submit() {
-    const done = await call("forget", { ...chosen, seen: preview.data.version }).catch((error) => {
+    const done = await erase({ seen: preview.data.version }).catch((error) => {
       setTries(tries + 1);
       throw error;
     });
-    after(done);
-    return `Forgot ${losses(done)}.`;
+    after?.(done);
+    return `Forgot ${losses(done)}${done.asked ? `, and asked ${count(done.asked, "wallet")}` : ""}.`;
   }
-  const ready = preview.data?.of === asked && preview.data.forgotten + preview.data.turns > 0;
+  const shown = !preview.outdated && preview.data;
+  const ready = Boolean(shown && (evenNothing || shown.forgotten + shown.turns + shown.asked));
+  return html`
+    <${Dialog} danger ready=${ready} submit=${submit} ...${rest}>
+      ${children}
+      <${Loaded} query=${preview}>${(data) => html`<${Preview} preview=${data} />`}<//>
+    <//>`;
+}
+
+/** `versions` selects every version of the memory's key, for the owner to choose instead. `after` gets the result. */
+export function Forget({ selector, versions, after }) {
+  const [wider, setWider] = useState(false);
+  const chosen = wider ? (versions ?? { ...selector, ask_peers: true }) : selector;
   const choice = versions
     ? { label: "Forget every version of its key", hint: "Otherwise the other versions stay in its history." }
     : selector.scope && { label: "Also ask its readers to erase what they wrote there" };
   return html`
-    <${Dialog} title=${selector.id ? "Forget this memory?" : `Forget ${selector.scope} and all below it?`}
-      verb="Forget" danger ready=${ready} submit=${submit}>
+    <${Erasing} title=${selector.id ? "Forget this memory?" : `Forget ${selector.scope} and all below it?`} verb="Forget"
+      chosen=${chosen} erase=${(more) => call("forget", { ...chosen, ...more })} after=${after}>
       ${choice && html`<${Check} ...${choice} checked=${wider} onChange=${() => setWider(!wider)} />`}
-      <${Loaded} query=${preview}>${(data) => html`<${Preview} preview=${data} />`}<//>
     <//>`;
 }

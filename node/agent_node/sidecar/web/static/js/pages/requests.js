@@ -1,7 +1,7 @@
 // Requests to erase, from users in conversation and from other wallets.
 
 import { call } from "../api.js";
-import { count, short } from "../format.js";
+import { short } from "../format.js";
 import { Action } from "../parts/actions.js";
 import { Card, Time } from "../parts/basics.js";
 import { Dialog, Opener } from "../parts/dialog.js";
@@ -9,23 +9,22 @@ import { MemoryItem } from "../parts/memory.js";
 import { Wallet } from "../parts/wallet.js";
 import { judge } from "../verdicts.js";
 import { html } from "../view.js";
-import { Forget } from "./memory-forms.js";
+import { Erasing, Forget } from "./memory-forms.js";
 import { scopeName } from "./sharing-forms.js";
 
-function Answer({ request: { id, author, scope }, verdict }) {
-  const honours = verdict === "honour";
-  async function submit() {
-    const { records } = await call("answer", { id, verdict });
-    return honours ? `Honoured. Erased ${count(records, "record")}.` : "Refused.";
-  }
-  return html`
-    <${Dialog} title=${honours ? "Erase this scope?" : "Refuse this request?"} verb=${honours ? "Erase" : "Refuse"} danger submit=${submit}>
-      <p>
-        ${honours ? html`This erases for good what you wrote in <bdi>${scopeName(scope)}</bdi>, and what you derived from that wallet's records there.` : "Nothing is erased."}
-      </p>
-      <p>Your answer is signed and final, and goes to ${short(author)} with the next sync.</p>
-    <//>`;
-}
+const Final = ({ author }) => html`<p>Your answer is signed and final, and goes to ${short(author)} with the next sync.</p>`;
+
+const Honour = ({ request: { id, author, scope } }) => html`
+  <${Erasing} title="Erase what you wrote in ${scopeName(scope)}?" verb="Erase" evenNothing chosen=${id}
+    erase=${async (more) => (await call("answer", { id, verdict: "honour", ...more })).erased}>
+    <${Final} author=${author} />
+  <//>`;
+
+const Refuse = ({ request: { id, author } }) => html`
+  <${Dialog} title="Refuse this request?" verb="Refuse" danger submit=${() => call("answer", { id, verdict: "refuse" }).then(() => "Refused.")}>
+    <p>Nothing is erased.</p>
+    <${Final} author=${author} />
+  <//>`;
 
 const FromPeer = ({ request }) => html`
   <li class="stack tight">
@@ -35,8 +34,8 @@ const FromPeer = ({ request }) => html`
         ? html`<p class="small error">It can't be answered: ${request.fault}</p>`
         : html`
         <div class="row">
-          <${Opener} form=${Answer} props=${{ request, verdict: "honour" }} class="danger" icon="eraser">Honour<//>
-          <${Opener} form=${Answer} props=${{ request, verdict: "refuse" }}>Refuse<//>
+          <${Opener} form=${Honour} props=${{ request }} class="danger" icon="eraser">Honour<//>
+          <${Opener} form=${Refuse} props=${{ request }}>Refuse<//>
         </div>`
     }
   </li>`;
@@ -44,7 +43,7 @@ const FromPeer = ({ request }) => html`
 const FromUser = ({ memory }) => html`
   <${MemoryItem} memory=${memory}>
     <div class="row choices">
-      <${Opener} form=${Forget} props=${{ selector: { id: memory.id }, after: () => {} }} class="danger" icon="eraser">Forget<//>
+      <${Opener} form=${Forget} props=${{ selector: { id: memory.id } }} class="danger" icon="eraser">Forget<//>
       <${Action} work=${() => judge(memory, "approve")}>Keep in use<//>
     </div>
   <//>`;

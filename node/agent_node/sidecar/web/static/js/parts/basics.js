@@ -53,9 +53,9 @@ export const Segments = ({ label, options, value, onChange }) => html`
   </div>`;
 
 /** Draws a query's answer with the function that is its child. */
-export function Loaded({ query: { data, error }, children }) {
-  if (error) return html`<${Notice} tone="bad">${error.message}<//>`;
-  return data ? children(data) : html`<p class="loading">Loading…</p>`;
+export function Loaded({ query: { data, error, outdated }, children }) {
+  if (outdated) return html`<p class="loading">Loading…</p>`;
+  return error ? html`<${Notice} tone="bad">${error.message}<//>` : children(data);
 }
 
 export function Copy({ text, label = "Copy" }) {
