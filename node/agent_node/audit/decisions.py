@@ -70,7 +70,8 @@ def export_decision(agent: Agent, file: BinaryIO, run: str) -> int:
     if not (ids := agent.read(partial(_ids_of, run=run))):
         raise NotFound(
             f"Nothing is recorded under the run {run!r:.80}. Reads and `send` are recorded when they are given "
-            "--run, and `trace --since DATE` lists the runs."
+            "--run, and `trace --since DATE` lists the runs.",
+            reason="Nothing is recorded under a run of this name, or it has been forgotten.",
         )
     batches = (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
     proofs = (each for batch in batches for each in agent.read(partial(_frames_of, ids=batch)))

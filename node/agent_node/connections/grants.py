@@ -27,8 +27,8 @@ from agent_node_identity import parse_address
 
 NO_VERSION = "none"
 YET_TO_BE_TOLD = (
-    "It is unfollowed, but holds a copy of what you granted it, so it is still dialled until it has heard of an "
-    "`ungrant`. To stop at once, `unfollow` it again."
+    "It is unfollowed, but holds a copy of what you granted it, so it is still dialled until it has heard that "
+    "its access has ended. To stop at once, run `agent-node unfollow` for it again."
 )
 
 
@@ -203,7 +203,8 @@ def ungrant(call: Call, address: str, scope: str | None, *, id: str | None) -> U
             if each.scope and (scopes.covers(each.scope, digests) or scopes.covers(digests, each.scope))
         ]
         notice = (
-            f"{len(codes)} unused invitation(s) still open {name} to whoever has the code. See `invitations`."
+            f"{len(codes)} unused invitation(s) still open {name} to whoever has the code. "
+            "`agent-node invitations` lists them."
         )
         return Ungranted(count, wider, notice if codes else None)
 

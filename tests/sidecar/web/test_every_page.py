@@ -27,6 +27,11 @@ def test_markup_shows_as_text_and_long_words_fit_a_phone(node, peer, visit):
     eventually(lambda: node.pending().conflicts and node.profile(peer.address).name)
 
     page = visit(viewport={"width": 360, "height": 740})
+    for number in range(10):
+        node.remember(f"Proposal {number}", propose=True)
+    waiting = page.locator("nav.pages .badge")
+    expect(waiting).to_have_text("11")
+    assert waiting.bounding_box()["height"] < waiting.bounding_box()["width"]  # On one line.
     places = [
         "",
         "memories",

@@ -103,6 +103,13 @@ def test_the_page_says_when_there_is_no_login_and_logging_out_ends_it(sidecar, h
     expect(page.get_by_text("Log in from your terminal")).to_be_visible()
 
 
+def test_logging_out_says_when_the_sidecar_did_not_hear_of_it(visit):
+    page = visit()
+    page.route("**/ui/session", lambda asked: asked.abort())
+    button(page, "Log out").click()
+    expect(page.get_by_text("Only this browser is logged out")).to_be_visible()
+
+
 def test_a_link_opened_in_a_new_tab_shows_the_same_agent(node, home, new_node, serve, new_page):
     other = new_node("other", home)
     process, page = serve(home, "--all"), new_page()

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from support.browser import button, card, submit
 from support.nodes import eventually, texts
-from support.wire import share
+from support.wire import dial, share
 
 
 def listed(page):
@@ -32,6 +32,8 @@ def test_the_overview_follows_the_agent_and_its_peer_live(node, peer, visit):
     node.correct(node.list_memories(scope="/sales")[0].id, "Acme renews in May")
     page.locator(".legend").get_by_role("link", name="This agent").click()
     expect(listed(page)).to_have_text(["Quote in euros", "Acme renews in May"])
+    page.go_back()
+    expect(page.locator(".legend li").first).to_have_text("This agent2")
 
 
 def test_memories_are_browsed_filtered_and_searched(node, visit):
@@ -169,6 +171,53 @@ def test_a_double_click_gives_one_verdict_which_its_toast_undoes(node, bob, visi
     expect(card(page, "Side 2")).to_be_visible()
 
 
+def test_a_held_enter_and_a_double_click_on_a_dialog_s_checkbox_do_nothing_more(node, visit):
+    first, second = (
+        node.remember(text, key=text, propose=True) for text in ("Quote in euros", "Ship on Fridays")
+    )
+    page = visit("review")
+    button(page, "Approve").focus()
+    page.keyboard.down("Enter")
+    expect(card(page, "Proposed")).to_contain_text(first.text)
+    page.keyboard.down("Enter")  # A key that is down already repeats.
+    page.keyboard.up("Enter")
+    card(page, "Proposed").get_by_role("link", name="Details").click()
+    button(page, "Forget").click()
+    page.get_by_label("every version").dispatch_event("click", {"detail": 2})
+    expect(page.get_by_role("dialog")).to_contain_text("This erases 1 memory")
+    expect(page.get_by_label("every version")).not_to_be_checked()
+    assert [node.show(each.id).status for each in (first, second)] == ["proposed", "active"]
+
+
+def test_settle_it_opens_that_conflict_and_a_team_s_is_settled_for_the_team(node, bob, visit):
+    node.remember("Quote in euros", propose=True)
+    node.team("/t", bob.address)
+    bob.team("/t", node.address)
+    mine = node.remember("Deploy on Tuesdays", key="deploy", scope="/t")
+    bob.remember("Deploy on Fridays", key="deploy", scope="/t")
+    dial(node, bob)
+    page = visit(f"memories/{mine.id}")
+    page.get_by_role("link", name="Settle it").click()
+    button(card(page, "Side 1"), "Keep this one").click()
+    expect(page.locator(".toasts")).to_contain_text("for the whole team")
+    dial(node, bob)
+    assert bob.get("deploy", scope="/t").id == mine.id
+
+
+def test_a_corrected_quarantined_memory_offers_no_verdict_on_its_old_words(node, visit):
+    old = node.remember("teh flag", source="web:example.com")
+    node.review(old.id, "quarantine")
+    page = visit(f"memories/{old.id}")
+    button(page, "Correct").click()
+    submit(page, "Save correction", {"text": "the flag"})
+    expect(card(page, "Corrected from")).to_be_visible()
+    expect(card(page, "Details")).to_contain_text("Quarantined")
+    expect(card(page, "Details")).to_contain_text("web:example.com")
+    page.go_back()
+    expect(page.get_by_text("It has been replaced")).to_be_visible()
+    expect(page.locator(".heading button")).to_have_text(["Forget"])
+
+
 def test_a_scope_among_many_is_found_by_typing_and_going_back_keeps_the_place(node, visit, tmp_path):
     rows = tmp_path / "rows.jsonl"
     rows.write_text("".join(f'{{"text": "Order {n}", "scope": "/users/u{n}"}}\n' for n in range(210)))
@@ -182,6 +231,10 @@ def test_a_scope_among_many_is_found_by_typing_and_going_back_keeps_the_place(no
     page.get_by_label("Find among 210").fill("U207")
     page.get_by_title("/users/u207").click()
     expect(listed(page)).to_have_text(["Order 207"])
+    page.wait_for_url(lambda url: "U207" in url)
+    listed(page).click()
+    page.locator("a.back").click()
+    expect(page.get_by_label("Find among 210")).to_have_value("U207")
 
 
 def test_review_is_done_by_keyboard(node, peer, visit):

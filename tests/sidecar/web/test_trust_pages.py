@@ -41,6 +41,7 @@ def test_access_is_given_taken_and_ended(node, new_node, visit):
     expect(card(page, "Health")).to_contain_text("Failing")
     sources.get_by_role("link").click()
     button(page, "Unfollow").click()
+    expect(page.get_by_role("dialog")).to_contain_text("It can still read what you granted it")
     submit(page, "Unfollow")
     eventually(lambda: texts(node.list_memories()) == ["The API is at v2"])
 

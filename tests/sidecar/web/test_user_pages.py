@@ -6,6 +6,11 @@ from support.browser import button, card, submit
 from support.chats import model, user
 from support.nodes import eventually
 
+NEVER_ANSWER_A_PROMPT = """() => {
+  const ask = fetch;
+  fetch = (path, options) => (path === "/v1/context" ? new Promise(() => {}) : ask(path, options));
+}"""
+
 
 def test_a_user_is_found_read_exported_and_erased_with_receipts(node, peer, visit):
     node.grant(peer.address, "/users")
@@ -46,6 +51,12 @@ def test_a_prompt_and_a_run_show_what_the_agent_is_given(node, visit):
         ["Bears on the question"]
     )
     expect(card(page, "Nearly in it")).to_contain_text("Globex")
+    page.get_by_label("Scope").fill("/elsewhere")
+    expect(card(page, "The block")).to_contain_text("It is empty")
+    page.evaluate(NEVER_ANSWER_A_PROMPT)
+    page.get_by_role("link", name="Prompt").click()
+    expect(page.get_by_label("Scope")).to_have_value("")
+    expect(card(page, "The block")).to_be_hidden()  # It answered another question.
     page.get_by_role("link", name="Runs").click()
     page.get_by_role("link", name="call-7").click()
     expect(card(page, "Steps").get_by_role("listitem")).to_contain_text(
@@ -54,6 +65,8 @@ def test_a_prompt_and_a_run_show_what_the_agent_is_given(node, visit):
     with page.expect_download() as download:
         button(page, "Download proof").click()
     assert node.audit(download.value.path()).decision.run == "call-7"
+    page.evaluate("location.hash = '#/runs/call-8'")
+    expect(page.get_by_role("alert")).to_contain_text("a run of this name")
 
 
 def test_a_peer_s_request_is_honoured_and_an_invitation_is_revoked(node, peer, visit):

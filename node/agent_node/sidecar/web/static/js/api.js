@@ -53,6 +53,9 @@ export async function download(fileName, given = {}) {
 export async function logOut() {
   const ending = request("/ui/session", { method: "DELETE", signal: AbortSignal.timeout(LOG_OUT_MS) });
   dropToken();
-  await ending.catch(() => {}); // A sidecar that has stopped knows no login.
-  connection.set("ended");
+  const refusal = await ending.then(
+    () => null,
+    (error) => error,
+  );
+  connection.set(!refusal || refusal.code === "unauthorized" ? "ended" : "unconfirmed");
 }

@@ -39,6 +39,10 @@ const LOCKED = {
   used: ["This login link has been used or has expired", "A link works once, within 10 minutes."],
   expired: ["Your login has expired", "A login lasts 12 hours, and ends when the sidecar stops."],
   ended: ["You have logged out", "Every login to this agent has ended. The sidecar goes on running."],
+  unconfirmed: [
+    "Only this browser is logged out",
+    "The sidecar did not answer. If it is still running, logins in other browsers may go on working.",
+  ],
 };
 
 const Locked = ({ state }) => html`

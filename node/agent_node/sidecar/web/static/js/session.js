@@ -2,7 +2,7 @@
 
 import { cell } from "./cell.js";
 
-/** One of: connecting, live, stopped, absent, used, expired, ended. */
+/** One of: connecting, live, stopped, absent, used, expired, ended, unconfirmed. */
 export const connection = cell("connecting");
 
 // One sidecar can serve several agents, so the address bar names this tab's, and every link carries it along.
@@ -23,5 +23,5 @@ export async function logIn() {
   }
   if (!token()) return connection.set("absent");
   history.replaceState(null, "", `?agent=${agent()}${location.hash}`);
-  addEventListener("storage", () => token() || connection.set("ended"));
+  addEventListener("storage", () => token() || connection.set("absent"));
 }

@@ -6,9 +6,9 @@ import { Card, Segments } from "../parts/basics.js";
 import { Chart } from "../parts/chart.js";
 import { TYPES } from "../parts/memory.js";
 import { colourOf, labelOf } from "../parts/wallet.js";
-import { link } from "../route.js";
+import { adjust, link } from "../route.js";
 import { PALETTE } from "../theme.js";
-import { html, useState } from "../view.js";
+import { html } from "../view.js";
 
 const FEWEST_BARS = 14;
 const MOST_BARS = 120;
@@ -58,8 +58,7 @@ function seriesOf(stats, by, known) {
 const sum = (counts = {}, names) =>
   names.reduce((total, name) => total + (Object.hasOwn(counts, name) ? counts[name] : 0), 0);
 
-export function Growth({ stats }) {
-  const [by, setBy] = useState("types");
+export function Growth({ stats, by }) {
   const series = seriesOf(stats, by, useKnown());
   const buckets = new Map(stats.timeline.map((bucket) => [bucket.start, bucket[by]]));
   const days = starts(stats);
@@ -75,7 +74,7 @@ export function Growth({ stats }) {
       data: days.map((day) => sum(buckets.get(day), names)),
     })),
   };
-  const choice = html`<${Segments} label="Split by" options=${{ types: "By type", authors: "By author" }} value=${by} onChange=${setBy} />`;
+  const choice = html`<${Segments} label="Split by" options=${{ types: "By type", authors: "By author" }} value=${by} onChange=${(split) => adjust({ split })} />`;
   return html`
     <${Card} title="Memories each ${stats.period}" aside=${choice}>
       <${Chart} type="bar" data=${data} options=${OPTIONS} label="Memories each ${stats.period}. The totals follow." />

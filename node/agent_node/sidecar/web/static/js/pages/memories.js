@@ -79,7 +79,7 @@ export function MemoriesPage({ params }) {
     <div class="browser">
       <${ScopeTree} chosen=${scope} counts=${!isNarrowed} />
       <div class="stack tight">
-        <${Search} query=${q} placeholder="Ask what the agent would recall" />
+        <${Search} placeholder="Ask what the agent would recall" />
         <${Filters} params=${params} />
         <ul class="card lines" aria-label="Memories">
           <${Paged} key=${JSON.stringify(given)} name=${given.query ? "recall" : "list"} given=${given}

@@ -14,6 +14,7 @@ import { judge } from "../verdicts.js";
 import { html } from "../view.js";
 import { Correct, Forget } from "./memory-forms.js";
 import { Confidence, Proof } from "./provenance.js";
+import { chooseConflictOf } from "./review.js";
 
 const RUNS = 30;
 const NOT_RECALLED = {
@@ -23,8 +24,7 @@ const NOT_RECALLED = {
   superseded: "It has been replaced or contradicted, and stays out of recall.",
 };
 
-function Verdicts({ memory }) {
-  const { status } = memory;
+function Verdicts({ memory, status }) {
   const verdict = (action) => () => judge(memory, action);
   return html`
     ${status === "active" && html`<${Action} icon="check-check" work=${verdict("confirm")}>Confirm<//>`}
@@ -89,14 +89,15 @@ function Influence({ id }) {
 }
 
 function Shown({ memory }) {
-  const { id, key, scope, status, conflicts } = memory;
+  const { id, key, scope, conflicts } = memory;
+  const status = memory.corrected_by ? "superseded" : memory.status; // A quarantine outlasts a correction.
   const provenance = useQuery("provenance", { id });
   const isRecordOfEvent = memory.type === "turn" || scope.startsWith("/.with/");
   const isCorrectable = memory.author === useKnown().me && status !== "superseded" && !isRecordOfEvent;
   const forgetting = { selector: { id }, versions: key && { key, scope }, after: () => location.assign(cameFrom().href) };
   return html`
     <${Heading} title="Memory">
-      <${Verdicts} memory=${memory} />
+      <${Verdicts} memory=${memory} status=${status} />
       ${isCorrectable && html`<${Opener} form=${Correct} props=${{ memory }} icon="pencil">Correct<//>`}
       <${Opener} form=${Forget} props=${forgetting} class="danger" icon="eraser">Forget<//>
     <//>
@@ -110,7 +111,7 @@ function Shown({ memory }) {
         ${
           conflicts.length > 0 &&
           html`
-          <${Card} title="In conflict with" aside=${html`<a href=${link("review")}>Settle it</a>`}><${MemoriesById} ids=${conflicts} /><//>`
+          <${Card} title="In conflict with" aside=${html`<a href=${link("review")} onClick=${() => chooseConflictOf(id)}>Settle it</a>`}><${MemoriesById} ids=${conflicts} /><//>`
         }
         ${memory.corrected_by && html`<${Card} title="Corrected to"><${MemoriesById} ids=${[memory.corrected_by]} /><//>`}
         ${!memory.corrected_by && memory.replaced_by && html`<${Card} title="Replaced by"><${MemoriesById} ids=${[memory.replaced_by]} /><//>`}

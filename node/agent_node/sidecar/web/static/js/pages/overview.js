@@ -100,7 +100,7 @@ function Queue({ pending }) {
     : html`<${Empty} icon="check-check" title="Nothing awaits review" about="Proposed memories and conflicts will show here." />`;
 }
 
-export function OverviewPage() {
+export function OverviewPage({ params }) {
   const { peers, pending } = useKnown();
   const stats = useQuery("stats", { zone: ZONE });
   return html`
@@ -108,7 +108,7 @@ export function OverviewPage() {
     <${Tiles} stats=${stats.data} />
     <${Loaded} query=${stats}>${(data) =>
       data.memories
-        ? html`<${Growth} stats=${data} />`
+        ? html`<${Growth} stats=${data} by=${params.split === "authors" ? "authors" : "types"} />`
         : html`
         <div class="card">
           <${Empty} icon="library" title="No memories yet" about="Write the first one here or from a terminal. It shows at once.">

@@ -3,7 +3,7 @@
 import { cut } from "../format.js";
 import { Badge, Bar, Card, Copy, Heading, Loaded, Notice } from "../parts/basics.js";
 import { Check, Field } from "../parts/dialog.js";
-import { Search } from "../parts/search.js";
+import { Search, useTyped } from "../parts/search.js";
 import { useQuery } from "../query.js";
 import { adjust, link } from "../route.js";
 import { html } from "../view.js";
@@ -51,13 +51,12 @@ const Answer = ({ text, notice, reasons }) => html`
 
 export function PromptPage({ params: { q = "", scope = "/", budget = "200", standing } }) {
   const given = { query: q.trim() || undefined, scope, budget: Number(budget), standing: Boolean(standing) };
-  const keep = (name) => (event) => event.target.reportValidity() && adjust({ [name]: event.target.value });
   return html`
     <${Heading} title="Prompt" about="What the agent would be given for a question. With none, what it gets at the start of a run." />
-    <${Search} query=${q} placeholder="Type what a user might ask" />
+    <${Search} placeholder="Type what a user might ask" />
     <div class="row asking">
-      <${Field} label="Scope" defaultValue=${scope} onChange=${keep("scope")} />
-      <${Field} label="Budget, in tokens" type="number" min="0" max="1000000" defaultValue=${budget} onChange=${keep("budget")} />
+      <${Field} label="Scope" placeholder=${scope} ...${useTyped("scope")} />
+      <${Field} label="Budget, in tokens" type="number" min="0" max="1000000" placeholder=${budget} ...${useTyped("budget")} />
       <${Check} label="Add standing preferences" checked=${given.standing} onChange=${() => adjust({ standing: standing ? "" : "yes" })} />
     </div>
     <${Loaded} query=${useQuery("context", { ...given, explain: true })}>${(data) => html`<${Answer} ...${data} />`}<//>`;

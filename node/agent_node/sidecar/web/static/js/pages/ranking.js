@@ -7,6 +7,7 @@ import { html } from "../view.js";
 const SIGNALS = {
   keywords: "Shares rare words with the query",
   meaning: "Is close in meaning",
+  outstanding: "Is far closer in meaning than the rest",
   words: "Covers the query's words, or like ones",
   verbatim: "Says exactly this",
   reply: "Answers a turn that matches",

@@ -29,6 +29,9 @@ function conflict({ memories }) {
 const selection = cell({ place: 0 });
 const underWay = new Set();
 
+/** Has Review open at the conflict that a memory is a side of. */
+export const chooseConflictOf = (id) => selection.set({ side: id, place: 0 });
+
 const Side = ({ title, memory, children }) => html`
   <section class="card compared" aria-label=${title}>
     <header><h2>${title}</h2><a href=${link(`memories/${memory.id}`)}>Details</a></header>
@@ -92,7 +95,7 @@ function Queue({ pending }) {
   const items = [...pending.proposed.map(proposal), ...pending.conflicts.map(conflict)];
   const chosen = useCell(selection);
   const list = useRef();
-  const found = items.findIndex((item) => item.id === chosen.id);
+  const found = items.findIndex(({ id, memories }) => id === chosen.id || memories.some((each) => each.id === chosen.side));
   const place = found < 0 ? Math.min(chosen.place, items.length - 1) : found;
   const item = items[place];
   const choose = (next) => items[next] && selection.set({ id: items[next].id, place: next });

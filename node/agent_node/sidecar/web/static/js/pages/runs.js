@@ -1,7 +1,7 @@
 // The Runs page: what a run was given and what it did, as its proof would show an outsider.
 
 import { audit, download } from "../api.js";
-import { capital, count, cut, moment, number } from "../format.js";
+import { capital, cut, moment, number } from "../format.js";
 import { Action } from "../parts/actions.js";
 import { Back, Badge, Card, Empty, Heading, Loaded, Notice } from "../parts/basics.js";
 import { Search } from "../parts/search.js";
@@ -32,11 +32,11 @@ const Step = ({ step: { role, id, at, text, to, record, receipt } }) => html`
 
 export const RunPage = ({ item: run }) => html`
   <${Back} />
-  <${Heading} title=${html`<bdi>${run}</bdi>`} about="Its proof holds these records and no others, and anyone can audit it.">
+  <${Heading} title=${html`<bdi>${run}</bdi>`} about="Its proof holds these steps and the records that vouch for them. Anyone can audit it.">
     <${Action} class="primary" icon="download" work=${() => download(`${run}.bundle`, { run })}>Download proof<//>
   <//>
-  <${Loaded} query=${useLive(() => audit(undefined, { run }), run)}>${({ ok, records, problems, decision }) => html`
-    ${ok && html`<${Notice} tone="good">It verifies: ${count(records, "record")}, each checked back to a wallet's signature.<//>`}
+  <${Loaded} query=${useLive(() => audit(undefined, { run }), run)}>${({ ok, problems, decision }) => html`
+    ${ok && html`<${Notice} tone="good">It verifies: each record is checked back to a wallet's signature.<//>`}
     ${problems.map(({ message }) => html`<${Notice} tone="bad">${message}<//>`)}
     <${Card} title="Steps"><ol class="timeline">${decision?.steps.map((step) => html`<${Step} step=${step} />`)}</ol><//>`}
   <//>`;
@@ -56,5 +56,5 @@ function Runs({ runs, typed }) {
 
 export const RunsPage = ({ params: { q: typed = "" } }) => html`
   <${Heading} title="Runs" about="What each run was given and what it did. The latest come first." />
-  <${Search} query=${typed} placeholder="Find a run by name" />
+  <${Search} placeholder="Find a run by name" />
   <${Loaded} query=${useQuery("trace")}>${({ runs }) => html`<${Runs} runs=${runs} typed=${typed.trim()} />`}<//>`;

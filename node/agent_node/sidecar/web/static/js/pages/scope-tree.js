@@ -3,6 +3,7 @@
 import { lastSegment, number, unescaped } from "../format.js";
 import { Icon, Loaded } from "../parts/basics.js";
 import { Matches } from "../parts/scope-finder.js";
+import { useTyped } from "../parts/search.js";
 import { useQuery } from "../query.js";
 import { adjust } from "../route.js";
 import { html, useEffect, useState } from "../view.js";
@@ -10,6 +11,8 @@ import { html, useEffect, useState } from "../view.js";
 const NONE = html`<span class="muted small">None yet</span>`;
 
 const LEVEL = 200;
+
+const opened = new Set(); // So that going back finds the tree as it was left.
 
 /** A level that one page can't hold comes in the order of digests, so part of it would look sorted and have gaps. */
 function Level({ parent, chosen }) {
@@ -31,15 +34,15 @@ function Level({ parent, chosen }) {
 }
 
 function Finder({ parent, among, chosen }) {
-  const [typed, setTyped] = useState("");
+  const typed = useTyped(`in${parent}`);
   const label = `Find among ${number(among)}`;
   return html`
     <div class="stack tight">
-      <input type="search" aria-label=${label} placeholder=${label} value=${typed} onInput=${(event) => setTyped(event.target.value)} />
+      <input type="search" aria-label=${label} placeholder=${label} ...${typed} />
       ${
-        typed.trim() &&
+        typed.value.trim() &&
         html`
-        <${Matches} parent=${parent} text=${typed} none="None has that in its name.">
+        <${Matches} parent=${parent} text=${typed.value} none="None has that in its name.">
           ${({ scope, name, memories }) => html`<${Choice} scope=${scope} label=${name} total=${memories} chosen=${chosen} />`}
         <//>`
       }
@@ -53,7 +56,8 @@ const Choice = ({ scope, label, total, chosen }) => html`
 
 function Branch({ size: { scope, total, children }, chosen }) {
   const onPath = `${chosen}/`.startsWith(`${scope}/`);
-  const [open, setOpen] = useState(onPath);
+  const [open, setOpen] = useState(onPath || opened.has(scope));
+  useEffect(() => void (open ? opened.add(scope) : opened.delete(scope)), [open]);
   useEffect(() => void (onPath && setOpen(true)), [chosen]);
   return html`
     <li>

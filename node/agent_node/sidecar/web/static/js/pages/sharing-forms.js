@@ -29,7 +29,7 @@ export function Grant({ address }) {
   return html`
     <${Dialog} title="Grant access" verb="Grant" submit=${submit}>
       <${Address} address=${address} />
-      <${Scope} hint="It can read this scope and all below it." />
+      <${Scope} hint="It can read this scope and all below it. If it has a grant of this scope already, this one replaces it, with the end date and relay that you choose here." />
       <${Field} label="Until" name="until" placeholder="30d" hint="Optional: a duration, or a date such as 2030-01-31." />
       <${Check} name="relay" label="Let it relay" hint="It passes these logs on to your other readers, and sees all your grants." />
     <//>`;
@@ -37,7 +37,7 @@ export function Grant({ address }) {
 
 const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 
-/** Only what the owner edits is sent, so every other choice stays as it is. */
+/** Only the URL and what the owner edits are sent, so every other choice stays as it is. */
 export function Follow({ address, peer }) {
   const seen = address && (peer?.follow_version ?? "none");
   const narrowed = (peer?.scopes ?? []).filter((scope) => scope !== "/");
@@ -45,18 +45,21 @@ export function Follow({ address, peer }) {
     const scopes = scope === undefined ? undefined : lines(scope.trim() || "/");
     const given = { address, url: url?.trim().split(/\s+/), scope: scopes, review, public: open, keep: true, seen };
     const followed = await call("follow", given);
-    return `Following ${short(followed.address)}${followed.review ? ", with review" : ""}.`;
+    const said = `Following ${short(followed.address)}${followed.review ? ", with review" : ""}.`;
+    if (!(followed.found_url && followed.notice)) return said;
+    return { tone: "warn", text: `${said} It says that it is at ${followed.found_url}, which is not dialled until you give it as the peer URL.` };
   }
   return html`
     <${Dialog} title=${peer?.followed ? "Edit follow" : "Follow a wallet"} verb=${peer?.followed ? "Save" : "Follow"} submit=${submit}>
       <${Address} address=${address} />
       <${Field} label="Peer URL" name="url" defaultValue=${peer?.urls.join(" ") || peer?.announced_url} placeholder="http://10.0.0.7:7702"
-        hint="Its sidecar prints this when it starts. An agent of this home needs none." />
+        hint="Its sidecar prints this when it starts. An agent of this home needs none. Leaving it empty keeps a URL that you gave before." />
       <${Field} as="textarea" rows="2" label="Only these scopes" name="scope" defaultValue=${narrowed.filter(Boolean).join("\n")}
-        hint="Optional, one a line. Otherwise you keep all that it grants you." />
+        hint="Optional, one a line. Your copy of every other scope is dropped. With none, you keep all that it grants you." />
       ${narrowed.includes(null) && html`<${Notice} tone="warn">You also follow a scope that has no memories. If you edit this list, type its name to keep it.<//>`}
       <${Check} name="review" defaultChecked=${peer?.review} label="Review its memories" hint="They stay out of recall until you approve them." />
       <${Check} name="public" defaultChecked=${peer?.public} label="Follow publicly" hint="Anyone can see that you follow it." />
+      ${!address && html`<p class="muted">If you follow this wallet already, what you leave empty or unticked stays as it is.</p>`}
     <//>`;
 }
 
@@ -110,7 +113,7 @@ export function EndAccess({ grant: { id, address, scope, team } }) {
   return html`
     <${Dialog} title="End access?" verb="End access" danger submit=${submit}>
       <p>
-        This ends the grant of <bdi>${scopeName(scope)}</bdi> to ${short(address)}. Its other grants stay. An honest node drops its copy on the next sync.
+        This ends the grant of <bdi>${scopeName(scope)}</bdi> to ${short(address)}. Its other grants stay. On the next sync, an honest node drops its copy of what they don't cover.
       </p>
       ${
         team &&
@@ -124,5 +127,6 @@ export function EndAccess({ grant: { id, address, scope, team } }) {
 
 export const Unfollow = ({ peer: { address, follow_version: seen } }) => html`
   <${Dialog} title="Stop following?" verb="Unfollow" danger submit=${() => call("unfollow", { address, seen }).then(() => "No longer following.")}>
-    <p>This drops your copy of the memories of ${short(address)}, and ends any team with it.</p>
+    <p>This drops your copy of the memories of ${short(address)}, and forgets its URL. Any team with it ends, so your versions that theirs had replaced come back.</p>
+    <p>It can still read what you granted it, until you choose End access.</p>
   <//>`;

@@ -73,7 +73,7 @@ export const UsersPage = ({ params: { q: typed = "" } }) => html`
   <${Heading} title="Users" about="Each end user has a scope under /users. See what they said and taught, export it, or erase it." />
   <div class="columns wide-first">
     <div class="stack tight">
-      <${Search} query=${typed} placeholder="Find a user by any part of their id" />
+      <${Search} placeholder="Find a user by any part of their id" />
       <div class="card users">
         <${Matches} parent="/users" text=${typed} none=${typed.trim() ? "No user has that in their id." : "No user has a memory or a conversation here yet."}>
           ${({ scope, name, memories, turns }) => html`

@@ -29,16 +29,15 @@ function Toast({ toast }) {
 export const Toasts = () => html`
   <div class="toasts" role="status">${useCell(toasts).map((toast) => html`<${Toast} toast=${toast} />`)}</div>`;
 
-// By the second click of a double click, another item's button may lie under the pointer.
-addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2 || !event.target.closest("button")) return;
-    event.preventDefault();
-    event.stopPropagation();
-  },
-  { capture: true },
-);
+// By the second half of a double click, or the next stroke of a held Enter, another item's button or a dialog's
+// checkbox may have come to lie there.
+function ignore(event) {
+  event.preventDefault();
+  event.stopPropagation();
+}
+const isHeldEnter = ({ repeat, key, target }) => repeat && key === "Enter" && !target.matches("textarea");
+addEventListener("click", (event) => event.detail > 1 && ignore(event), { capture: true });
+addEventListener("keydown", (event) => isHeldEnter(event) && ignore(event), { capture: true });
 
 /** `work` may give an outcome to show once it is done. */
 export async function attempt(work) {
