@@ -17,6 +17,7 @@ const SIGNALS = {
   date: "Fits the date in the query",
   answer: "Holds the kind of answer asked for",
   substance: "Has substance",
+  voice: "Is a model's answer, not a user's words",
   newer: "Is newer than its rivals",
   age: "Has faded with age",
 };
