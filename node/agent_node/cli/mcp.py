@@ -13,6 +13,7 @@ from agent_node.adapters.mcp import clients
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.errors import NodeError
+from agent_node.memory.write.drafts import new_scope
 from agent_node.settings import home_path, load_settings
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def command(
         raise click.UsageError("Give --wrap and a server's command together: --wrap -- COMMAND ARGUMENTS.")
     Confinement(scope, user)
     if client:
+        new_scope(scope)  # Or the server would be refused on every write.
         agent = agent or load_settings(home_path()).agent
         flags = {"--agent": agent, "--scope": None if scope == "/" else scope, "--user": user}
         arguments = [word for flag, value in flags.items() if value is not None for word in (flag, value)]

@@ -12,6 +12,7 @@ from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.coding_agents import setup
 from agent_node.errors import InvalidInput
+from agent_node.memory.write.drafts import new_scope
 from agent_node.values import printable
 
 _EXAMPLES = ["claude-code", "codex --also /me --dry-run", "cursor --remove"]
@@ -45,6 +46,8 @@ def command(
     if project == Path.home().resolve():  # There these files are the client's settings for every project.
         raise InvalidInput("This is your home folder. Run `agent-node setup` in a project's folder.")
     scope = adapter_scope(scope or repositories.project_scope(here))
+    if not remove:
+        new_scope(scope)  # Or the hooks would be refused on every write.
     reads = [word for each in also for word in ("--also", adapter_scope(each))]
     with terminal_call(agent, create=not dry_run) as call:
         edits = setup.plan(

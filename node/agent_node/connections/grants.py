@@ -265,6 +265,7 @@ def follow(
         result.notice = "It is not dialled yet. To approve found_url, follow again with that as --url."
     if hub:
         result.notice = _visit(call, hub, [wallet])
+    result.notice = result.notice or scopes.look_alike_notice(*as_list(scope))
     return result
 
 

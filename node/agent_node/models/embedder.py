@@ -28,7 +28,7 @@ from agent_node.store.timeslices import step_aside
 
 _PAUSE_PER_SECOND_LOST = 10
 _DOWNLOAD_PAUSE_SECONDS = 60
-_CROWDED = 0.3
+_ALIKE = 0.3
 _AS_ITS_FILES_SAY = Usage()
 _UNRELATED = (
     "The train leaves at noon.",
@@ -62,10 +62,10 @@ class Embedder:
         self.name = f"{model.name}:{self.dimensions}"  # Vectors are comparable only under one name.
         if self._document_prefix:
             self.name += f":{zlib.crc32(self._document_prefix.encode()):08x}"
-        crowded = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean() > _CROWDED
-        self._centre = vectors.mean(axis=0) if crowded else None
+        all_alike = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean() > _ALIKE
+        self._centre = vectors.mean(axis=0) if all_alike else None
         # To an English model, any two texts in another script look alike.
-        self.multilingual = float(self._scaled(one).vector @ self._scaled(other).vector) < _CROWDED
+        self.multilingual = float(self._scaled(one).vector @ self._scaled(other).vector) < _ALIKE
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> list[Embedding]:
         embeddings = self._prefixed(self._query_prefix if as_query else self._document_prefix, texts)

@@ -4,7 +4,7 @@ import pytest
 
 from agent_node import Node
 from support import released
-from support.nodes import texts
+from support.nodes import run_cli, texts
 
 
 @pytest.mark.parametrize("scope", ["/sales ", " /sales", ["/ops", "/sales\N{NO-BREAK SPACE}"]])
@@ -14,6 +14,13 @@ def test_an_empty_read_names_the_scope_that_was_meant(node, scope):
         assert "Did you mean /sales?" in read(scope=scope).notice
     for search in (node.recall, node.context):
         assert "Did you mean /sales?" in search("Acme", scope=scope).notice
+
+
+def test_a_follow_says_so_and_no_client_is_set_up_with_one(node, bob, home, tmp_path):
+    assert "Did you mean /sales?" in node.follow(bob.address, scope="/sales ").notice
+    for command in (["setup", "claude-code", "--dry-run"], ["mcp", "--print-config", "claude-code"]):
+        done = run_cli(home, *command, "--scope", "/sales ", cwd=tmp_path)
+        assert done.returncode and "Did you mean /sales?" in done.stderr
 
 
 def test_one_that_the_release_wrote_to_is_read_with_no_notice(home):

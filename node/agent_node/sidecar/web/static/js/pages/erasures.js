@@ -43,7 +43,7 @@ export const Erasures = ({ id }) => html`
       <ul class="lines">
         ${erasures.map((erasure) => html`<${Erasure} key=${erasure.id} erasure=${erasure} />`)}
         <li class="muted small">
-          ${erasures.length ? "An erasure is complete once each wallet has compacted its store. A receipt is a wallet's signed claim, and not proof of deletion." : "Each time that you forget something, its receipts will show here."}
+          ${erasures.length ? "Records include memories, turns and reviews. An erasure is complete once each wallet has compacted its store. A receipt is a wallet's signed claim, and not proof of deletion." : "Each time that you forget something, its receipts will show here."}
           ${more && html` <code>agent-node erasures</code> lists the older ones.`}
         </li>
       </ul>`}
