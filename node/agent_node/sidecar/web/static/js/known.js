@@ -14,7 +14,7 @@ export const useKnown = () => useContext(Known);
 export function useKnownState() {
   const status = useQuery("status");
   const peers = useQuery("peers", {}, { every: PEER_HEALTH_MS });
-  const pending = useQuery("pending", { limit: 50 }, { aside: true });
+  const pending = useQuery("pending", { limit: 50 });
   const me = status.data?.address;
   const addresses = (peers.data?.peers ?? []).map((peer) => peer.address).filter((address) => address !== me);
   const profiles = useLive(async () => {

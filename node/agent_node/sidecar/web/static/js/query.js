@@ -8,15 +8,6 @@ import { useLayoutEffect, useState } from "./view.js";
 const REST = 4;
 const LONGEST_REST_MS = 5000;
 
-const TURN_MS = 30;
-
-let awaited = 0; // First answers that the page's main content still lacks.
-
-export async function mainContentShown() {
-  do await pause(TURN_MS);
-  while (awaited);
-}
-
 async function rest(ms) {
   let stop;
   await Promise.race([pause(ms), new Promise((resume) => (stop = deeds.listen(resume)))]);
@@ -25,38 +16,27 @@ async function rest(ms) {
 
 /**
  * Gives `{ data, error }`, and keeps the last answer while it waits for the next: `outdated` says that it is for
- * other inputs. A query that reads the whole store for the page's margin is an `aside`: it lets the others go first.
- * A `still` one is asked once for its inputs.
+ * other inputs. A `still` one is asked once for its inputs.
  */
-export function useLive(load, inputs, { every, aside, still } = {}) {
+export function useLive(load, inputs, { every, still } = {}) {
   const [state, setState] = useState({});
   const asked = JSON.stringify(inputs);
   useLayoutEffect(() => {
     let wanted = true,
       running = false,
-      stale = false,
-      first = true;
-    async function ask() {
-      const holds = first && !aside;
-      first = false;
-      awaited += holds;
-      const answer = await load().then(
-        (data) => ({ data }),
-        (error) => ({ error }),
-      );
-      awaited -= holds;
-      return answer;
-    }
+      stale = false;
     async function update() {
       stale = true;
       if (running) return;
       running = true;
-      if (aside && first) await mainContentShown();
       while (stale && wanted) {
         stale = false;
         const started = performance.now();
         const done = deeds.get();
-        const answer = await ask();
+        const answer = await load().then(
+          (data) => ({ data }),
+          (error) => ({ error }),
+        );
         const keeps = (last) => answer.error?.code === "stopped" && last.data && last.asked === asked;
         if (wanted) setState((last) => (keeps(last) ? last : { ...answer, asked }));
         if (done === deeds.get()) await rest(Math.min(REST * (performance.now() - started), LONGEST_REST_MS));

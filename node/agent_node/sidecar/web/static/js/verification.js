@@ -4,7 +4,6 @@ import { audit } from "./api.js";
 import { cell, useCell } from "./cell.js";
 import { useKnown } from "./known.js";
 import { revision } from "./live.js";
-import { mainContentShown } from "./query.js";
 import { useEffect } from "./view.js";
 
 const RECORDS_KEPT_LIVE = 5000;
@@ -16,7 +15,6 @@ const latest = cell({});
 export async function verify() {
   if (latest.get().running) return;
   latest.set({ ...latest.get(), running: true });
-  await mainContentShown();
   const started = { at: new Date().toISOString(), revision: revision.get() };
   const answer = await audit().then(
     (data) => ({ data }),

@@ -16,7 +16,7 @@ const opened = new Set(); // So that going back finds the tree as it was left.
 
 /** A level that one page can't hold comes in the order of digests, so part of it would look sorted and have gaps. */
 function Level({ parent, chosen }) {
-  const query = useQuery("scopes", { scope: parent, depth: 1, limit: LEVEL }, { aside: true });
+  const query = useQuery("scopes", { scope: parent, depth: 1, limit: LEVEL });
   return html`
     <${Loaded} query=${query}>${({ scopes, next }) => {
       const top = scopes.find((each) => each.scope === parent);

@@ -1,8 +1,10 @@
-// A Chart.js chart in the page's colours. The library is fetched when the first one is drawn.
+// A Chart.js chart in the page's colours. The library is fetched only for a page that has one.
 
 import { useCell } from "../cell.js";
 import { theme } from "../theme.js";
 import { html, useEffect, useRef, useState } from "../view.js";
+
+export const fetchCharts = () => import("../../vendor/chart.js/chart.umd.min.js");
 
 export function Chart({ type, data, options, label, low }) {
   const canvas = useRef();
@@ -12,7 +14,7 @@ export function Chart({ type, data, options, label, low }) {
   useEffect(() => {
     let made,
       wanted = true;
-    import("../../vendor/chart.js/chart.umd.min.js").then(() => {
+    fetchCharts().then(() => {
       if (!wanted) return;
       const { color, borderTopColor, fontFamily } = getComputedStyle(canvas.current.parentNode);
       const { defaults } = globalThis.Chart;
