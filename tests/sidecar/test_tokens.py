@@ -88,6 +88,14 @@ def test_a_sidecar_removes_tokens_a_day_after_they_expire(node, sidecar, skip_ti
     assert [each.name for each in node.token(list=True).tokens] == ["recent", "valid", "lasting"]
 
 
+def test_a_sidecar_removes_long_expired_tokens_as_it_starts(node, start, skip_time):
+    node.token(name="old", ttl="1h")
+    node.token(name="lasting")
+    skip_time(days=2)
+    start(node)
+    eventually(lambda: [each.name for each in node.token(list=True).tokens] == ["lasting"])
+
+
 def test_revoking_does_not_read_other_users_tokens_again(node, home, monkeypatch):
     made = [node.token(scope=f"/users/{number}", name=f"user-{number}") for number in range(20)]
     node.token(revoke="user-0")

@@ -128,7 +128,7 @@ class _Known:
 
     def __init__(self, agent: Agent) -> None:
         self.tokens: dict[str, tuple[object, TokenRights | None]] = {}
-        self.swept = times.now()
+        self.swept = 0
 
 
 def _present(agent: Agent, hashed: str) -> TokenRights | None:
@@ -192,7 +192,10 @@ def revoke(agent: Agent, wanted: str) -> int:
 
 
 def remove_expired_tokens(agent: Agent) -> bool:
-    """A chore. A service that gives each user a token a day would otherwise keep them all for ever."""
+    """A service that gives each user a token a day would otherwise keep them all for ever.
+
+    A sidecar does this as it starts, and then hourly. `sync` doesn't, because a new process must read every token.
+    """
     known, now = agent.service(_Known), times.now()
     if abs(now - known.swept) >= _SWEEP_EVERY:
         known.swept, by = now, now - _EXPIRED_KEPT

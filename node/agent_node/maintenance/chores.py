@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from agent_node import limits
-from agent_node.accounts import tokens
 from agent_node.agent import Agent
 from agent_node.erasure.receipts import sign_receipts
 from agent_node.erasure.requests import honour_by_policy
@@ -86,7 +85,6 @@ CHORES: tuple[Chore, ...] = (
     resume_newer_logs,
     send_receipts,
     mailboxes.expire,
-    tokens.remove_expired_tokens,
     honour_by_policy,
     sign_receipts,
     index_some,

@@ -76,7 +76,7 @@ class Options(Struct, frozen=True, kw_only=True):
 async def working(agent: Agent) -> AsyncIterator[Watch]:
     """All that a sidecar does apart from listening: it dials its peers, and does the chores."""
     async with Watch(agent.store) as watch:
-        every_chore = [*chores.CHORES, background.compact_when_due]
+        every_chore = [*chores.CHORES, background.compact_when_due, tokens.remove_expired_tokens]
         work = [
             keep_peers_in_sync(agent, watch),
             *(background.keep_doing(each, agent, watch) for each in every_chore),
