@@ -16,6 +16,7 @@ def test_the_overview_follows_the_agent_and_its_peer_live(node, peer, visit):
     expect(page.get_by_text("No memories yet")).to_be_visible()
     button(page, "New memory").click()
     submit(page, "Remember", {"text": "Acme renews in March", "scope": "/sales"})
+    eventually(lambda: node.list_memories(scope="/sales"))
     peer.remember("Ship on Tuesdays", type="decision")
     node.remember("Quote in euros", propose=True)
     tiles = page.locator(".tile strong")
