@@ -84,7 +84,13 @@ def _to_store(session: str, turns: Sequence[Turn], dated: Sequence[Turn]) -> Ite
             mark = digest("turn", message, pack(times_said[message]))[:16]
             is_first = turn.speaker == "user" and start == 0
             answers = None if is_first else asked
-            yield number, Said(text, turn.speaker, dated[number].at, mark, answers, turn.reply_to)
+            pasted = tuple(
+                (max(begin - start, 0), min(end - start, len(text)))
+                for begin, end in turn.pasted
+                if begin < start + len(text) and end > start
+            )
+            said = Said(text, turn.speaker, dated[number].at, mark, answers, turn.reply_to)
+            yield number, said._replace(name=turn.name, utc_offset=turn.utc_offset, pasted=pasted)
             asked = mark if is_first else asked
 
 

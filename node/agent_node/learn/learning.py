@@ -8,7 +8,6 @@ from agent_node.learn import keeping, teaching
 from agent_node.learn.transcript import Turn, read_turns, unknown_roles
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
-from agent_node.memory.erase import older_nodes
 from agent_node.memory.lifecycle import staleness
 from agent_node.memory.views import Memory
 from agent_node.memory.write import drafts
@@ -47,8 +46,6 @@ def learn_conversation(
     vectors = backlog.Vectors(agent)
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
     lessons, notice = teaching.teach(agent, scope, session, turns, vectors.of)
-    if taught := [turn.id for turn in turns if turn.id and lessons]:
-        agent.write(lambda txn: older_nodes.note_lessons(txn, taught))
     return Learned(
         lessons, session, notice or unknown_roles(messages), sum(turn.id is not None for turn in turns)
     )

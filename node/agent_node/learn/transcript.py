@@ -11,6 +11,7 @@ import msgspec
 from agent_node import limits, times
 from agent_node.date_spellings import parse_date
 from agent_node.errors import InvalidInput
+from agent_node.memory.entries import Span
 from agent_node.values import refuse_deep
 
 Speaker = Literal["user", "model", "tool", "other"]
@@ -43,6 +44,9 @@ class Turn(msgspec.Struct, frozen=True):
     at: int | None = None  # None: now.
     id: bytes | None = None  # Of the record that keeps it, which a lesson cites.
     reply_to: bytes | None = None  # The id of an earlier call's turn.
+    name: str | None = None
+    utc_offset: int | None = None  # The speaker's, in minutes.
+    pasted: tuple[Span, ...] = ()
 
 
 def parse_messages(data: bytes, scope: str = "/") -> list[Any]:

@@ -7,7 +7,6 @@ from agent_node.agent import Agent
 from agent_node.erasure.receipts import sign_receipts
 from agent_node.erasure.requests import honour_by_policy
 from agent_node.maintenance.indexes import index_some
-from agent_node.memory.erase import older_nodes
 from agent_node.memory.query import counting, narrowing, review_queue
 from agent_node.peers.hubs import mailboxes
 from agent_node.replica import effects, newer_logs
@@ -81,7 +80,6 @@ def check_tips(agent: Agent) -> bool:
 
 CHORES: tuple[Chore, ...] = (
     erase_expired,
-    older_nodes.erase_their_turns,
     resume_newer_logs,
     send_receipts,
     mailboxes.expire,

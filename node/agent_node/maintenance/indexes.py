@@ -9,7 +9,7 @@ from agent_node.calls import Call
 from agent_node.erasure import records as erasures
 from agent_node.learn import known
 from agent_node.memory import catalog
-from agent_node.memory.erase import asked, notices, older_nodes, scoped_messages
+from agent_node.memory.erase import asked, notices, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
 from agent_node.memory.query import counting, narrowing, review_queue
 from agent_node.peers import endpoints
@@ -58,7 +58,6 @@ FOLLOWERS: tuple[Follower, ...] = (
     notices.INDEX,
     profiles.INDEX,
     asked.INDEX,
-    older_nodes.INDEX,
     erasures.INDEX,
     scoped_messages.INDEX,
 )

@@ -18,6 +18,7 @@ from agent_node.store.transaction import Txn
 from agent_node.values import refuse_deep
 
 Name = Annotated[str, Meta(max_length=limits.NAME_BYTES)]
+Span = tuple[int, int]  # Where a part of a text starts and ends, in characters.
 KINDS = frozenset({Kind.MEMORY, Kind.INTERACTION, Kind.TURN})
 DEFAULT_TYPE = "semantic"
 TURN_TYPE = "turn"
@@ -46,6 +47,9 @@ class Content(Body, frozen=True):
     heard_in: tuple[bytes, ...] = ()  # Tags of the latest sessions that said it.
     lesson: bytes | None = None  # Tells `learn` that it has read this part of a transcript before.
     corrects: Hash | None = None  # The version that this one was made from by `correct`.
+    name: Name | None = None  # Of a turn's speaker.
+    utc_offset: Annotated[int, Meta(gt=-1440, lt=1440)] | None = None  # The speaker's, in minutes.
+    pasted: tuple[Span, ...] = ()  # The parts of a user's turn that were pasted, not typed.
 
 
 class Entry(NamedTuple):

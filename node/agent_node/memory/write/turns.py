@@ -7,8 +7,7 @@ from agent_node import limits
 from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.memory import catalog, entries
-from agent_node.memory.entries import Content
-from agent_node.memory.erase import older_nodes
+from agent_node.memory.entries import Content, Span
 from agent_node.memory.write.policy import Rules
 from agent_node.replica.writing import Writer
 from agent_node.store.transaction import Txn
@@ -21,6 +20,9 @@ class Said(NamedTuple):
     mark: bytes  # The same whenever this message of this session is read again.
     answers: bytes | None = None  # The mark of the user's message that it replies to.
     reply_to: bytes | None = None  # For an answer that comes apart from that message, the id of its turn.
+    name: str | None = None
+    utc_offset: int | None = None
+    pasted: tuple[Span, ...] = ()
 
 
 def are_kept(rules: Rules, scope: str) -> bool:
@@ -36,7 +38,6 @@ def keep(
     digests = scopes.scope_digests(scope)
     marks = {mark for each in said for mark in (each.mark, each.answers) if mark}
     ids = {mark: held.record.id for mark in marks if (held := catalog.marked_turn(txn, digests, mark))}
-    older_nodes.note_scope(txn, writer, digests)
     expiry = txn.now + rules.ttl if rules.ttl else 0
     for each in said:
         if each.mark in ids:
@@ -53,6 +54,9 @@ def keep(
                 decay=rules.decay,
                 proposed="episodic" in rules.held,
                 lesson=each.mark,
+                name=each.name,
+                utc_offset=each.utc_offset,
+                pasted=each.pasted,
             )
             ids[each.mark] = writer.append(txn, scopes.turns_of(digests), Kind.TURN, content, expiry).id
     return [ids.get(each.mark) for each in said]
