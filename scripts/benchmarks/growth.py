@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from agent_node.recall.tokens import count_tokens
+from agent_node.language.tokens import count_tokens
 from benchmarks.rows import NO_MODEL, row
 from support.growth import CALLS, GROWING, WHOLE_SCOPE, World, rows_read
 

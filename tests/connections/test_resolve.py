@@ -1,6 +1,6 @@
 import pytest
 
-from agent_node.recall.tokens import count_tokens
+from agent_node.language.tokens import count_tokens
 from support.authors import Author
 from support.nodes import cli_json
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_node.language.tokens import count_tokens
 from agent_node.recall.block import CLOSE, OPEN, Note, lay_out
-from agent_node.recall.tokens import count_tokens
 from support.nodes import run_cli
 from support.wire import share
 

@@ -7,7 +7,7 @@ import pytest
 
 from agent_node.adapters.caller import Caller
 from agent_node.adapters.tools import Context, Recall
-from agent_node.recall.sentences import pieces_of, without_asides
+from agent_node.language.sentences import pieces_of, without_asides
 from support.nodes import texts
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_node.recall.dates import periods
+from agent_node.language.dates import periods
+from agent_node.language.tokens import count_tokens, cut_to
+from agent_node.language.words import terms, words
 from agent_node.recall.passages import Trait, read_passage, split
-from agent_node.recall.tokens import count_tokens, cut_to
-from agent_node.recall.words import terms, words
 
 
 @pytest.mark.parametrize(

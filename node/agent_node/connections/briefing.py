@@ -108,8 +108,8 @@ def resolve(
     budget: int,
     run: str | None,
 ) -> Resolved:
+    from agent_node.language.tokens import count_tokens
     from agent_node.recall.block import lay_out
-    from agent_node.recall.tokens import count_tokens
 
     agent = call.agent
     wallet, query = other_wallet(agent, address), (query or "").strip()

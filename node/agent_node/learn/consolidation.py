@@ -8,8 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from agent_node.agent import Agent
+from agent_node.language.agreement import Claim, claim
 from agent_node.learn import known
-from agent_node.learn.agreement import Claim, claim
 from agent_node.learn.lessons import SESSIONS_KEPT, session_tag
 from agent_node.memory import entries, sources
 from agent_node.memory.entries import Entry

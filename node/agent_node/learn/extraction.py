@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent_node.language.sentences import Piece, pieces_of
+from agent_node.language.statements import statement
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.secrets import REDACTED
 from agent_node.models.classifier import LABELS, WISHES, Classifier, classifier_for
 from agent_node.models.embedder import configured_embedder
 from agent_node.models.embedding import Floats, ModelUnavailable
-from agent_node.recall.sentences import Piece, pieces_of
 from agent_node.settings import Settings
 
 Embed = Callable[[Sequence[str]], Floats | None]
@@ -31,25 +32,6 @@ _LIKELY = 0.5
 _DOCUMENT_SHARE = 0.3
 _MOST_TYPED = 24  # Sentences in one message. More than this were pasted.
 
-_OPENING = re.compile(
-    r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:no|nope|wrong|yes|yeah|ok|okay|oh|well|hmm|thanks|also|actually|anyway"
-    r"|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and|but)[,:]? |(?:please )?remember(?: that|[,:]) )*",
-    re.I,
-)
-_JOINT = r"(?:[,;]| -| ?\u2014| (?=so |and |but ))\s*(?:(?:so|and|but) )?(?:now )?"
-_ASKING = re.compile(
-    r"(?:can|could|would|should|will|do|does|is|are|was|how|what|where|why|any|which(?! is| was| has| I))\b",
-    re.I,
-)
-_QUESTION = re.compile(_JOINT + _ASKING.pattern, re.I)
-_POLITE_ORDER = re.compile(r"(?:can|could|would) you (?:please )?(?:always|never|stop)\b", re.I)
-_LEANS = re.compile(r"(?:it|that|those|they(?! \w+ (?:me|us|my|our)\b)|for (?:example|instance))\b", re.I)
-_PLEA = re.compile(
-    rf"{_JOINT}(?:I(?:'m| am| was)? (?:not sure|wonder(?:ing)?|need help|want to (?:make sure|ensure|know))"
-    r"|(?:can|could|would) you(?! always| never| stop)|(?:how|what) (?:can|do|should) I)\b",
-    re.I,
-)
-_REASON = re.compile(r"^(?:since|as|because|given that|considering) (?=I\b|my |we |our )", re.I)
 _QUOTATION_MARK = re.compile('["\u201c\u201d\u00ab\u00bb]')
 
 
@@ -77,7 +59,7 @@ def own_sentences(settings: Settings, turns: Sequence[Turn], embed: Embed) -> li
     if not texts:
         return []
     vectors = embed(texts)
-    statements = [_statement(each) or each for each in texts]
+    statements = [statement(each) or each for each in texts]
     rows = iter(_classifier(settings, vectors).predict(statements, vectors))
     found: list[Sentence] = []
     for at, pieces in messages.items():
@@ -88,7 +70,7 @@ def own_sentences(settings: Settings, turns: Sequence[Turn], embed: Embed) -> li
 
 def findings_in(sentences: Sequence[Sentence]) -> Iterator[Finding]:
     for sentence in sentences:
-        shares, text = sentence.shares[_KEPT], _statement(sentence.text)
+        shares, text = sentence.shares[_KEPT], statement(sentence.text)
         type = _type(sentence.shares)
         if text and sentence.may_teach:
             needed = (_SURE_OF_A_FACT if type == "semantic" else _SURE) - _WORDS_ALLOWANCE * sentence.by_words
@@ -139,28 +121,3 @@ def _own(pieces: Sequence[Piece], shares: Floats) -> Iterator[tuple[str, Floats]
             return
         elif not is_quoted:
             yield piece.text, row
-
-
-def _statement(sentence: str) -> str | None:
-    """The sentence as a memory: less an opening such as "No,", and less the request that it leads up to.
-
-    None for a question, or for what makes no sense without the sentence before it.
-    """
-    text = _OPENING.sub("", sentence.strip())
-    if text.endswith(("?", "\uff1f")):
-        if _POLITE_ORDER.match(text):
-            return text
-        question = None if _ASKING.match(text) else _QUESTION.search(text)
-        if question is None or text.count(" ", 0, question.start()) < 2:
-            return None
-        text = _REASON.sub("", text[: question.start()])
-    if _LEANS.match(text):
-        return None
-    if plea := _PLEA.search(text):
-        text = text[: plea.start()]
-    text = text.rstrip(",; ")
-    if not text.strip() or text.endswith(":"):
-        return None
-    first = text.split()[0]
-    text = text[0].upper() + text[1:] if first.islower() and first.replace("'", "").isalpha() else text
-    return f"{text}." if text[-1].isalnum() else text

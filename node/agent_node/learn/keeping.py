@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
+from agent_node.language.tags import tagged
 from agent_node.learn.transcript import Turn
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
@@ -16,7 +17,6 @@ from agent_node.memory.write import turns as stored
 from agent_node.memory.write.policy import rules_for
 from agent_node.memory.write.secrets import redact
 from agent_node.memory.write.turns import Said
-from agent_node.recall.tags import tagged
 
 # Our own context block, and the tags in which coding agents add their prompts to a user's message.
 _INJECTED = re.compile(

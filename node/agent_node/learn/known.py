@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from agent_node.learn.agreement import claim
+from agent_node.language.agreement import claim
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
 from agent_node.log.records import Kind

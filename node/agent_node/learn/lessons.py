@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from agent_node.language.agreement import claim
 from agent_node.learn import known
-from agent_node.learn.agreement import claim
 from agent_node.memory import catalog, entries, sources
 from agent_node.memory.entries import Content, Entry
 from agent_node.memory.lifecycle import reviews, statuses

@@ -1,6 +1,5 @@
 """Proposes, for a common scope, the preferences that several end users share."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,8 +7,9 @@ from functools import partial
 
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, Refused
+from agent_node.language.agreement import claim
+from agent_node.language.statements import is_personal
 from agent_node.learn import known
-from agent_node.learn.agreement import claim
 from agent_node.learn.consolidation import own_active, still_active
 from agent_node.log import scopes
 from agent_node.memory.entries import Entry
@@ -21,11 +21,6 @@ FEWEST_USERS = 3
 
 _TYPES = ("preference", "procedural", "pattern")  # Constraints and decisions tell of one person's life.
 _LEAD = "Several users said: "
-_PERSONAL = re.compile(
-    r"@|://|\d{3}|\d[ .-]\d|\b(?:my|our) (?:name|address|wife|husband|partner|son|daughter|doctor)\b|\bcall me\b"
-    r"|allerg|intoleran|co?eliac|diabet|wheelchair|blind|dyslexi|screen reader|pregnant|kosher|halal|asthma|epilep",
-    re.I,
-)
 
 
 def common_scope(text: str) -> str:
@@ -39,7 +34,7 @@ def lift(agent: Agent, scope: str, into: str) -> list[Entry]:
     wishes: defaultdict[tuple[str, bool], dict[str, Entry]] = defaultdict(dict)
     for entry in own_active(agent, scope):
         user, text = _user_of(entry.content.scope), entry.content.text
-        if user and text and entry.type in _TYPES and not _PERSONAL.search(text):
+        if user and text and entry.type in _TYPES and not is_personal(text):
             wishes[claim(text)[:2]].setdefault(user, entry)
     proposals = []
     for members in (list(each.values()) for each in wishes.values()):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from agent_node.agent import Agent
+from agent_node.language.words import terms
 from agent_node.learn.extraction import Sentence
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
@@ -18,7 +19,6 @@ from agent_node.memory.write.secrets import find_secret
 from agent_node.models.llm import Llm
 from agent_node.recall.candidates import Options
 from agent_node.recall.search import Search
-from agent_node.recall.words import terms
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 

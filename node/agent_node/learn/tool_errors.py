@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agent_node.language.failures import ERROR, EXIT, ROUTINE, SHORT_ERROR
+from agent_node.language.sentences import pieces_of
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.instructions import addresses_the_model
 from agent_node.memory.write.secrets import REDACTED, redact
-from agent_node.recall.sentences import pieces_of
 from agent_node.values import parse_json
 
 _READ = 4_000  # An error shows at the start or the end of a result.
@@ -20,34 +21,6 @@ _INSTRUCTIONS_PER_RESULT = 2  # So that one page can't flood the owner with prop
 _COMMANDS = ("command", "cmd")
 _FILES = ("path", "file", "file_path", "filePath", "filename", "target_file", "pattern")
 
-_ERROR = re.compile(
-    r"^\W{0,3}(?:[\w./-]{1,40}: ){0,2}(?:\w+ )?(?:error|fatal|failed|failure|exception|panic|err!|denied"
-    r"|invalid|unable to|cannot|can't|could not|couldn't|unauthori[sz]ed|forbidden|not found|timeout"
-    r"|timed out|rejected|refused|missing|unknown|unsupported|no such)(?![\w-])(?! (?:handling|rates?|codes?"
-    r"|messages?|logs?|budget|count)\b|s?: ?(?:0|none|null)\b)|^\W{0,3}[\w.]*[a-z](?:Error|Exception)\b"
-    r"|^\W{0,3}(?:HTTP\S* |status:? )?[45]\d\d:? (?:bad|un|forb|not|too|int|serv|gate|conf|req|pay|meth|rate"
-    r"|-)|^\W{0,3}(?:HTTP\S*|status(?: code)?:?) [45]\d\d\b|^E {2,}\w|: (?:error|fatal)\b|\berror (?:TS|E"
-    r"|CS)\d+|\b(?:command not found|permission denied|no such file|connection refused|access denied"
-    r"|segmentation fault|exit(?:ed with)? (?:code|status):? [1-9]|[1-9]\d* failed|(?-i:E(?:NOENT|ACCES"
-    r"|CONN[A-Z]+|ADDRINUSE|RESOLVE|TIMEDOUT)))",
-    re.I | re.M,
-)
-_SHORT_ERROR = re.compile(
-    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:error|failed)|exceed(?:ed|s)|timed out|not (?:found|allowed"
-    r"|permitted|supported)|denied|does not exist|is required|must be|too (?:large|long|many)|out of memory"
-    r"|already in use|invalid|expired)\b",
-    re.I,
-)
-# Errors that are part of everyday work, and say nothing of the next time.
-_ROUTINE = re.compile(
-    r"\buser (?:\w+ ){0,2}(?:doesn't want|declined|rejected|denied|cancell?ed|aborted|interrupted)"
-    r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user"
-    r"|assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?) |--- FAIL|SyntaxError"
-    r"|no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|to replace|not been read",
-    re.I | re.M,
-)
-_EXIT = re.compile(r"^\W{0,3}(?:\w+ )?exit(?:ed with)? (?:code|status):? (\d{1,9})\W{0,3}$", re.I | re.M)
-
 
 def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
     results = [(at, turn, error_of(turn)) for at, turn in enumerate(turns) if turn.speaker == "tool"]
@@ -56,7 +29,7 @@ def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
         if error is None:
             yield from _planted(turn, at)
             continue
-        if at in told or _ROUTINE.search(_ends(turn.text)):
+        if at in told or ROUTINE.search(_ends(turn.text)):
             continue
         later = results[index + 1 : index + 1 + _CALLS_TO_A_FIX]
         fix = next(
@@ -103,14 +76,14 @@ def error_of(result: Turn) -> str | None:
 
 def _shows_failure(result: Turn) -> bool:
     """A file or a page may hold any words, so only a command's output is searched beyond its first line."""
-    if code := _EXIT.search(_ends(result.text)):
+    if code := EXIT.search(_ends(result.text)):
         return int(code[1]) != 0
     first, _, rest = result.text.strip().partition("\n")
     if _argument(result, *_COMMANDS):
         return not re.match(
             r"\W*(?:cat|head|tail|grep|rg|sed|git (?:diff|log|show))\b", _argument(result, *_COMMANDS)
         )
-    return not rest or first.startswith("Traceback") or _ERROR.match(first[:_QUOTED]) is not None
+    return not rest or first.startswith("Traceback") or ERROR.match(first[:_QUOTED]) is not None
 
 
 def _ends(text: str) -> str:
@@ -152,12 +125,12 @@ def _reported(data: dict[str, Any]) -> str | None:
 
 
 def _logged(text: str) -> str | None:
-    text = _EXIT.sub("", _ends(text)).strip() or text
+    text = EXIT.sub("", _ends(text)).strip() or text
     if "Traceback (most recent call last)" in text:
         return text.rstrip().rpartition("\n")[2]
     if len(text) <= _QUOTED:
-        return text if _ERROR.search(text) or _SHORT_ERROR.search(text) else None
-    if not (match := _ERROR.search(text, 0, _QUOTED)) and not (match := _ERROR.search(text)):
+        return text if ERROR.search(text) or SHORT_ERROR.search(text) else None
+    if not (match := ERROR.search(text, 0, _QUOTED)) and not (match := ERROR.search(text)):
         return None
     return match.string[match.string.rfind("\n", 0, match.start() + 1) + 1 :]
 

@@ -1,10 +1,12 @@
 """Carries out a user's "forget that": finds what it is about, and takes that out of use."""
 
-import re
 from functools import partial
 from itertools import islice
 
 from agent_node.agent import Agent
+from agent_node.language.forget_requests import subject_of
+from agent_node.language.sentences import pieces_of
+from agent_node.language.words import terms
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
 from agent_node.memory import catalog, entries
@@ -15,17 +17,8 @@ from agent_node.memory.query.selection import Selection
 from agent_node.recall.candidates import Options
 from agent_node.recall.context import relevance
 from agent_node.recall.search import Search
-from agent_node.recall.sentences import pieces_of
-from agent_node.recall.words import terms
 from agent_node.store.transaction import Txn
 
-# What asks for the forgetting, and so is not its subject.
-_ASKING = re.compile(
-    r"\b(?:please|actually|just|forget|delete|erase|remove|wipe|scratch|disregard|(?:do not|don.t|stop|never)"
-    r"(?: \w+)? (?:remember|stor|sav|keep)\w*|(?:from )?(?:your )?(?:memory|records)|(?:i )?(?:want|like) you to"
-    r"|everything|anything|said|told|mentioned|ever|earlier|last|message|information|know|thanks?)\b",
-    re.I,
-)
 _CONSIDERED = 50
 _FLOOR, _FLOOR_BY_WORDS, _SHARE_OF_BEST = 0.4, 0.3, 0.6
 
@@ -33,7 +26,7 @@ _FLOOR, _FLOOR_BY_WORDS, _SHARE_OF_BEST = 0.4, 0.3, 0.6
 def withdraw(agent: Agent, scope: str, turn: Turn, sentence: str) -> None:
     """With no subject of its own, a request is about what the user said just before it."""
     request = agent.read(lambda txn: entries.find(txn, turn.id) if turn.id else None)
-    subject = _ASKING.sub("", sentence)
+    subject = subject_of(sentence)
     if terms(subject):
         found = _about(agent, scope, subject, turn)
     elif request and not _says_more(turn.text, sentence):

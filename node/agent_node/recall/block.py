@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
+from agent_node.language.tokens import count_tokens, cut_to
+from agent_node.language.words import terms, words
 from agent_node.models.embedding import Floats
-from agent_node.recall.tokens import count_tokens, cut_to
-from agent_node.recall.words import terms, words
 
 OPEN, CLOSE = "<memories>", "</memories>"
 

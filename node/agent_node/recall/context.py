@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from agent_node.agent import Agent
+from agent_node.language.questions import Intent, intent_of, is_about_the_asker
 from agent_node.memory import entries, kinds
 from agent_node.memory.entries import Entry
 from agent_node.memory.query.selection import Selection
@@ -19,7 +20,7 @@ from agent_node.recall.block import Block, Note, Quoted, lay_out
 from agent_node.recall.candidates import Options
 from agent_node.recall.notes import note_of, note_of_turn, sentence_behind
 from agent_node.recall.passages import Voice
-from agent_node.recall.query import Intent, intent_of, is_about_the_asker, shorten
+from agent_node.recall.query import shorten
 from agent_node.recall.reasons import NEAR_MISSES, Reason, reasons
 from agent_node.recall.rescoring import Ranked
 from agent_node.recall.said import Said, Sentence

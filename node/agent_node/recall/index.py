@@ -12,13 +12,13 @@ import msgspec
 import numpy as np
 
 from agent_node import limits, times
+from agent_node.language.words import terms
 from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
 from agent_node.recall import columns, postings, vectors
 from agent_node.recall.facets import facets_of
 from agent_node.recall.passages import Summary, Voice, passages_of, summarise
 from agent_node.recall.postings import HASH_BYTES, facet, term_hash
-from agent_node.recall.words import terms
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot

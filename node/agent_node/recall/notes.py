@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from agent_node import times
+from agent_node.language.questions import intent_of
+from agent_node.language.sentences import pieces_of, without_asides
+from agent_node.language.words import terms
 from agent_node.memory import catalog, kinds, sources
 from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import lineage
 from agent_node.memory.lifecycle.statuses import own_status, state_of
 from agent_node.recall.block import Note, Quoted
 from agent_node.recall.passages import LONG_TEXT, SHORT_REPLY, Voice, passage_of, passages_of
-from agent_node.recall.query import intent_of
-from agent_node.recall.sentences import pieces_of, without_asides
-from agent_node.recall.words import terms
 from agent_node.store.transaction import Txn
 
 _OUTSIDERS = {"tool": "a tool", "web": "a web page"}

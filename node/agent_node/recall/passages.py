@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import regex
 
+from agent_node.language import cues
+from agent_node.language.sentences import pieces_of
+from agent_node.language.words import UNSPACED, Word, count_terms, terms, words
 from agent_node.memory import kinds
 from agent_node.memory.entries import Entry
-from agent_node.recall.english import MONTHS, WEEKDAYS
-from agent_node.recall.sentences import pieces_of
-from agent_node.recall.words import UNSPACED, Word, count_terms, terms, words
 
 LONG_TEXT = 2_000  # Characters. Of a longer one, a prompt gets only the best passage.
 SHORT_REPLY = 4  # Words, not counting stop words.
@@ -26,22 +26,6 @@ _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _OVERLAP = 8
 
 _SPEAKER = regex.compile(r"\p{L}[\w.'-]{0,30}(?: \p{L}[\w.'-]{0,30}){0,2}: ")
-_NAME = regex.compile(r"(?<=[\p{Ll}\d] |[\p{Ll}\d] \"|, (?=\w+ ))\p{Lu}\p{L}+")
-_SELF = regex.compile(r"\b(?:i|my|me|we|our)\b", regex.I)
-_TIME = regex.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d"
-    r"|years?|months?|week(?:end)?s?|(?:last|next|this|past) (?:mon|tues?|wed|thurs?|fri|sat|sun)"
-    r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn)"
-    rf"|\d\d?(?::\d\d| ?[ap]m)|noon|(?:{'|'.join(WEEKDAYS)})s?|(?-i:{'|'.join(map(str.title, MONTHS))}))\b",
-    regex.I,
-)
-_CHANGE = regex.compile(
-    r"\b(?:now(?:adays)?|no longer|any ?more|these days|lately|recently|just \w+ed|finally|instead|again|actually|new"
-    r"|switch(?:ed|ing)|moved|chang(?:ed|ing)|quit|stopped|started|left|joined|updated?|(?:up|down)graded|bought|sold"
-    r"|(?:in|de)creased|reduced|raised|lowered|extended|adjusted|revised|cancell?ed|replaced|migrat(?:ed|ing)"
-    r"|rescheduled|postponed|dropped|added|became|(?:got|get|been) \w+ed|(?:gave|given?) up|turns out)\b",
-    regex.I,
-)
 
 
 class Trait(IntFlag):
@@ -148,12 +132,12 @@ def read_passage(text: str) -> Passage:
     asking, said = _asking(said), said.strip()  # The patterns are slow over long padding.
     traits = (
         asking
-        | Trait.TELLS_TIME * bool(_TIME.search(said))
-        | Trait.FIRST_PERSON * bool(_SELF.search(said))
-        | Trait.TELLS_CHANGE * bool(_CHANGE.search(said))
+        | Trait.TELLS_TIME * cues.tells_time(said)
+        | Trait.FIRST_PERSON * cues.is_first_person(said)
+        | Trait.TELLS_CHANGE * cues.tells_change(said)
         | Trait.SPOKEN * bool(label)
     )
-    return Passage(text, found, label, subjects, traits, len(_NAME.findall(said)))
+    return Passage(text, found, label, subjects, traits, cues.count_names(said))
 
 
 class Summary(NamedTuple):

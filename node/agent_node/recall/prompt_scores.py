@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent_node.language.questions import Intent
 from agent_node.recall.passages import Trait, Voice
-from agent_node.recall.query import Intent
 from agent_node.recall.signals import Numbers
 
 _SHORT_QUESTION = 12  # Words. A longer one usually tells something as well.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent_node.language.questions import Intent
 from agent_node.models.embedding import Floats, unit
 from agent_node.recall import index, prompt_scores, vectors
 from agent_node.recall.candidates import Candidates
 from agent_node.recall.passages import SHORT_REPLY, Trait, Voice
-from agent_node.recall.query import Intent
 from agent_node.recall.rescoring import Rescored
 from agent_node.recall.signals import Numbers, Places
 from agent_node.recall.topics import spread

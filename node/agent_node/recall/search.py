@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.errors import StoreError
+from agent_node.language.words import words
 from agent_node.memory import entries
 from agent_node.memory.entries import Entry
 from agent_node.memory.query import listing, narrowing
@@ -25,7 +26,6 @@ from agent_node.recall.query import says_anything, shorten
 from agent_node.recall.rescoring import Ranked, Rescored
 from agent_node.recall.signals import Places
 from agent_node.recall.topics import topic_vectors
-from agent_node.recall.words import words
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_node import times
+from agent_node.language.dates import Period
 from agent_node.models.embedding import Floats
-from agent_node.recall.dates import Period
 from agent_node.recall.passages import Trait
 
 Numbers = NDArray[Any]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_node.language.words import Word
 from agent_node.models.embedding import Embedding, Floats, unit
-from agent_node.recall.words import Word
 
 Signs = NDArray[np.uint64]
 

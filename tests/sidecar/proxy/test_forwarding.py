@@ -11,8 +11,8 @@ import pytest
 
 from agent_node import Client, limits
 from agent_node.errors import StoreError, Unauthorized
+from agent_node.language.tokens import count_tokens
 from agent_node.operations.recall import context
-from agent_node.recall.tokens import count_tokens
 from support.needs import ROOT
 from support.nodes import eventually, files_holding, texts
 from support.upstream import completion, event

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 import Stemmer  # type: ignore[import-not-found]
 
-from agent_node.recall.english import BASE_FORMS, STOP_WORDS
+from agent_node.language.english import BASE_FORMS, STOP_WORDS
 
 # Korean has spaces, but joins its particles to the word before.
 UNSPACED = (

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from agent_node.recall.tags import tagged
-from agent_node.recall.words import terms
+from agent_node.language.tags import tagged
+from agent_node.language.words import terms
 
 _MOST_SENTENCES = 120  # Of a longer message, the middle is a document and not what the user typed.
 _LONGEST_SENTENCE = 360  # A longer one is cut between its clauses.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from agent_node.recall.english import MONTHS, WEEKDAYS
+from agent_node.language.english import MONTHS, WEEKDAYS
 
 _EPOCH = date(1970, 1, 1)
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_node.learn.agreement import claim
+from agent_node.language.agreement import claim
 
 SAME = [
     ("Use metric.", "I prefer metric units."),

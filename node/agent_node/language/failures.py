@@ -1,0 +1,31 @@
+"""The phrases in which programs report that they failed."""
+
+import re
+
+ERROR = re.compile(
+    r"^\W{0,3}(?:[\w./-]{1,40}: ){0,2}(?:\w+ )?(?:error|fatal|failed|failure|exception|panic|err!|denied"
+    r"|invalid|unable to|cannot|can't|could not|couldn't|unauthori[sz]ed|forbidden|not found|timeout"
+    r"|timed out|rejected|refused|missing|unknown|unsupported|no such)(?![\w-])(?! (?:handling|rates?|codes?"
+    r"|messages?|logs?|budget|count)\b|s?: ?(?:0|none|null)\b)|^\W{0,3}[\w.]*[a-z](?:Error|Exception)\b"
+    r"|^\W{0,3}(?:HTTP\S* |status:? )?[45]\d\d:? (?:bad|un|forb|not|too|int|serv|gate|conf|req|pay|meth|rate"
+    r"|-)|^\W{0,3}(?:HTTP\S*|status(?: code)?:?) [45]\d\d\b|^E {2,}\w|: (?:error|fatal)\b|\berror (?:TS|E"
+    r"|CS)\d+|\b(?:command not found|permission denied|no such file|connection refused|access denied"
+    r"|segmentation fault|exit(?:ed with)? (?:code|status):? [1-9]|[1-9]\d* failed|(?-i:E(?:NOENT|ACCES"
+    r"|CONN[A-Z]+|ADDRINUSE|RESOLVE|TIMEDOUT)))",
+    re.I | re.M,
+)
+SHORT_ERROR = re.compile(
+    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:error|failed)|exceed(?:ed|s)|timed out|not (?:found|allowed"
+    r"|permitted|supported)|denied|does not exist|is required|must be|too (?:large|long|many)|out of memory"
+    r"|already in use|invalid|expired)\b",
+    re.I,
+)
+# Errors that are part of everyday work, and say nothing of the next time.
+ROUTINE = re.compile(
+    r"\buser (?:\w+ ){0,2}(?:doesn't want|declined|rejected|denied|cancell?ed|aborted|interrupted)"
+    r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user"
+    r"|assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?) |--- FAIL|SyntaxError"
+    r"|no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|to replace|not been read",
+    re.I | re.M,
+)
+EXIT = re.compile(r"^\W{0,3}(?:\w+ )?exit(?:ed with)? (?:code|status):? (\d{1,9})\W{0,3}$", re.I | re.M)
