@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from agent_node.errors import InvalidInput
-from agent_node.times import SECOND, parse_time
+from agent_node.times import parse_moment, parse_time
 
 _UNIX_SECONDS = re.compile(r"\d{9,10}(\.\d+)?")
 _UNIX_MILLISECONDS = re.compile(r"\d{12,13}(\.\d+)?")
@@ -22,21 +22,26 @@ _LONGEST = 100
 
 
 def parse_date(value: object, name: str) -> int:
+    return parse_time(parse_zoned_date(value, name))
+
+
+def parse_zoned_date(value: object, name: str) -> datetime:
+    """In the zone in which it was written."""
     text = str(value).strip()
     if _UNIX_SECONDS.fullmatch(text):
-        return round(float(text) * SECOND)
+        return datetime.fromtimestamp(float(text), UTC)
     if _UNIX_MILLISECONDS.fullmatch(text):
-        return round(float(text) * 1_000)
+        return datetime.fromtimestamp(float(text) / 1_000, UTC)
     if len(text) > _LONGEST or not isinstance(value, str | int | float):
         raise _refusal(name, text, "is not a date")
     if _BARE_NUMBER.fullmatch(text):
         raise _refusal(name, text, "is a number, but not a Unix time in seconds or milliseconds")
     with suppress(InvalidInput):
-        return parse_time(text)
+        return parse_moment(text)
     return _parse_spelling(text, name)
 
 
-def _parse_spelling(text: str, name: str) -> int:
+def _parse_spelling(text: str, name: str) -> datetime:
     from dateutil import parser
 
     def zone(abbreviation: str | None, offset: int | None) -> tzinfo:
@@ -69,7 +74,7 @@ def _parse_spelling(text: str, name: str) -> int:
         raise _refusal(name, text, f"is ambiguous: it could be {days}")
     if not readings:
         raise _refusal(name, text, "is not a date")
-    return parse_time(readings.pop())
+    return readings.pop()
 
 
 def _refusal(name: str, text: str, cause: str) -> InvalidInput:

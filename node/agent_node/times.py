@@ -33,13 +33,23 @@ def _is_not(wanted: str, name: str, value: object) -> InvalidInput:
     return InvalidInput(f"The {name} {value!r:.80} is not {wanted}", reason=f"That is not {wanted}")
 
 
-def parse_time(value: str | datetime, name: str = "time") -> int:
-    """A time without a zone is UTC."""
+def parse_moment(value: str | datetime, name: str = "time") -> datetime:
     try:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip().upper())
+        return value if isinstance(value, datetime) else datetime.fromisoformat(value.strip().upper())
     except ValueError:
         raise _is_not("a time. Write it as 2025-03-01 or 2025-03-01T10:00:00Z.", name, value) from None
+
+
+def parse_time(value: str | datetime, name: str = "time") -> int:
+    """A time without a zone is UTC."""
+    moment = parse_moment(value, name)
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND
+
+
+def utc_offset(moment: datetime) -> int | None:
+    """In minutes. None for UTC too, which programs write wherever their user is."""
+    offset = moment.utcoffset()
+    return int(offset / timedelta(minutes=1)) if offset else None
 
 
 def parse_duration(value: str | float | timedelta, name: str = "duration") -> int:

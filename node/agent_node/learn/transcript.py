@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from agent_node import limits, times
-from agent_node.date_spellings import parse_date
+from agent_node.date_spellings import parse_zoned_date
 from agent_node.errors import InvalidInput
 from agent_node.memory.entries import Span
 from agent_node.values import refuse_deep
@@ -30,6 +30,7 @@ _INSTRUCTING_ROLES = ("system", "developer")
 _ITEM_TYPE = re.compile(r"\w+_(call|output)|mcp_\w+|reasoning|item_reference|compaction")
 _CONTENT_NAMES = ("content", "parts", "text")
 _TIME_NAMES = ("timestamp", "created_at", "create_time")
+_NAME = 64  # Characters.
 _SHAPE = 'Give a list of messages such as [{"role": "user", "content": "..."}].'
 
 
@@ -129,19 +130,30 @@ def read_turns(messages: list[Any]) -> list[Turn]:
     for number, message in enumerate(messages, 1):
         try:
             said = _turns(message, calls)
-            at, reply_to = _time_of(message), _replied_to(message)
-            turns += [msgspec.structs.replace(each, at=at, reply_to=reply_to) for each in said]
+            (at, offset), reply_to = _time_of(message), _replied_to(message)
+            turns += [
+                msgspec.structs.replace(each, at=at, utc_offset=offset, reply_to=reply_to) for each in said
+            ]
         except InvalidInput as error:
             raise InvalidInput(f"Message {number} of the transcript {error.message}. {_SHAPE}") from None
     return turns
 
 
-def _time_of(message: dict[str, Any]) -> int | None:
-    """A time that can't be read is no reason to lose the message."""
+def _time_of(message: dict[str, Any]) -> tuple[int | None, int | None]:
+    """With its offset from UTC. A time that can't be read is no reason to lose the message."""
     written = next((message[name] for name in _TIME_NAMES if message.get(name)), None)
     with suppress(InvalidInput):
-        return min(max(parse_date(written, "timestamp"), times.EARLIEST), times.LATEST) if written else None
-    return None
+        if written:
+            moment = parse_zoned_date(written, "timestamp")
+            return min(max(times.parse_time(moment), times.EARLIEST), times.LATEST), times.utc_offset(moment)
+    return None, None
+
+
+def _name_of(message: dict[str, Any]) -> str | None:
+    """On one line, and short. A name that is not text is no reason to lose the message."""
+    name = message.get("name")
+    printable = "".join(c if c.isprintable() else " " for c in name[:_NAME]) if isinstance(name, str) else ""
+    return unicodedata.normalize("NFC", " ".join(printable.split())) or None
 
 
 def _replied_to(message: dict[str, Any]) -> bytes | None:
@@ -186,7 +198,7 @@ def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
             case {"type": "tool_result"}:  # It arrives in a user's message, but the user didn't say it.
                 results.append(_result(part, part.get("content"), calls))
     text = _text(content)
-    return [*results, Turn(speaker, text)] if text else results
+    return [*results, Turn(speaker, text, name=_name_of(message))] if text else results
 
 
 def _note_call(call: object, calls: dict[str, tuple[str, str]]) -> None:

@@ -21,6 +21,8 @@ from agent_node.values import as_list
 if TYPE_CHECKING:
     from agent_node.recall.candidates import Options
 
+BUDGET, PREAMBLE_BUDGET = 1_000, 200  # Tokens. Doors leave the choice to `context`.
+
 Signal = Literal[
     "vectors",
     "keywords",
@@ -128,8 +130,9 @@ def context(
     query: Annotated[str | None, doc("What the prompt is about. Leave it out at the start of a run.")] = None,
     *,
     budget: Annotated[
-        int, Meta(ge=0, le=1_000_000, description="The most tokens that the block may take.")
-    ] = 200,
+        Annotated[int, Meta(ge=0, le=1_000_000)] | None,
+        doc("The most tokens that the block may take. The default is 1,000, and 200 with no query."),
+    ] = None,
     standing: Annotated[
         bool, doc("Add my preferences, constraints and procedures, those that bear most on the query first.")
     ] = False,
@@ -145,7 +148,11 @@ def context(
     half_life: HalfLife = None,
     turns: Annotated[bool, doc("Draw on the turns of conversations too.")] = True,
     said: Annotated[
-        arg.Many[str], doc("Text that the prompt holds already, and that the block leaves out.")
+        arg.Many[str],
+        doc(
+            "The conversation's messages before the query, oldest first. A follow-up is read in their light, "
+            "and the block doesn't repeat them."
+        ),
     ] = None,
     explain: Annotated[bool, doc("Also say why each note is in the block, and which nearly were.")] = False,
     run: arg.Run = None,
@@ -158,6 +165,8 @@ def context(
 
     agent, options = call.agent, _options(call, half_life)
     selection = select(scope, author, type, session, since, until, status, where, exclude, turns=turns)
+    if budget is None:
+        budget = BUDGET if query and query.strip() else PREAMBLE_BUDGET
     request = Request(query or "", budget, standing, as_list(said), explain)
     block, notice, reasons = choose(agent, request, selection, options)
     traces.record(agent, run, block.ids)
