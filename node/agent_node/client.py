@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, Self, TypeVar
-from urllib.parse import quote
 
 import httpx
 import msgspec
@@ -15,7 +14,7 @@ import msgspec
 from agent_node import limits
 from agent_node.calls import translated_errors
 from agent_node.errors import InvalidInput, Refused, Unreachable, from_reply
-from agent_node.operations.arguments import DOCUMENT, NAME_HEADER, NO_FILE_BYTES, RESULT_HEADER, WRITES
+from agent_node.operations.arguments import DOCUMENT, NO_FILE_BYTES, RESULT_HEADER, WRITES
 from agent_node.operations.declaration import AsyncDoor, Door, Operation, document_bytes
 from agent_node.operations.verbs import Verbs
 from agent_node.repositories import document_name
@@ -48,7 +47,6 @@ class _Exchange:
         self._output: BinaryIO | None = None
         self.path = f"v1/{operation.name}"
         self.query: dict[str, Any] = {}
-        self.headers: dict[str, str] = {}
         self.body: bytes | BinaryIO = b""
         file = operation.file
         if file is None:
@@ -63,7 +61,8 @@ class _Exchange:
         else:
             self.body = files.enter_context(Path(given).expanduser().open("rb"))
             if operation.name == "import" and Path(given).expanduser().is_file():  # The sidecar sees no path.
-                self.headers[NAME_HEADER] = quote(document_name(str(Path(given).expanduser().absolute())))
+                name = document_name(str(Path(given).expanduser().absolute()))
+                self.query["name"] = self.query.get("name") or name
             if not file.required and os.fstat(self.body.fileno()).st_size <= NO_FILE_BYTES:
                 raise InvalidInput(f"{given} holds next to nothing. Give another file.")
 
@@ -138,9 +137,7 @@ class Client(_Remote[httpx.Client], Door):
     def _perform(self, operation: Operation[..., Any], arguments: dict[str, Any]) -> Any:
         with (
             self._exchange(operation, arguments) as call,
-            self._http.stream(
-                "POST", call.path, params=call.query, headers=call.headers, content=call.body
-            ) as response,
+            self._http.stream("POST", call.path, params=call.query, content=call.body) as response,
         ):
             for chunk in response.iter_bytes():
                 call.take(response, chunk)
@@ -171,9 +168,7 @@ class AsyncClient(_Remote[httpx.AsyncClient], AsyncDoor):
     async def _perform(self, operation: Operation[..., Any], arguments: dict[str, Any]) -> Any:
         with self._exchange(operation, arguments) as call:
             body = call.body if isinstance(call.body, bytes) else _chunks(call.body)
-            async with self._http.stream(
-                "POST", call.path, params=call.query, headers=call.headers, content=body
-            ) as response:
+            async with self._http.stream("POST", call.path, params=call.query, content=body) as response:
                 async for chunk in response.aiter_bytes():
                     call.take(response, chunk)
                 return call.result(response)

@@ -13,7 +13,6 @@ from agent_node.audit.verifier import audit_bundle
 from agent_node.chain.spending import Signed
 from agent_node.errors import Unauthorized
 from agent_node.social import payments
-from support import released
 from support.age import age, new_key
 from support.nodes import cli_json, files_holding, texts
 from support.wire import dial, share
@@ -172,12 +171,6 @@ def test_only_a_backup_may_hold_local_state(old):
     writer.finish()
     file.seek(0)
     assert "only a backup" in audit_bundle(file, 1, lambda size: None).problems[0].message
-
-
-def test_the_first_release_refuses_a_backup_by_name(old, file, key_file, tmp_path):
-    old.backup(file)
-    refused = released.cli_json(tmp_path / "new", "restore", file, "--key-file", key_file, status=1)["error"]
-    assert refused["code"] == "newer_format" and "Upgrade" in refused["message"]
 
 
 def test_an_encrypted_home_gets_to_another_with_no_plain_copy(tmp_path, file, key_file, start, monkeypatch):

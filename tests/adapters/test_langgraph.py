@@ -1,9 +1,6 @@
 """`NodeStore`, with LangGraph's `InMemoryStore` as the oracle."""
 
-import os
 import random
-import subprocess
-import sys
 from itertools import chain
 from typing import TypedDict
 from uuid import uuid4
@@ -13,14 +10,13 @@ from langgraph.graph import START, StateGraph
 from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from agent_node import Node, times
+from agent_node import times
 from agent_node.adapters import acting_for
 from agent_node.adapters.langgraph import NodeStore
 from agent_node.errors import InvalidInput
 from agent_node.models.embedder import DEFAULT_MODEL
 from agent_node.models.embedding import ModelUnavailable
 from agent_node.models.model_files import find_model
-from support import released
 from support.needs import absent
 from support.nodes import eventually, texts
 
@@ -256,17 +252,3 @@ def test_a_value_of_600_kb_is_stored_and_found(node, index):
     assert best.key == "long" and best.score
     either = {"$or": [{"kind": "wide"}, {"kind": {"$contains": "id"}}]}
     assert [each.key for each in store.search(("docs",), filter=either)] == ["wide"]
-
-
-def test_items_that_the_release_stored_are_read(home):
-    program = """
-from agent_node import Node
-from agent_node.adapters.langgraph import NodeStore
-with Node.open("old", create=True) as node:
-    NodeStore(node).put(("docs",), "whole", {"body": "Acme renews", "n": 1})
-    NodeStore(node).put(("docs",), "part", {"body": "Acme renews", "n": 1}, index=["body"])
-"""
-    subprocess.run([sys.executable, "-c", program], env=os.environ | released.environment(), check=True)
-    with Node.open("old") as node:
-        found = NodeStore(node).search(("docs",), query="Acme", filter={"n": 1})
-    assert [each.value for each in found] == [{"body": "Acme renews", "n": 1}] * 2

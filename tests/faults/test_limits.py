@@ -156,7 +156,7 @@ def test_strangers_share_one_rate_which_comes_before_a_wallets_signature(http, c
     )  # One request, then none for a quarter of an hour.
 
     def ask(caller):
-        return post(http, sidecar, seal(http, sidecar, caller, HEADS.payload(Since())).body)
+        return post(http, sidecar, seal(http, sidecar, caller, HEADS.payload(Since(receipts=True))).body)
 
     assert ask(Author()).status_code == 200
     unsigned = Author()

@@ -18,7 +18,6 @@ from agent_node.recall.postings import term_hash
 from agent_node.store.encrypted import keys
 from agent_node.store.local import tag
 from agent_node_identity import load_wallet
-from support import released
 from support.age import new_key
 from support.needs import program
 from support.nodes import cli_json, files_holding, run_cli, texts
@@ -375,15 +374,6 @@ def test_an_agent_without_its_homes_key_is_named_and_gets_no_new_one(walletless,
     with pytest.raises(NodeError, match=r"Put back the encryption\.json"):
         Node.at(home).encrypt()
     assert not (home / "encryption.json").exists()
-
-
-def test_the_first_release_refuses_an_encrypted_agent_by_name(walletless, home, password_file):
-    credential = walletless.agent.folder / "agent.json"
-    plain = credential.read_bytes()
-    Node.at(home).encrypt()
-    assert "node credential has format version 2" in released.cli(home, "status").stderr
-    credential.write_bytes(plain)
-    assert "store has format version 2" in released.cli(home, "status").stderr
 
 
 KEYRING = """

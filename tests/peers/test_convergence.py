@@ -31,7 +31,6 @@ from agent_node.replica import attestations
 from agent_node.store import indexes
 from support.hubs import HUB, route
 from support.nodes import make_node
-from support.released_node import ReleasedNode
 from support.wire import converse
 
 SCOPES = ["/a", "/a/x", "/b", "/c"]
@@ -41,14 +40,13 @@ VISITORS = ["laptop", "server", "stolen", "dora"]
 class World:
     """One author on three machines, a relay, two readers, and a wallet that is never granted anything.
 
-    A third reader, Dora, is reached only through a hub. The released code can run a reader and a fourth machine.
+    A third reader, Dora, is reached only through a hub.
     """
 
-    def __init__(self, seed, folder, with_released):
+    def __init__(self, seed, folder):
         self.chance = random.Random(seed)
         self.folder = folder
         self.nodes = {}
-        self.old = {}
         self.key_file = self.register("laptop").key_file
         self.register("server", self.key_file)
         self.register("stolen", self.key_file)
@@ -67,15 +65,9 @@ class World:
         route(self.nodes["dora"], self.nodes["laptop"])
         self.register("notary")
         self.nodes["notary"].witness_for(self.author)
-        if with_released:
-            self.old["old machine"] = ReleasedNode(folder / "old machine", self.key_file)
-            self.old["old reader"] = ReleasedNode(folder / "old reader")
-            self.old["old reader"].call("follow", self.author)
-            self.ever_granted[self.old["old reader"].address] = set()
-            self.grant("laptop", "old reader", "/b")
 
     def diallers(self):
-        return sorted({*self.nodes, *self.old} - {"hub", "dora", "notary"})
+        return sorted(self.nodes.keys() - {"hub", "dora", "notary"})
 
     @property
     def author(self):
@@ -108,7 +100,7 @@ class World:
                 assert any(scopes.covers(granted, log.scope) for granted in self.ever_granted.get(reader, ()))
 
     def binding(self, name):
-        return self.old[name].binding if name in self.old else self.nodes[name].agent.binding
+        return self.nodes[name].agent.binding
 
     def converse(self, exchange, caller_name, server_name, steps):
         """Cuts the exchange off after some messages. Returns how many records the server took."""
@@ -122,10 +114,7 @@ class World:
                     self.inspect(server.address, request.operation, request.message)
                 if request.operation == "post":
                     self.inspect_letter(unpack(memoryview(request.message), Post))
-                if server_name in self.old:
-                    answered = self.old[server_name].answer(caller, payload)
-                else:
-                    answered = answer(self.nodes[server_name].agent, caller, payload)
+                answered = answer(self.nodes[server_name].agent, caller, payload)
                 if answered.operation in ("heads", "pages", "cosign"):
                     self.inspect(caller.address, answered.operation, unpack(answered.reply, Reply).message)
                 moved += answered.received
@@ -145,9 +134,6 @@ class World:
     def dial(self, caller, server, steps=10_000):
         """Returns how many records moved."""
         binding, url = self.binding(server), f"http://{server}.invalid"
-        if caller in self.old:
-            moved = self.converse(self.old[caller].round(binding, url), caller, server, steps)
-            return moved + self.old[caller].save()
         link = Link(self.nodes[caller].agent, Peer(binding.address, url))
 
         def round():
@@ -237,9 +223,7 @@ class World:
                 f"text {self.count}",
                 {"scope": scope, "key": chance.choice([None, "k1", "k2"]), "at": at},
             )
-            if self.old and chance.random() < 0.25:
-                self.old["old machine"].call("remember", text, **options)
-            elif (memory := node.remember(text, **options)) and writer == "laptop" and scope.startswith("/a"):
+            if (memory := node.remember(text, **options)) and writer == "laptop" and scope.startswith("/a"):
                 self.written_in_a.append((times.now(), bytes.fromhex(memory.id)))
         elif action == "forget" and (memories := node.list_memories(status="all").memories):
             chosen = chance.choice(sorted(memories, key=lambda each: each.text))
@@ -298,17 +282,16 @@ class World:
         return [*honest, "dora"]
 
     def signed(self, name):
-        """Whether a wallet is too old is each node's own finding, so it is left out."""
         erasures = self.nodes[name].erasures().erasures
         assert not any(each.refused for each in erasures)
         return {
-            (each.id, it.address): (it.state not in ("outstanding", "too_old") and it.state, it.request)
+            (each.id, it.address): (it.state != "outstanding" and it.state, it.request)
             for each in erasures
             for it in each.wallets
         }
 
     def check_erasures(self, honest):
-        """The author's nodes agree, and only a reader of the released code has not signed."""
+        """The author's nodes agree, and every reader has signed."""
         machines = [name for name in self.writers if name in honest and name != "laptop"]
         for name in machines * 2:  # Only the laptop has collected from the hub.
             self.dial(name, "laptop")
@@ -316,13 +299,10 @@ class World:
         assert signed and all(self.signed(name) == signed for name in machines)
         unsigned = {address for (_, address), (state, _) in signed.items() if state is False}
         # A pin can cut a revoked key's tombstone off from its notice.
-        assert self.revoked or unsigned <= {self.binding(name).address for name in self.old} - {self.author}
+        assert self.revoked or not unsigned
 
     def state(self, name):
-        if name in self.old:
-            memories = self.old[name].call("list_memories", status="all", limit=999)["memories"]
-        else:
-            memories = to_builtins(self.nodes[name].list_memories(status="all", limit=999).memories)
+        memories = to_builtins(self.nodes[name].list_memories(status="all", limit=999).memories)
         return [(each["id"], each["scope"], each["status"], each.get("conflicts") or []) for each in memories]
 
 
@@ -331,7 +311,7 @@ def test_every_node_converges_and_no_one_sees_a_scope_without_a_grant(seed, tmp_
     if seed % 2:  # A pass then takes several messages, and can be cut between them.
         monkeypatch.setattr(limits, "HEADS_PER_MESSAGE", 3)
         monkeypatch.setattr(announcing, "_PROOFS", 2)
-    world = World(seed, tmp_path, with_released=seed % 8 == 0)
+    world = World(seed, tmp_path)
     for _ in range(150):
         try:
             world.step()
@@ -352,11 +332,8 @@ def test_every_node_converges_and_no_one_sees_a_scope_without_a_grant(seed, tmp_
             for each in everything
             if any(scopes.covers(s, scopes.scope_digests(each[1])) for s in readable)
         ]
-        if name in world.old:  # It lists memories that have one `at` and several scopes in another order.
-            assert sorted(world.state(name)) == sorted(expected), name
-        else:
-            assert world.state(name) == expected, name
-        audit = world.old[name].call("audit") if name in world.old else to_builtins(world.nodes[name].audit())
+        assert world.state(name) == expected, name
+        audit = to_builtins(world.nodes[name].audit())
         # A revoked key's tombstone no longer counts, but may have erased the last copy of a body.
         assert {each["code"] for each in audit["problems"]} <= (
             {"fork", "withheld"} if world.revoked else {"fork"}
@@ -364,5 +341,5 @@ def test_every_node_converges_and_no_one_sees_a_scope_without_a_grant(seed, tmp_
     world.check_erasures(honest)
     assert world.state("outsider") == world.state("hub") == world.state("notary") == []
     world.check_witnesses(honest)
-    for node in (*world.nodes.values(), *world.old.values()):
+    for node in world.nodes.values():
         node.close()

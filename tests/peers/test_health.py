@@ -12,7 +12,6 @@ from agent_node.log.packing import pack, unpack
 from agent_node.log.records import Kind
 from agent_node.peers.heartbeats import sign_heartbeat
 from agent_node.peers.messages import OFFER, Freshness, Heads, Relayed, Reply
-from support import released
 from support.nodes import texts
 from support.wire import converse, dial, share
 
@@ -167,17 +166,6 @@ def test_a_stranger_leaves_no_trace_by_calling(alice, bob):
     converse(OFFER.ask(Heads(freshness=stated)), bob, alice)
     alice.follow(bob.address)
     assert (status(alice, bob).last_contact, status(alice, bob).as_of) == (None, None)
-
-
-def test_a_node_of_the_release_is_fresh_as_of_its_last_sync_and_not_by_signature(alice, serve, tmp_path):
-    home = tmp_path / "old"
-    old = released.cli_json(home, "register", "--chain", "sol")["address"]
-    alice.follow(old)
-    released.cli_json(home, "grant", alice.address, "/")
-    released.cli_json(home, "follow", alice.address, "--url", serve(alice).peer_url)
-    assert released.cli_json(home, "sync")["errors"] == []
-    seen = status(alice, old)
-    assert seen.last_contact and seen.as_of and not seen.signed
 
 
 @pytest.mark.parametrize("order", [("unfollow", "ungrant"), ("ungrant", "unfollow")])

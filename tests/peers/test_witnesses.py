@@ -15,7 +15,6 @@ from agent_node.peers.witnessing import WITNESS, Extension
 from agent_node.replica import attestations
 from agent_node.store import branches
 from agent_node_identity import NodeKey
-from support import released
 from support.clock import shifted
 from support.nodes import cli_json, files_holding, run_cli
 from support.wire import converse, dial, share
@@ -111,7 +110,6 @@ def test_they_go_with_a_dropped_copy_and_come_back_with_a_restore(new_node, tmp_
     Node.at(tmp_path / "second").restore(tmp_path / "backup", key_file=key_file)
     with Node.open(home=tmp_path / "second") as restored:
         assert witnesses_of(restored, memory) == {bob.address}
-    assert released.cli_json(tmp_path / "empty", "audit", tmp_path / "backup")["ok"]
 
 
 def test_a_clock_set_back_is_unwitnessed_and_then_shown_as_late(notarised, tmp_path):
@@ -328,15 +326,6 @@ def test_a_user_chooses_a_witness_over_http_once_it_agrees(new_node, serve):
     alice.witness(notary.address, stop=True)
     alice.remember("last")
     assert not alice.sync().errors and alice.audit(witness=notary.address).unwitnessed == 1
-
-
-def test_a_node_of_the_release_says_that_it_is_too_old_to_witness(node, tmp_path):
-    old = released.sidecar(tmp_path / "old", "--create")
-    try:
-        with pytest.raises(NodeError, match="too old"):
-            node.witness(old.client.address, url=old.peer_url)
-    finally:
-        old.stop()
 
 
 def test_one_sync_has_the_witness_see_what_that_sync_brought(new_node, serve, monkeypatch):

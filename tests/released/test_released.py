@@ -5,13 +5,13 @@ The records are by wallets of all three chains, with a revoked key, a fork, a re
 """
 
 import json
-import tarfile
 from pathlib import Path
 
 import msgspec
 import pytest
 
 from agent_node import Node
+from support.released import unpack_home
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 # `store-2` is the home of `format-1`, encrypted, and so must give the same answers.
@@ -37,8 +37,7 @@ def test_there_is_a_release_to_check():
 @pytest.mark.parametrize(("stored", "release"), HOMES, ids=lambda path: path.name)
 def test_a_released_store_opens_whole_and_takes_writes(stored, release, home, monkeypatch):
     monkeypatch.setenv("AGENT_NODE_PASSWORD_FILE", str(stored / "password"))
-    with tarfile.open(stored / "home.tar.xz") as archive:
-        archive.extractall(home, filter="data")
+    unpack_home(stored.name, home)
     expected = json.loads((release / "expected.json").read_text())
     with Node.open() as node:
         for _ in ("as stored", "indexed again"):

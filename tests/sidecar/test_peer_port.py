@@ -46,7 +46,7 @@ def head(length):
 def seal(http, caller, sidecar, since=None):
     server = sealing.read_card(http.get(sidecar.peer_url + sealing.CARD_PATH).content)
     return sealing.SealedRequest(
-        caller.agent.key, caller.agent.binding, server, HEADS.payload(since or Since())
+        caller.agent.key, caller.agent.binding, server, HEADS.payload(since or Since(receipts=True))
     )
 
 
@@ -167,8 +167,8 @@ def test_only_so_many_callers_wait_for_news(node, new_node, start, http, monkeyp
         reply = unpack(request.open_reply(post(http, sidecar, request.body).content), Reply, "reply")
         return unpack(memoryview(reply.message), Heads, "reply")
 
-    first = ask(Since())
-    since = Since(cursor=first.cursor, appetite=first.appetite, wait=limits.WAIT_SECONDS)
+    first = ask(Since(receipts=True))
+    since = Since(receipts=True, cursor=first.cursor, appetite=first.appetite, wait=limits.WAIT_SECONDS)
     with ThreadPoolExecutor(5) as threads:
         answers = as_completed([threads.submit(ask, since) for _ in range(5)])
         assert [next(answers).result().has_news for _ in range(3)] == [False] * 3

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
@@ -13,10 +12,9 @@ import pytest
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, StoreError
-from agent_node.store import branches, datafile, hot_row, private_files
-from agent_node.store.transaction import ROOT_TABLE, Cached
-from support import released
-from support.nodes import cli_json, eventually, texts
+from agent_node.store import datafile, private_files
+from agent_node.store.transaction import Cached
+from support.nodes import cli_json, eventually
 
 HOLD = """
 import sys
@@ -195,74 +193,6 @@ def test_a_holder_that_never_lets_go_ends_in_an_error(node, monkeypatch):
     with holder("write"), pytest.raises(StoreError, match="has held the store's lock"):
         node.remember("coffee")
     node.remember("coffee")
-
-
-RELEASED_WRITER = """
-import sys
-from agent_node import Node
-with Node.open() as node:
-    node.remember("old 0", scope="/old")
-    print(flush=True)
-    sys.stdin.readline()
-    for number in range(1, 150):
-        node.remember(f"old {number}", scope="/old")
-        if number % 50 == 25:
-            node.compact()
-"""
-
-
-def test_the_release_and_this_code_share_a_store_and_lose_nothing(node, home):
-    command = [sys.executable, "-c", RELEASED_WRITER]
-    options = {
-        "env": {**os.environ, **released.environment()},
-        "stdin": subprocess.PIPE,
-        "stdout": subprocess.PIPE,
-    }
-    store, attempts = node.agent.store, []
-    with subprocess.Popen(command, **options) as old:
-        old.stdout.readline()
-
-        def overtaken(txn):
-            attempts.append(txn)
-            put(b"k", b"v")(txn)
-            if len(attempts) == 1:
-                old.stdin.close()
-                time.sleep(0.3)  # It comes to wait for the lock.
-
-        store.write(overtaken)
-        written = 0
-        while old.poll() is None:
-            node.agent.write(put(b"n%d" % written, b""))
-            written += 1
-            if written % 20 == 0:
-                store.compact(lambda txn: None, lambda txn: None)
-    assert old.returncode == 0
-    assert store.read(get(b"k")) == b"v"
-    assert all(store.read(get(b"n%d" % each)) == b"" for each in range(written))
-    assert sorted(texts(node.list_memories(limit=200))) == sorted(f"old {each}" for each in range(150))
-    assert node.audit().ok
-
-
-def test_a_hot_row_of_the_release_is_read_then_moved_and_the_release_goes_on(node, home):
-    def streak(word):
-        code = (
-            f"from agent_node import Node; n = Node.open(); [n.remember(f'{word} {{i}}') for i in range(3)]"
-        )
-        subprocess.run([sys.executable, "-c", code], env={**os.environ, **released.environment()}, check=True)
-
-    def hot(txn):
-        return txn.table(ROOT_TABLE).get(hot_row.KEY)
-
-    for word in ("first", "second"):
-        streak(word)
-        assert node.agent.read(hot)
-        assert node.agent.read(lambda txn: [each.size for each in branches.under(txn, node.address)])
-        node.remember(f"after {word}")
-        assert not node.agent.read(hot)
-    streak("third")
-    node.compact()
-    assert len(node.list_memories()) == 11 and node.audit().ok
-    assert released.cli_json(home, "audit")["ok"]
 
 
 def test_on_macos_a_sync_reaches_the_drive(tmp_path, monkeypatch):

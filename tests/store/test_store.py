@@ -204,9 +204,9 @@ def test_a_lost_head_is_named_and_no_older_one_stands_in(node):
 
 
 def test_a_newer_store_is_refused_by_name(node):
-    node.agent.write(lambda txn: txn.table("meta").put(b"format", b"3"))
+    node.agent.write(lambda txn: txn.table("meta").put(b"format", b"4"))
     node.close()
-    with pytest.raises(StoreError, match="format version 3"):
+    with pytest.raises(StoreError, match="format version 4"):
         Node.open()
 
 

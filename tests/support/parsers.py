@@ -69,7 +69,7 @@ def parsers(folder):
 
     with_bodies = [record for record in records if record.body]
     asked = [
-        HEADS.payload(Since(cursor=heads.cursor)),
+        HEADS.payload(Since(receipts=True, cursor=heads.cursor)),
         PAGES.payload(wants),
         OFFER.payload(heads),
         PUSH.payload(pages),

@@ -89,13 +89,9 @@ def _read(agent: Agent, file: Path) -> TokenRights | None:
             f"The token {id} is damaged, and no longer works. Remove it with `agent-node token --revoke {id}`.",
             code="store_damaged",
         ) from None
+    # Release 0.1.0 stored a token that has a `source` inside an array.
     rights: TokenRights = stored[0] if isinstance(stored, tuple) else stored
     return rights
-
-
-def _write(home: Home, file: Path, rights: TokenRights) -> None:
-    """The first release would pass over `source`, and give every right. An array is no token at all to it."""
-    home.key.write(file, msgspec.json.encode([rights] if rights.source else rights))
 
 
 def make(
@@ -119,7 +115,7 @@ def make(
         expires=None if expires is None else times.format_time(expires),
     )
     _folder(agent).mkdir(mode=0o700, exist_ok=True)
-    _write(agent.home, _file(agent, hashed), rights)
+    agent.home.key.write(_file(agent, hashed), msgspec.json.encode(rights))
     return secret, rights
 
 
@@ -223,7 +219,7 @@ def put_back(home: Home, folder: Path, saved: Sequence[tuple[bytes, TokenRights]
     (folder / _FOLDER).mkdir(mode=0o700, exist_ok=True)
 
     def put(row: tuple[bytes, TokenRights]) -> None:
-        _write(home, folder / _FOLDER / f"{row[0].hex()}.json", row[1])
+        home.key.write(folder / _FOLDER / f"{row[0].hex()}.json", msgspec.json.encode(row[1]))
 
     with ThreadPoolExecutor(_WRITERS) as threads:  # Each file waits for the disk, so they wait together.
         return len(list(threads.map(put, saved)))

@@ -29,7 +29,7 @@ _SIGNATURE_BYTES = 64
 
 
 class _Frame(Struct, array_like=True, omit_defaults=True):
-    """What is new goes at a frame's end, where a reader of the first release passes over it."""
+    """What is new goes at a frame's end, where a reader that doesn't know it passes over it."""
 
 
 class Story(Struct, array_like=True):

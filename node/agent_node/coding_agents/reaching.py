@@ -26,8 +26,6 @@ class ThroughSidecar:
         self._post("learn?" + urlencode({"scope": scope} | ({"session": session} if session else {})), log)
 
     def salt(self) -> str:
-        if "salt_file" not in self._ready:  # A sidecar of the first release, whose home is never encrypted.
-            return ""
         with open(self._ready["salt_file"]) as file:
             return file.read().strip()
 

@@ -12,7 +12,6 @@ from agent_node.agent import Agent
 from agent_node.erasure.records import INDEX, OF_ERASURE, OWN, SHARED, of_erasure
 from agent_node.erasure.states import Erasure, assess, own_notices
 from agent_node.errors import InvalidInput, NotFound
-from agent_node.peers import releases
 from agent_node.store.transaction import Txn
 
 _ID = slice(-40, -8)  # Of an entry under OWN, SHARED or OF_ERASURE.
@@ -50,8 +49,6 @@ def _describe(txn: Txn, id: bytes, deadline: int) -> Erasure | None:
     late = txn.now - times.parse_time(erasure.at) > deadline
     for holder in erasure.wallets:
         holder.overdue = late and not holder.is_settled
-        if holder.state == "outstanding" and releases.is_too_old(txn, holder.address):
-            holder.state = "too_old"
     return erasure
 
 
@@ -94,7 +91,7 @@ def unfinished(agent: Agent) -> Unfinished:
     found = Unfinished(Counter(), Counter())
     for erasure in _walk(agent, SHARED):
         for holder in (each for each in erasure.wallets if each.address != agent.address):
-            if holder.state in ("outstanding", "too_old") or holder.request == "waiting":
+            if holder.state == "outstanding" or holder.request == "waiting":
                 found.outstanding[holder.address] += 1
             if holder.overdue:
                 found.overdue[holder.address] += 1

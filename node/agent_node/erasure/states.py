@@ -12,7 +12,7 @@ from agent_node.memory.erase.notices import Notice
 from agent_node.store.feed import Record
 from agent_node.times import format_time
 
-State = Literal["outstanding", "too_old", "dropped", "compacted"]
+State = Literal["outstanding", "dropped", "compacted"]
 RequestState = Literal["waiting", "refused", "honoured"]
 
 _REFUSALS_SHOWN = 20
@@ -34,7 +34,7 @@ class Holder(Struct, kw_only=True):
         return self.state in (None, "compacted") and self.request != "waiting"
 
     def __str__(self) -> str:
-        said = [(self.state or "").replace("too_old", "too old a version to say")]
+        said = [self.state or ""]
         said += [f"request {self.request}" if self.request else "", "OVERDUE" if self.overdue else ""]
         return f"{self.address}: {', '.join(filter(None, said))}"
 

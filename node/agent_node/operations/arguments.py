@@ -29,7 +29,6 @@ Many: TypeAlias = T | list[T] | None
 
 # Over HTTP a file is the body of the request or of the reply, never a path.
 READS, WRITES, DOCUMENT = "reads-file", "writes-file", "document"
-NAME_HEADER = "Agent-Node-File-Name"  # The default for `name`. Older sidecars would refuse it as an argument.
 RESULT_HEADER = "Agent-Node-Result"  # Holds the JSON result when the body is a file.
 NO_FILE_BYTES = 4  # Where the file is optional, a body that is empty or `{}` means none.
 InFile = Annotated[Location, READS]

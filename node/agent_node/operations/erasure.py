@@ -35,7 +35,7 @@ def erasures(
     """List each `forget`, newest first, with every wallet that could have been sent what it erased.
 
     A wallet has signed that it has `dropped` it or has also `compacted` its store. Otherwise it is
-    `outstanding`, or runs a version that is `too_old` to say. A receipt is a signed claim, not proof.
+    `outstanding`. A receipt is a signed claim, not proof.
     """
     if id is not None:
         return Erasures(listing.one(call.agent, id))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, NodeError, StoreError
 from agent_node.log.packing import pack, unpack
-from agent_node.peers import cosigning, freshness, invites, receiving, releases, witnessing
+from agent_node.peers import cosigning, freshness, invites, receiving, witnessing
 from agent_node.peers.announcing import announce
 from agent_node.peers.hubs import mailboxes
 from agent_node.peers.messages import (
@@ -23,6 +25,7 @@ from agent_node.peers.messages import (
     Since,
     Taken,
     Wants,
+    too_old,
 )
 from agent_node.peers.supplying import supply
 from agent_node.revocation import keyring
@@ -59,24 +62,19 @@ def answer(agent: Agent, caller: Binding, payload: bytes) -> Answer:
         result.has_news or result.restarted or result.appetite != message.appetite
     ):
         again = HEADS.payload(
-            Since(
-                cursor=result.cursor,
-                appetite=result.appetite,
-                wait=message.wait,
-                receipts=message.receipts,
-                cosigned=message.cosigned,
-            )
+            replace(message, cursor=result.cursor, appetite=result.appetite, freshness=None)
         )
         return answered._replace(wait=min(message.wait, limits.WAIT_SECONDS), again=again)
     return answered
 
 
 def _heads(agent: Agent, caller: Binding, since: Since) -> Heads:
-    releases.note(agent, caller.address, too_old=not since.receipts)
+    if not since.receipts:
+        raise too_old(f"The node of {caller.address}")
     heads = announce(agent, caller.address, since.cursor, eager=since.wait > 0)
     heads.cosigned = cosigning.skip_ahead(agent, caller.address, since.cosigned)
-    complete = since.freshness is not None and not heads.restarted and heads.appetite == since.appetite
-    freshness.note_call(agent, caller.address, since.freshness, complete=complete, waits=since.wait > 0)
+    complete = not heads.restarted and heads.appetite == since.appetite
+    freshness.note_call(agent, caller.address, since.freshness if complete else None, waits=since.wait > 0)
     return heads
 
 
@@ -86,8 +84,8 @@ def _pages(agent: Agent, caller: Binding, wants: Wants) -> Pages:
 
 def _offer(agent: Agent, caller: Binding, heads: Heads) -> Wants:
     wants = receiving.receive_heads(agent, caller.address, heads).wants
-    if not wants and not heads.more:
-        freshness.note_call(agent, caller.address, heads.freshness, complete=True, waits=False)
+    if heads.freshness and not wants and not heads.more:
+        freshness.note_call(agent, caller.address, heads.freshness, waits=False)
     return Wants(wants=wants)
 
 

@@ -175,22 +175,20 @@ class Trader:
         self._agent = agent
         self._place = peer.key
         self.cursor, self._given = _PROGRESS.get(txn, peer.key) or (b"", 0)
-        self._trades = False  # A node of the first release doesn't.
         self._waiting = False  # Whether the peer may have some for this node.
 
     def start_over(self) -> None:
         """Call when what either side may read has changed."""
         self.cursor, self._given, self._waiting = b"", 0, True
 
-    def hear(self, cosigned: bytes | None) -> None:
+    def hear(self, cosigned: bytes) -> None:
         """Call with what `skip_ahead` put in a `heads` reply."""
-        self._trades = cosigned is not None
         self._waiting = self._waiting or not cosigned
         if cosigned and not self._waiting:
             self.cursor = cosigned
 
     def is_due(self, txn: Txn) -> bool:
-        return self._trades and (self._waiting or self._given != attestations.last_number(txn))
+        return self._waiting or self._given != attestations.last_number(txn)
 
     def trade(self, wallet: str) -> Exchange[None]:
         """What came before the records that it covers is sent again next time."""

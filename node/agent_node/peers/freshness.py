@@ -25,9 +25,7 @@ from agent_node.store.transaction import Txn
 class View(Struct, kw_only=True, omit_defaults=True):
     last_contact: int = 0  # When one of its own nodes last dialled in, or wrote a letter.
     as_of: int = 0
-    heartbeat: Heartbeat | None = (
-        None  # None from a release that signs none: `as_of` is then by this node's clock.
-    )
+    heartbeat: Heartbeat | None = None
     through: str | None = None  # The relay's address, or the hub's URL.
     doubt: str | None = None  # Why the latest news of it did not move `as_of`.
 
@@ -65,7 +63,9 @@ def _holds_all(txn: Txn, author: str) -> bool:
 
 
 def check(agent: Agent, sender: str, stated: Freshness | None, hub: str | None = None) -> list[News]:
-    """Call once this node holds all that the sender announced. An older release states nothing."""
+    """Call once this node holds all that the sender announced."""
+    if stated is None:
+        return []
 
     def sift(txn: Txn) -> tuple[list[News], list[Heartbeat]]:
         news = list(_news(txn, sender, stated, hub))
@@ -82,11 +82,7 @@ def check(agent: Agent, sender: str, stated: Freshness | None, hub: str | None =
     return news
 
 
-def _news(txn: Txn, sender: str, stated: Freshness | None, hub: str | None) -> Iterator[News]:
-    if stated is None:
-        if not permissions.is_stranger(txn, sender):
-            yield News(sender, View(as_of=txn.now))
-        return
+def _news(txn: Txn, sender: str, stated: Freshness, hub: str | None) -> Iterator[News]:
     claims = {each.author: each for each in stated.relayed if choices.is_followed(txn, each.author)}
     for author in _last_heard_through(txn, sender) - claims.keys():
         yield News(
@@ -150,8 +146,8 @@ def note_contact(txn: Txn, wallet: str, when: int) -> None:
     _VIEWS.put(txn, view, tag(wallet))
 
 
-def note_call(agent: Agent, caller: str, stated: Freshness | None, *, complete: bool, waits: bool) -> None:
-    """A peer has dialled in. `complete` says that this node holds all that the peer has for it.
+def note_call(agent: Agent, caller: str, stated: Freshness | None, *, waits: bool) -> None:
+    """A peer has dialled in. Pass what it `stated` only if this node holds all that the peer has for it.
 
     It commits at most once a second for a caller, or once in ten for one that stays connected.
     """
@@ -159,10 +155,10 @@ def note_call(agent: Agent, caller: str, stated: Freshness | None, *, complete: 
 
     def is_due(txn: Txn) -> bool:
         if permissions.is_stranger(txn, caller):
-            return complete and stated is not None and bool(stated.relayed)
+            return stated is not None and bool(stated.relayed)
         view = view_of(txn, caller)
-        noted = (permissions.HEARD.get(txn, tag(caller)) or 0) if complete else view.last_contact
-        return not 0 <= txn.now - noted < every or (complete and _is_newly_relay(view, stated))
+        noted = (permissions.HEARD.get(txn, tag(caller)) or 0) if stated else view.last_contact
+        return not 0 <= txn.now - noted < every or _is_newly_relay(view, stated)
 
     def write(txn: Txn) -> None:
         store(txn, caller, news)
@@ -170,7 +166,7 @@ def note_call(agent: Agent, caller: str, stated: Freshness | None, *, complete: 
             note_contact(txn, caller, txn.now)
 
     if agent.read(is_due):
-        news = check(agent, caller, stated) if complete else []
+        news = check(agent, caller, stated)
         if news or not agent.read(lambda txn: permissions.is_stranger(txn, caller)):
             agent.write(write)
 

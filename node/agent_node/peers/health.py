@@ -16,8 +16,7 @@ _STALE_AFTER = times.DAY
 class Heard(Struct, kw_only=True):
     """This node holds what the wallet had shared with it by `as_of`, which is `lag` seconds ago.
 
-    `signed` says that the wallet's node key signed that time. A node of the first release signs none, so the
-    time is then that of the last complete sync with it. `through` is the relay or hub that carried it.
+    `signed` says that the wallet's node key signed that time. `through` is the relay or hub that carried it.
     """
 
     COLUMNS: ClassVar = ("address", "as_of", "through", "notice")
@@ -32,9 +31,9 @@ class Heard(Struct, kw_only=True):
     def sentence(self) -> str:
         if self.as_of is None:
             return self.notice or "Nothing has been heard from it."
-        by = "its own signature" if self.signed else "the last sync"
         through = f", through {self.through}" if self.through else ""
-        return f"Current as of {self.as_of[:16].replace('T', ' ')} UTC, by {by}{through}. {self.notice or ''}".strip()
+        when = self.as_of[:16].replace("T", " ")
+        return f"Current as of {when} UTC, by its own signature{through}. {self.notice or ''}".strip()
 
 
 def heard(txn: Txn, address: str, routed: Container[str]) -> Heard:
@@ -42,8 +41,8 @@ def heard(txn: Txn, address: str, routed: Container[str]) -> Heard:
     view = view_of(txn, address)
     return Heard(
         address=address,
-        as_of=times.format_time(view.as_of) if view.as_of else None,
-        lag=round(max(txn.now - view.as_of, 0) / times.SECOND, 1) if view.as_of else None,
+        as_of=times.format_time(view.as_of) if view.heartbeat else None,
+        lag=round(max(txn.now - view.as_of, 0) / times.SECOND, 1) if view.heartbeat else None,
         signed=view.heartbeat is not None,
         through=view.through,
         notice=_notice(txn, address, view, address in routed),

@@ -48,7 +48,7 @@ class Since(Message):
     cursor: Opaque = b""
     appetite: Opaque = b""
     wait: Annotated[int, Meta(ge=0)] = 0
-    receipts: bool = False  # Whether the caller signs for erasures, which the first release doesn't.
+    receipts: bool = False  # Whether the caller signs for erasures. One that doesn't is refused.
     cosigned: Opaque | None = None  # See `cosigning.skip_ahead`, as in `Heads`.
     freshness: Freshness | None = None
 
@@ -116,6 +116,14 @@ class Reply(Struct, array_like=True):
     message: Raw
 
 
+def too_old(who: str) -> Refused:
+    return Refused(
+        f"{who} runs too old a release of agent-node, whose `forget` would leave conversations behind. "
+        "Upgrade it, and sync again.",
+        code="too_old",
+    )
+
+
 class PeerOperation(Generic[Q, A]):
     def __init__(self, name: str, request: type[Q], answer: type[A]) -> None:
         self.name = name
@@ -128,6 +136,8 @@ class PeerOperation(Generic[Q, A]):
     def ask(self, request: Q) -> Exchange[A]:
         reply = unpack((yield self.payload(request)), Reply, "reply")
         if reply.failure is not None:
+            if reply.failure.code == "unknown_operation":
+                raise too_old("The node at this URL")
             raise Refused(f"The peer refused, saying: {reply.failure.message!r}", code=reply.failure.code)
         return unpack(memoryview(reply.message), self.answer, "reply")
 

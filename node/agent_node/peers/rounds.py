@@ -11,7 +11,7 @@ from agent_node import times
 from agent_node.access import changes, choices, permissions
 from agent_node.agent import Agent
 from agent_node.errors import NodeError, Unreachable, Unverified
-from agent_node.peers import cosigning, freshness, receiving, releases, sources, unfollowed, witnessing
+from agent_node.peers import cosigning, freshness, receiving, sources, unfollowed, witnessing
 from agent_node.peers.announcing import announce
 from agent_node.peers.links import STATES, Peer, state_of
 from agent_node.peers.messages import (
@@ -25,6 +25,7 @@ from agent_node.peers.messages import (
     Since,
     Want,
     Wants,
+    too_old,
 )
 from agent_node.peers.supplying import supply
 from agent_node.revocation import keyring
@@ -37,7 +38,6 @@ T = TypeVar("T")
 
 _PASSES = 4  # Each side's news can change what the other wants, but not without end.
 _IDLE_TIMEOUTS = 3
-_GREET_EVERY = 3_600 * times.SECOND
 
 
 def _furthest(want: Want) -> int:
@@ -85,7 +85,6 @@ class Link:
         self._restarts = 0
         self._idle: tuple[int, bytes] | None = None  # A position with nothing to offer, and the cursor there.
         self._news: list[freshness.News] = []  # Verified, and stored with the state.
-        self._takes_heartbeats = False  # A node of the first release doesn't.
         self._told = False  # Whether the peer has heard that it is up to date.
         self._patience = Patience(agent.settings, 0)
 
@@ -151,6 +150,8 @@ class Link:
                     freshness=stated,
                 )
             )
+            if heads.cosigned is None:
+                raise too_old(f"The node of {sender}")
             state.last_contact = times.now()
             if heads.restarted or heads.appetite != state.appetite:
                 self._offer_again()
@@ -167,8 +168,6 @@ class Link:
             if not heads.more:
                 break
             self._patience.check(self.received)
-        self._takes_heartbeats = heads.freshness is not None
-        releases.note(self.agent, sender, too_old=not self._takes_heartbeats)
         self.agent.read(partial(self._check_wallet, stated=heads.freshness))
         yield from self._trade_bodies(heads)
         on_arrival(self.agent)
@@ -247,7 +246,7 @@ class Link:
 
     def offer(self) -> Exchange[bool]:
         """Returns whether the peer took anything."""
-        pushed, offered, cursor = False, False, self.state.offer_cursor
+        pushed, cursor = False, self.state.offer_cursor
         refusals: list[NodeError] = []
         while True:
             restarts = self._restarts
@@ -256,7 +255,7 @@ class Link:
             if heads.has_news:
                 wants = yield from OFFER.ask(replace(heads, cursor=b"", appetite=b"", lacks=[]))
                 yield from _past_quota(self._push(Wants(wants=wants.wants)), refusals)
-                pushed, offered = pushed or bool(wants.wants), True
+                pushed = pushed or bool(wants.wants)
                 if not (wants.wants or heads.more):
                     self._note_told()
             cursor = heads.cursor if restarts == self._restarts else b""
@@ -265,19 +264,13 @@ class Link:
                 break
         if refusals:
             raise refusals[0]
-        if self._owes_greeting(offered):
+        if not self._told:
             yield from OFFER.ask(Heads(freshness=heads.freshness))  # Tells the peer that it is up to date.
             self._note_told()
         return pushed
 
     def _note_told(self) -> None:
         self._told, self.state.last_told = True, times.now()
-
-    def _owes_greeting(self, offered: bool) -> bool:
-        if self._takes_heartbeats:
-            return not self._told
-        is_due = (offered and not self._told) or not 0 <= times.now() - self.state.last_told < _GREET_EVERY
-        return is_due and self.agent.read(lambda txn: permissions.is_relay(txn, txn.owner, self.state.wallet))
 
     def _push(self, wants: Wants) -> Exchange[None]:
         while wants.wants or wants.bodies:

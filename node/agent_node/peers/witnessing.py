@@ -151,10 +151,6 @@ def _show(agent: Agent, witness: Binding, step: Step) -> Exchange[Cosignature | 
     try:
         cosignature = (yield from WITNESS.ask(Extension(step=step))).cosignature
     except NodeError as error:
-        if error.code == "unknown_operation":
-            raise Refused(
-                f"{witness.address} runs too old a version to be a witness.", code="not_a_witness"
-            ) from None
         if error.code == "not_an_extension" and agent.read(partial(_ledger, witness=witness)).last != step:
             return None
         raise

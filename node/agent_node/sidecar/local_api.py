@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
 import msgspec
 from aiohttp import web
@@ -15,7 +14,7 @@ from aiohttp import web
 from agent_node import limits
 from agent_node.calls import Call, Caller
 from agent_node.errors import InvalidInput, NodeError, NotFound
-from agent_node.operations.arguments import DOCUMENT, NAME_HEADER, NO_FILE_BYTES, RESULT_HEADER, WRITES
+from agent_node.operations.arguments import DOCUMENT, NO_FILE_BYTES, RESULT_HEADER, WRITES
 from agent_node.operations.declaration import Operation
 from agent_node.operations.forms import from_text
 from agent_node.operations.verbs import OPERATIONS
@@ -109,8 +108,6 @@ class LocalApi:
         assert operation.file is not None
         name, role = operation.file.name, operation.file.file
         given = _query_arguments(operation, request)
-        if NAME_HEADER in request.headers and "name" in operation.parameters:
-            given.setdefault("name", unquote(request.headers[NAME_HEADER]))
         if role == WRITES:
             given |= _json_arguments(await read_body(request))
         if name in given:

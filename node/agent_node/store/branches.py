@@ -12,14 +12,14 @@ from agent_node.log import merkle
 from agent_node.log.checkpoints import Checkpoint, Log, TreeHead
 from agent_node.log.packing import pack
 from agent_node.log.scopes import Digests, covers
-from agent_node.store import feed, hot_row
+from agent_node.store import feed
 from agent_node.store.datafile import RECOVERY
 from agent_node.store.feed import Record
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn, unpack_row
 
 # A branch's rows sort so that those which a commit changes, its latest runs and its head, share a page.
-_CHECKPOINT, _NODE, _RUN, _HEAD = b"c", b"n", b"r", hot_row.HEAD
+_CHECKPOINT, _NODE, _RUN, HEAD = b"c", b"n", b"r", b"z"
 _RUN_ROW = struct.Struct(">QQ")  # Under the position at which a run ends: where it starts, and its first seq.
 _LOWEST_STORED_LEVEL = 4  # Smaller subtrees are hashed again from their headers.
 _LAST_BRANCH = Slot("last-branch", int)
@@ -41,9 +41,7 @@ class Branch:
         self._key = number.to_bytes(4)
         self.number = number
         self.log = log or feed.log_of(txn, number)
-        self.head = head or unpack_row(
-            self._table.get(self._key + _HEAD) or hot_row.head_of(txn, self._key), Head
-        )
+        self.head = head or unpack_row(self._table.get(self._key + HEAD) or b"", Head)
 
     @property
     def size(self) -> int:
@@ -117,7 +115,7 @@ class Branch:
                 self._table.put(self._node_key(level, index >> level), hashes[level])
         run = self._put_runs(start, seqs)
         self.head = Head(checkpoint, list(frontier.peaks), feed.position(self._txn), kept, span_bytes, run)
-        self._table.put(self._key + _HEAD, pack(self.head))
+        self._table.put(self._key + HEAD, pack(self.head))
 
     def keep(self, checkpoint: Checkpoint) -> None:
         """Keep an earlier checkpoint of this branch, so that another branch can part from it there."""

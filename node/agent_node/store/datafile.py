@@ -17,9 +17,8 @@ import lmdb
 
 from agent_node import limits
 from agent_node.errors import StoreError, newer_format
-from agent_node.store import hot_row
 from agent_node.store.encrypted.home_key import check_key
-from agent_node.store.encrypted.keys import ENCRYPTED_FORMAT, DataKey
+from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.encrypted.tables import EncryptedTables, is_tree, start_with_none
 from agent_node.store.private_files import sync_path
 from agent_node.store.spool import spooled
@@ -27,7 +26,9 @@ from agent_node.store.structure import faults_in
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import META_TABLE, ROOT_TABLE, Cache, Table, TableMissing
 
-FORMAT = 1
+FORMAT = 3
+_PLAIN = b"none"  # Where an encrypted store names its key.
+HOT_ROW = b"\0hot"  # See `migrations`.
 _FIRST_MAP_BYTES = 64 * limits.MIB
 _MAX_TABLES = 128
 _ROW_OVERHEAD = 200
@@ -95,10 +96,10 @@ def _copy_rows(
 def _write_meta(env: lmdb.Environment, owner: str, key: DataKey | None) -> None:
     with env.begin(write=True) as raw:
         meta = env.open_db(META_TABLE.encode(), txn=raw)
-        raw.put(b"format", b"%d" % (ENCRYPTED_FORMAT if key else FORMAT), db=meta)
+        raw.put(b"format", b"%d" % FORMAT, db=meta)
         raw.put(b"owner", owner.encode(), db=meta)
+        raw.put(b"key", key.id.encode() if key else _PLAIN, db=meta)
         if key:
-            raw.put(b"key", key.id.encode(), db=meta)
             start_with_none(Table(raw, meta), key)
 
 
@@ -121,7 +122,7 @@ class DataFile:
         self._name = str(self.path)
         self._env: lmdb.Environment | None = None
         self.inode = self._size = self._page_bytes = 0
-        self.last_written = 0, 0  # The version that this process last committed.
+        self.format = FORMAT
 
     def _stat(self) -> os.stat_result:
         try:
@@ -136,10 +137,6 @@ class DataFile:
         stat = self._stat()
         self._size = stat.st_size
         return stat.st_ino == self.inode
-
-    def version(self) -> tuple[int, int]:
-        """Changes with every commit and every compaction."""
-        return self._stat().st_ino, self.env().info()["last_txnid"]
 
     def env(self) -> lmdb.Environment:
         assert self._env is not None
@@ -163,7 +160,6 @@ class DataFile:
     def reopen(self) -> None:
         stat = self._stat()
         cache = self.cache if stat.st_ino == self.inode else {}
-        self.last_written = 0, 0  # An inode can be used again.
         self.unmap()
         self._env = self._open(stat.st_size)
         self.inode, self._size, self.cache, self.failed = stat.st_ino, stat.st_size, cache, False
@@ -173,9 +169,7 @@ class DataFile:
 
     def committed(self, cache: Cache) -> None:
         self.cache.update(cache)
-        info = self.env().info()
-        self.last_written = self.inode, info["last_txnid"]
-        if (used := (info["last_pgno"] + 1) * self._page_bytes) > self._size:
+        if (used := self._used_bytes(self.env())) > self._size:
             self.pad(used)
 
     def pad(self, used: int) -> None:
@@ -193,7 +187,7 @@ class DataFile:
             if size < self._used_bytes(env) and faults_in(self.path):
                 raise self.damaged("is cut short")
             with env.begin() as raw:
-                names = [name for name in raw.cursor().iternext(values=False) if name != hot_row.KEY]
+                names = [name for name in raw.cursor().iternext(values=False) if name != HOT_ROW]
             self.handles.update({name.decode(errors="replace"): env.open_db(name) for name in names})
             self.handles[ROOT_TABLE] = env.open_db()
             self._read_meta(env)
@@ -210,11 +204,15 @@ class DataFile:
             version, owner, key_id = (raw.get(name, b"") for name in (b"format", b"owner", b"key"))
         if not version.isdigit() or not owner.isalnum():
             raise self.damaged("has lost its format version")
-        if int(version) > ENCRYPTED_FORMAT:
-            raise StoreError(newer_format("store", int(version), ENCRYPTED_FORMAT), code="newer_format")
-        if bool(key_id) != (int(version) == ENCRYPTED_FORMAT):
+        self.format = int(version)
+        if self.format > FORMAT:
+            raise StoreError(newer_format("store", self.format, FORMAT), code="newer_format")
+        if bool(key_id) != (self.format > 1):  # Version 1 is always plain, and 2 always encrypted.
             raise self.damaged("has lost its format version")
-        self.key = check_key(self.path, self.home_key(), key_id.decode(errors="replace")) if key_id else None
+        is_plain = key_id in (b"", _PLAIN)
+        self.key = (
+            None if is_plain else check_key(self.path, self.home_key(), key_id.decode(errors="replace"))
+        )
         self.owner = owner.decode()
 
     def damaged(self, how: str) -> StoreError:
@@ -246,9 +244,6 @@ class DataFile:
         The copy is encrypted if the home is, whether or not this file is yet.
         """
         source, key = self.env(), self.key or self.home_key()
-        self.path.with_name("compacting.mdb").unlink(
-            missing_ok=True
-        )  # Where release 0.1.0 may have left one.
         with spooled(self.path.parent) as copy:
             try:
                 with _open_lmdb(copy, 2 * self._used_bytes(source) + _FIRST_MAP_BYTES, sync=False) as target:

@@ -16,15 +16,15 @@ from typing import Any, TypeVar
 import lmdb
 
 from agent_node.errors import StoreError
-from agent_node.store import feed, hot_row, indexes
-from agent_node.store.datafile import DataFile
+from agent_node.store import feed, indexes, migrations
+from agent_node.store.datafile import FORMAT, DataFile
 from agent_node.store.encrypted.keys import DataKey
 from agent_node.store.locks import FileLocks, Held, SharedLock
 from agent_node.store.private_files import wiping
 from agent_node.store.spool import spooled
 from agent_node.store.structure import faults_in
 from agent_node.store.timeslices import in_turns, step_aside
-from agent_node.store.transaction import Behind, Retry, TableMissing, Txn
+from agent_node.store.transaction import Behind, TableMissing, Txn
 
 T = TypeVar("T")
 Work = Callable[[Txn], T]
@@ -48,10 +48,6 @@ class _Job:
         self.done = False
         self.result: Any = None
         self.error: Exception | None = None
-
-
-class _Overtaken(Retry):
-    """Release 0.1.0 knows no `writer.lock`, and so can commit between another's work and that work's commit."""
 
 
 class _Thread(threading.local):
@@ -100,7 +96,8 @@ class Store:
             store._users += 1
             store._file.home_key = home_key
         try:
-            store.read(lambda txn: None)
+            if store.read(lambda txn: store._file.format) < FORMAT:
+                store._upgrade()
         except BaseException:
             store.close()
             raise
@@ -145,7 +142,15 @@ class Store:
     def compact(self, before: Work[object], after: Work[object]) -> None:
         """Replace the file by a copy without free pages. Reads go on, but no write between the two works."""
         with self._turn(_Job()), self._explained(), self._right_to_write():
-            self._unless_overtaken(partial(self._compact, before, after))
+            self._compact(before, after)
+
+    def _upgrade(self) -> None:
+        """As a copy, so that a process of an older release opens the file again, and then refuses it by name."""
+        with self._turn(_Job()), self._explained(), self._right_to_write(), self._alone():
+            self._file.refresh()
+            if self._file.format < FORMAT:
+                migrations.remove_leftovers(self.folder)
+                self._compact(migrations.upgrade_rows, lambda txn: None)
 
     def faults(self) -> list[str]:
         """The check is slow, so it is of a copy if the disk has room. Writes wait only while it needs the file."""
@@ -230,7 +235,7 @@ class Store:
     def _commit(self, jobs: Sequence[_Job]) -> None:
         try:
             works = [job.work for job in jobs if job.work is not None]
-            results = self._unless_overtaken(partial(self._write, works))
+            results = self._write(works)
         except Exception as raised:
             error = self._failure(raised)
             if len(jobs) == 1 or (isinstance(error, StoreError) and error.code == "store_locked"):
@@ -242,13 +247,6 @@ class Store:
         else:
             for job, result in zip(jobs, results, strict=True):
                 job.result, job.done = result, True
-
-    def _unless_overtaken(self, attempt: Callable[[], T]) -> T:
-        try:
-            return attempt()
-        except _Overtaken:
-            with self._alone():
-                return attempt()
 
     def _write(self, works: Sequence[Work[Any]]) -> list[Any]:
         file = self._file
@@ -275,16 +273,12 @@ class Store:
             with self._beside_readers():
                 if not (file.is_current() and (raw := file.begin(write=True))):
                     return None
-                tables, version = file.tables(raw), (file.inode, raw.id() - 1)
+                tables = file.tables(raw)
                 txn = Txn(tables, dict(before), file.owner, writable=True)
-                if version != file.last_written:
-                    hot_row.move_to_table(txn)
                 results = self._perform(partial(_do_writes, works, txn))
                 tables.flush()
                 position = feed.position(txn) if listeners else 0
             with nullcontext() if self._is_alone else self._mapping.alone(), self._as_writer(fcntl.LOCK_EX):
-                if file.version() != version:
-                    raise _Overtaken
                 raw.commit()
                 file.committed({key: new for key, new in txn.cache.items() if new is not before.get(key)})
         finally:
@@ -297,10 +291,7 @@ class Store:
     def _compact(self, before: Work[object], after: Work[object]) -> None:
         file = self._file
         self._write([before])
-        version = file.last_written
         with self._alone():
-            if file.version() != version:
-                raise _Overtaken
             file.reopen()  # Finds the tables that other processes have added.
         with ExitStack() as stack:
             with self._beside_readers():
@@ -309,8 +300,6 @@ class Store:
             is_last_plain = file.key is None and file.home_key() is not None
             stack.enter_context(wiping(file.path) if is_last_plain else file.path.open("rb"))
             with self._alone():
-                if file.version() != version:
-                    raise _Overtaken
                 file.replace_with(copy)
                 self._write([after])
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from agent_node import Node
-from support import released
-from support.nodes import run_cli, texts
+from support.nodes import run_cli
 
 
 @pytest.mark.parametrize("scope", ["/sales ", " /sales", ["/ops", "/sales\N{NO-BREAK SPACE}"]])
@@ -21,11 +19,3 @@ def test_a_follow_says_so_and_no_client_is_set_up_with_one(node, bob, home, tmp_
     for command in (["setup", "claude-code", "--dry-run"], ["mcp", "--print-config", "claude-code"]):
         done = run_cli(home, *command, "--scope", "/sales ", cwd=tmp_path)
         assert done.returncode and "Did you mean /sales?" in done.stderr
-
-
-def test_one_that_the_release_wrote_to_is_read_with_no_notice(home):
-    released.cli_json(home, "register", "--chain", "sol")
-    released.cli_json(home, "remember", "old", "--scope", "/sales ")
-    with Node.open(home=home) as node:
-        found = node.list_memories(scope="/sales ")
-    assert (texts(found), found.notice) == (["old"], None)

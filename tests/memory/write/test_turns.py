@@ -5,7 +5,6 @@ import time
 import pytest
 
 from agent_node import Client, NodeError
-from support import released
 from support.nodes import files_holding, texts
 
 ALLERGY = "I'm allergic to peanuts."
@@ -151,19 +150,6 @@ def test_exports_hold_a_scopes_turns(node, new_node, tmp_path):
     assert "Hello, quokka" in [each.detail for each in node.audit(tmp_path / "bundle").latest]
     imported = new_node("other").import_memories(tmp_path / "jsonl")
     assert (imported.imported, imported.skipped) == (0, 1)
-
-
-def test_what_an_older_node_forgets_loses_its_turns(node, home):
-    (lesson,) = node.learn(chat(ALLERGY, "Noted.", "What is a quokka?"), scope="/users/ann")
-    node.learn(chat("Hello from Bob"), scope="/users/bob")
-    node.learn(chat("Hello from Cy"), scope="/users/cy")
-
-    released.cli_json(home, "forget", lesson.id)
-    released.cli_json(home, "forget", "--scope", "/users/bob")
-    node.learn(chat("Bob again"), scope="/users/bob")
-    node.sync()
-
-    assert texts(node.turns()) == ["Bob again", "Hello from Cy", "What is a quokka?"]
 
 
 def test_an_answer_that_is_learned_later_is_forgotten_with_its_question(node):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import agent_node
-from agent_node import Node, times
+from agent_node import times
 from agent_node.access.bodies import Tombstone
 from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.log.records import Kind
@@ -19,7 +19,6 @@ from agent_node.store import indexes
 from agent_node.store.encrypted.blinded import HEAD_BYTES
 from agent_node.store.transaction import unpack_row
 from agent_node_identity import create_wallet
-from support import released
 from support.chats import call, user
 from support.nodes import cli_json, files_holding, texts
 from support.wire import dial
@@ -264,14 +263,6 @@ def test_what_the_owner_says_too_is_no_longer_the_webs_to_replace(node):
     first = node.remember("DE11", key="iban", source="web:x")
     assert node.remember("DE11", key="iban").id == first.id
     assert node.remember("XX99", key="iban", source="web:x").status == "proposed"
-
-
-def test_a_look_alike_scope_of_the_release_is_still_read_and_forgotten(home):
-    released.cli_json(home, "register", "--chain", "sol")
-    released.cli_json(home, "remember", "old", "--scope", "/sales ")
-    with Node.open(home=home) as node:
-        assert texts(node.list_memories(scope="/sales ")) == ["old"]
-        assert node.forget(scope="/sales ").forgotten == 1
 
 
 def test_a_write_answers_and_indexes_what_a_later_reading_of_the_feed_gives(node):

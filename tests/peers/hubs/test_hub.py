@@ -13,7 +13,6 @@ from agent_node.peers.hubs import correspondents
 from agent_node.peers.hubs.letters import Letter, open_letter, seal_letter
 from agent_node.peers.hubs.mailboxes import COLLECT, POST, Box, Collect, Collected, Post
 from agent_node.peers.messages import Reply
-from support import released
 from support.hubs import HUB, route, visit
 from support.nodes import cli_json, eventually, files_holding, texts
 from support.wire import converse
@@ -137,12 +136,6 @@ def test_a_node_is_a_hub_only_for_those_it_agrees_to(alice, bob, new_node, serve
         visit(bob, closed)
     with pytest.raises(InvalidInput, match="setting is wrong"):
         new_node("typo", settings='hub_wallets = ["0x12"]')
-    old = released.sidecar(tmp_path / "old", "--create")
-    try:
-        with pytest.raises(Refused, match="too old to be a hub"):
-            alice.mailbox(old.peer_url)
-    finally:
-        old.stop()
     assert alice.mailbox().mailboxes == []
 
 

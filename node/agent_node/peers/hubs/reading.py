@@ -51,7 +51,7 @@ def read_letter(agent: Agent, hub: str, sender: Binding, letter: Letter) -> Read
         if letter.cosigned is not None:
             cosigning.receive(agent, sender.address, letter.cosigned)
         if not (pages.rest or starts_again) and agent.read(lambda txn: _is_up_to_date(txn, other, heads)):
-            news = freshness.check(agent, sender.address, heads.freshness, hub) if heads.freshness else []
+            news = freshness.check(agent, sender.address, heads.freshness, hub)
     except StoreError:
         raise
     except NodeError as failure:

@@ -13,7 +13,7 @@ from agent_node.errors import NodeError, Refused, StoreError, Unreachable
 from agent_node.peers import unfollowed
 from agent_node.peers.hubs import correspondents, mailboxes
 from agent_node.peers.hubs.letters import letter_id, open_letter
-from agent_node.peers.hubs.mailboxes import COLLECT, Box, Collect, Collected
+from agent_node.peers.hubs.mailboxes import COLLECT, Box, Collect
 from agent_node.peers.hubs.reading import read_letter, verify_node
 from agent_node.peers.hubs.writing import write_to
 from agent_node.peers.links import STATES, Peer, state_of
@@ -50,16 +50,7 @@ async def turn_at(agent: Agent, hub: str) -> AsyncIterator[None]:
 async def knock(agent: Agent, hub: str) -> None:
     """Opens or renews this node's mailbox, or raises why it can't."""
     async with connect(agent, Peer("", hub), lambda _: None) as channel:
-        await drive(channel, _ask(agent.read(Visit(agent, hub).request)))
-
-
-def _ask(request: Collect) -> Exchange[Collected]:
-    try:
-        return (yield from COLLECT.ask(request))
-    except Refused as refusal:
-        if refusal.code == "unknown_operation":
-            raise Refused("The node at this URL is too old to be a hub.", code="not_a_hub") from None
-        raise
+        await drive(channel, COLLECT.ask(agent.read(Visit(agent, hub).request)))
 
 
 class Visit:
@@ -96,7 +87,7 @@ class Visit:
         while True:
             request = self.agent.read(self.request)
             request.done = done
-            collected = yield from _ask(request)
+            collected = yield from COLLECT.ask(request)
             if not collected.letters:
                 return self.agent.read(lambda txn: self._by_wallet(txn, request, collected.boxes))  # noqa: B023
             for sealed in collected.letters:

@@ -13,7 +13,7 @@ from nacl.exceptions import CryptoError
 from agent_node import limits
 from agent_node.log.hashing import label
 
-ENCRYPTED_FORMAT = 2  # Of a store or a node credential that is encrypted. Plain ones are still version 1.
+ENCRYPTED_FORMAT = 2  # Of a node credential that is encrypted. A plain one has version 1.
 
 # Argon2id's passes and memory: what RFC 9106 advises where memory is scarce. The keyring's password is random.
 PASSWORD_COST = 3, 64 * limits.MIB

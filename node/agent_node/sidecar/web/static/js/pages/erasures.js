@@ -11,7 +11,6 @@ import { html } from "../view.js";
 const SHOWN = 5;
 const STATES = {
   outstanding: ["warn", "No receipt yet"],
-  too_old: ["warn", "Too old a version to say"],
   dropped: ["info", "Dropped"],
   compacted: ["good", "Dropped and compacted"],
 };

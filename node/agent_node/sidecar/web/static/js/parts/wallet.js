@@ -37,9 +37,9 @@ export const Witnessed = ({ event: { witnessed, witness } }) =>
     : html`<span>Unwitnessed</span>`;
 
 /** Up to when this node holds all that a followed peer has shared. */
-export const Freshness = ({ peer: { as_of, signed, through } }) =>
+export const Freshness = ({ peer: { as_of, through } }) =>
   as_of
-    ? html`<span>Current as of <${Time} at=${as_of} />${signed ? ", signed" : ""}${through ? `, through ${through}` : ""}</span>`
+    ? html`<span>Current as of <${Time} at=${as_of} />, signed${through ? `, through ${through}` : ""}</span>`
     : html`<span>Never up to date yet</span>`;
 
 const QUIET_MS = 5 * 60_000; // After this, having been in sync says little about now.
