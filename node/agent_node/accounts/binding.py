@@ -10,7 +10,7 @@ from agent_node.accounts.signing import Signer
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
 from agent_node.revocation import keyring
-from agent_node.store.encrypted.passwords import read_password
+from agent_node.store.encrypted.passwords import new_password
 from agent_node.store.home import Credential, Home, read_credential
 from agent_node.store.local import tag
 from agent_node_identity import Binding, NodeKey, Wallet, create_wallet, save_wallet, signing_time
@@ -70,7 +70,7 @@ def bind_with(wallet: Wallet, name: str | None) -> Credential:
 def bind_new_wallet(call: Call, signer: Signer, name: str | None) -> tuple[Credential, str]:
     """Also gives the path of the wallet's key file."""
     password = (
-        call.home.key.password() if signer.password_file is None else read_password(signer.password_file)
+        call.home.key.password() if signer.password_file is None else new_password(signer.password_file)
     )
     wallet = create_wallet(signer.chain or "eth")
     key_file = save_wallet(wallet, saved_wallets.folder_of(call.home), password)

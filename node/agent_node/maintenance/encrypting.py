@@ -106,7 +106,13 @@ def _set_password(call: Call, new_password_file: Location | None, *, keyring: bo
     key, old = home.key.get() or DataKey(), home.key.password()
     file = new_password_file or (home.key.password_file if old is None and not keyring else None)
     if file is not None:
-        new, in_keyring = passwords.home_password(file), False
+        new, in_keyring = passwords.new_password(file), False
+        if Path(file).expanduser().resolve().is_relative_to(home.path.resolve()):
+            raise InvalidInput(
+                f"The password file lies in {home.path}, so every copy of the home would hold its password. "
+                "Move it out, and give its new path.",
+                code="no_password",
+            )
     elif keyring or old is None:
         new, in_keyring = passwords.keep_in_keyring(key.id), True
     else:
