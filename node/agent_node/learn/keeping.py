@@ -1,18 +1,19 @@
 """Stores the user's messages and the model's answers, without secrets or what a client put into them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.language.tags import tagged
+from agent_node.learn.novelty import IsErased, Known, Novelty, Origin, Part, parts_of
+from agent_node.learn.rolling_back import take_back
 from agent_node.learn.transcript import Turn
-from agent_node.log.hashing import digest
-from agent_node.log.packing import pack
+from agent_node.log.scopes import scope_digests
 from agent_node.memory.write import turns as stored
 from agent_node.memory.write.policy import rules_for
 from agent_node.memory.write.secrets import redact
@@ -24,7 +25,6 @@ _INJECTED = re.compile(
     r"|additional_data|user_info)(?: [^<>]{0,200})?>",
     re.I,
 )
-_TURN_CHARACTERS = limits.RECORD_BYTES // 8
 _PER_COMMIT = 100
 
 
@@ -50,48 +50,101 @@ def _without_injected(text: str) -> str:
     return "".join(kept) + text[start:]
 
 
-def keep_turns(agent: Agent, scope: str, session: str, turns: Sequence[Turn], at: int | None) -> list[Turn]:
-    """The turns with their dates, and with their records' ids where the policy keeps them."""
-    dated = _dated(turns, at)
+class Kept(NamedTuple):
+    # With their dates. Where the policy keeps turns, also with their records' ids and the sessions that hold them.
+    turns: list[Turn]
+    session: str
+    left_out: int = 0  # Messages that were erased before.
+
+
+def keep_turns(
+    agent: Agent,
+    scope: str,
+    origin: Origin,
+    turns: Sequence[Turn],
+    at: int | None,
+    utc_offset: int | None = None,
+    is_erased: IsErased | None = None,
+) -> Kept:
+    """Stores the messages that are new. One that was erased is left out, with all that answers it."""
+    novelty = Novelty(agent, scope_digests(scope), origin, is_erased)
+    if any(each.rolled_back for each in turns):
+        take_back(agent, novelty.rolled_back(turns))
+        turns = [each for each in turns if not each.rolled_back]
+    dated = _dated(turns, at, utc_offset)
     rules = rules_for(agent.settings, scope)
-    if not stored.are_kept(rules, scope):
-        return dated
-    for batch in _batches(_to_store(session, turns, dated)):
-        said = [each for _, each in batch]
-        keep = partial(stored.keep, writer=agent.writer, rules=rules, scope=scope, session=session, said=said)
-        for (number, _), id in zip(batch, agent.write(keep), strict=True):
-            dated[number] = replace(dated[number], id=dated[number].id or id)
+    parts = parts_of(turns, [each.at for each in dated])
+    known = novelty.of(parts)
+    session = novelty.grown_session(known) or origin.session
+    gone = _gone(turns, parts, known)
+    for part, each in zip(parts, known, strict=True):
+        if each and (held := each.turn) and part.start == 0:
+            first = {"at": held.content.at, "id": held.record.id, "session": held.content.session}
+            dated[part.number] = replace(dated[part.number], **first)
+    if stored.are_kept(rules, scope):
+        for batch in _batches(_to_store(session, dated, parts, known, gone)):
+            said = [each for _, each in batch]
+            keep = partial(
+                stored.keep, writer=agent.writer, rules=rules, scope=scope, session=session, said=said
+            )
+            for (number, _), id in zip(batch, agent.write(keep), strict=True):
+                dated[number] = replace(dated[number], id=dated[number].id or id)
+    left = [each for number, each in enumerate(_tools_with_their_calls(dated)) if number not in gone]
+    return Kept(left, session, len(gone.intersection(each.number for each in parts)))
+
+
+def _dated(turns: Sequence[Turn], at: int | None, utc_offset: int | None) -> list[Turn]:
+    """A message with no time of its own has that of the one before it."""
+    if at is None and (first := next((each for each in turns if each.at is not None), None)):
+        at, utc_offset = first.at, first.utc_offset
+    dated = []
+    for each in turns:
+        if each.at is not None:
+            at, utc_offset = each.at, each.utc_offset
+        dated.append(replace(each, at=at, utc_offset=utc_offset))
     return dated
 
 
-def _dated(turns: Sequence[Turn], at: int | None) -> list[Turn]:
-    """A message with no time of its own has that of the one before it."""
-    at = next((each.at for each in turns if each.at is not None), None) if at is None else at
-    return [replace(each, at=(at := at if each.at is None else each.at)) for each in turns]
-
-
-def _to_store(session: str, turns: Sequence[Turn], dated: Sequence[Turn]) -> Iterator[tuple[int, Said]]:
-    """Each with its place among the turns. A message too long for one record takes several."""
-    times_said: Counter[bytes] = Counter()
-    asked = None
+def _gone(turns: Sequence[Turn], parts: Sequence[Part], known: Sequence[Known | None]) -> set[int]:
+    """The numbers of the erased turns, and of what follows an erased message of the user and may repeat it."""
+    gone = {part.number for part, each in zip(parts, known, strict=True) if each and not each.turn}
+    held = {part.number for part, each in zip(parts, known, strict=True) if each and each.turn}
+    follows_erased = False
     for number, turn in enumerate(turns):
-        if turn.speaker not in ("user", "model"):
-            continue
-        for start in range(0, len(turn.text), _TURN_CHARACTERS):
-            text = turn.text[start : start + _TURN_CHARACTERS]
-            message = digest("turn", pack([session, turn.speaker, text, turn.at]))
-            times_said[message] += 1
-            mark = digest("turn", message, pack(times_said[message]))[:16]
-            is_first = turn.speaker == "user" and start == 0
-            answers = None if is_first else asked
+        if turn.speaker == "user" and turn.text:
+            follows_erased = number in gone
+        elif follows_erased and number not in held:
+            gone.add(number)
+    return gone
+
+
+def _tools_with_their_calls(turns: Sequence[Turn]) -> Iterator[Turn]:
+    """No result is stored, so it counts for the session of the message before it."""
+    session = None
+    for each in turns:
+        if each.id:
+            session = each.session
+        yield replace(each, session=session) if each.speaker == "tool" else each
+
+
+def _to_store(
+    session: str, turns: Sequence[Turn], parts: Sequence[Part], known: Sequence[Known | None], gone: set[int]
+) -> Iterator[tuple[int, Said]]:
+    """Each with its place among the turns."""
+    asked = None
+    for part, each in zip(parts, known, strict=True):
+        turn, end = turns[part.number], part.start + len(part.text)
+        mark = each.turn.content.lesson if each and each.turn else part.mark(session)
+        is_question = part.speaker == "user" and part.start == 0
+        if mark and each is None and part.number not in gone:
             pasted = tuple(
-                (max(begin - start, 0), min(end - start, len(text)))
-                for begin, end in turn.pasted
-                if begin < start + len(text) and end > start
+                (max(begin, part.start) - part.start, min(stop, end) - part.start)
+                for begin, stop in turn.pasted
+                if begin < end and stop > part.start
             )
-            said = Said(text, turn.speaker, dated[number].at, mark, answers, turn.reply_to)
-            yield number, said._replace(name=turn.name, utc_offset=turn.utc_offset, pasted=pasted)
-            asked = mark if is_first else asked
+            said = Said(part.text, part.speaker, turn.at, mark, None if is_question else asked, turn.reply_to)
+            yield part.number, said._replace(name=turn.name, utc_offset=turn.utc_offset, pasted=pasted)
+        asked = mark if is_question else asked
 
 
 def _batches(said: Iterator[tuple[int, Said]]) -> Iterator[list[tuple[int, Said]]]:

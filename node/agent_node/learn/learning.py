@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from agent_node.agent import Agent
 from agent_node.calls import OWNER, Caller
 from agent_node.learn import keeping, teaching
+from agent_node.learn.novelty import Origin
 from agent_node.learn.transcript import Turn, read_turns, unknown_roles
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
@@ -29,17 +30,20 @@ def learn_conversation(
     session: str | None,
     at: int | None = None,
     caller: Caller = OWNER,
+    *,
+    forked_from: str | None = None,
+    utc_offset: int | None = None,
 ) -> Learned:
-    """`messages` are in OpenAI's shape. Those that this session already holds are not stored again."""
+    """`messages` are in OpenAI's shape. Those that the scope already holds are not stored again."""
     scope = drafts.writable_scope(scope)
     check_name(session, "session")
     read = read_turns(messages)
-    session = session or _session_of(read)
+    origin = Origin(session or _session_of(read), forked_from, None if session else _session_of(read[:1]))
     if read and all(turn.speaker == "other" for turn in read):
         return Learned(
-            [], session, unknown_roles(messages) or "No message has the role user, assistant or tool."
+            [], origin.session, unknown_roles(messages) or "No message has the role user, assistant or tool."
         )
-    turns = keeping.keep_turns(agent, scope, session, keeping.own_words(read), at)
+    turns, session, _ = keeping.keep_turns(agent, scope, origin, keeping.own_words(read), at, utc_offset)
     tools = staleness.tools_named(*{f"tool:{turn.tool}" for turn in read if turn.speaker == "tool"})
     if tools and caller.scope is None:  # A version makes memories stale in every scope.
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))

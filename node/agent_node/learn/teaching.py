@@ -64,14 +64,15 @@ def _drafts(
     times_said: Counter[bytes] = Counter()
     for finding in findings:
         turn = turns[finding.turn]
-        saying = _digest(session, turn.id, finding.text, finding.replaces)
+        said_in = turn.session or session
+        saying = _digest(said_in, turn.id, finding.text, finding.replaces)
         times_said[saying] += 1
         draft = drafts.draft(
             finding.text,
             scope=scope,
             key=_error_key(turn.tool, finding.error),
             type=finding.type,
-            session=session,
+            session=said_in,
             source=f"tool:{turn.tool[: limits.NAME_BYTES // 8]}" if turn.speaker == "tool" else "user",
             confidence=reviews.FIRST_CONFIDENCE,
         )
@@ -83,7 +84,7 @@ def _drafts(
                     proposed=draft.content.proposed or finding.type in draft.held,
                     at=turn.at,
                     derived_from=(turn.id,) if turn.id else (),
-                    heard_in=(session_tag(session),),
+                    heard_in=(session_tag(said_in),),
                     lesson=_digest(saying, times_said[saying]),
                 )
                 yield draft._replace(content=content), finding

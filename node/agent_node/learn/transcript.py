@@ -48,6 +48,9 @@ class Turn(msgspec.Struct, frozen=True):
     name: str | None = None
     utc_offset: int | None = None  # The speaker's, in minutes.
     pasted: tuple[Span, ...] = ()
+    row: str | None = None  # The id that its client gave it.
+    rolled_back: bool = False
+    session: str | None = None  # The one that holds it already, which for a fork's copy is another.
 
 
 def parse_messages(data: bytes, scope: str = "/") -> list[Any]:
@@ -131,9 +134,9 @@ def read_turns(messages: list[Any]) -> list[Turn]:
         try:
             said = _turns(message, calls)
             (at, offset), reply_to = _time_of(message), _replied_to(message)
-            turns += [
-                msgspec.structs.replace(each, at=at, utc_offset=offset, reply_to=reply_to) for each in said
-            ]
+            row = _checked(message["id"]) if isinstance(message.get("id"), str) else None
+            known = {"reply_to": reply_to, "row": row, "rolled_back": message.get("rolled_back") is True}
+            turns += [msgspec.structs.replace(each, at=at, utc_offset=offset, **known) for each in said]
         except InvalidInput as error:
             raise InvalidInput(f"Message {number} of the transcript {error.message}. {_SHAPE}") from None
     return turns

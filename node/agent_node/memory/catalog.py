@@ -72,6 +72,10 @@ def _turn_mark(scope: Digests, mark: bytes) -> bytes:
     return b"M" + _hash(scope[-1], mark)
 
 
+def _saying(scope: Digests, speaker: str | None, text: str, session: str | None = None) -> bytes:
+    return b"X" + _hash(scope[-1], speaker, text, session)
+
+
 def of_key(scope: str, key: str) -> bytes:
     return b"K" + _hash(scope, key)
 
@@ -121,6 +125,7 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     if entry.is_turn:
         sessions = {None, content.session}
         keys += [turns_in(scope[: end + 1], each) + place for end in range(len(scope)) for each in sessions]
+        keys += [_saying(scope, content.source, content.text, each) + place for each in sessions]
         return [*keys, _turn_mark(scope, content.lesson or b"")]
     first = 1 if scopes.covers(scopes.ROOT, scope) else 2
     keys += [in_scope(scope[:end], retired=retired) + place for end in range(first, len(scope) + 1)]
@@ -142,7 +147,7 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     return keys
 
 
-INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=5)
+INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=6)
 
 
 def add(txn: Txn, written: Entry) -> None:
@@ -162,6 +167,17 @@ def open_versions(txn: Txn, scope: str, key: str) -> list[Entry]:
 
 def marked_turn(txn: Txn, scope: Digests, mark: bytes) -> Entry | None:
     return next(under(txn, _turn_mark(scope, mark)), None)
+
+
+def turns_saying(txn: Txn, scope: Digests, speaker: str, text: str, at: int | None = None) -> Iterator[Entry]:
+    """The turns of this very scope with exactly these words: the latest first, or in order those of one moment."""
+    return under(
+        txn, _saying(scope, speaker, text) + (b"" if at is None else time_key(at)), backwards=at is None
+    )
+
+
+def turns_saying_in(txn: Txn, scope: Digests, session: str, speaker: str, text: str) -> Iterator[Entry]:
+    return under(txn, _saying(scope, speaker, text, session))
 
 
 def last_turn(txn: Txn, scope: Digests, session: str | None, before: Entry | None = None) -> Entry | None:

@@ -1,0 +1,40 @@
+"""The marks by which a message is known again. Each is a hash of that one message, and of no other."""
+
+from agent_node.log.hashing import digest
+from agent_node.log.packing import pack
+from agent_node.memory.entries import Entry
+
+MARK_BYTES = 16
+
+
+def speaker_of(source: str, name: str | None) -> str:
+    return source if name is None else f"{source}:{name}"
+
+
+def in_session(session: str, speaker: str, text: str, at: int | None, nth: int) -> bytes:
+    """`at` is the message's own time stamp, and `nth` counts equal messages from 1. Released stores hold these."""
+    return digest("turn", digest("turn", pack([session, speaker, text, at])), pack(nth))[:MARK_BYTES]
+
+
+def of_row(row: str, speaker: str, text: str, nth: int) -> bytes:
+    """For a message to which its client gave an id."""
+    return digest("turn-row", pack([row, speaker, text, nth]))[:MARK_BYTES]
+
+
+def of_moment(speaker: str, text: str, at: int) -> bytes:
+    return digest("turn-moment", pack([speaker, text, at]))[:MARK_BYTES]
+
+
+def of_words(speaker: str, text: str) -> bytes:
+    return digest("turn-words", pack([speaker, text]))[:MARK_BYTES]
+
+
+def of_turn(turn: Entry) -> list[bytes]:
+    """All that `learn.novelty` may ask about, once this turn is erased."""
+    content = turn.content
+    speaker, text = content.source or "", content.text
+    undated = in_session(content.session or "", speaker_of(speaker, content.name), text, None, 1)
+    found = [content.lesson, undated, of_words(speaker, text)]
+    if content.at is not None:
+        found.append(of_moment(speaker, text, content.at))
+    return list(dict.fromkeys(filter(None, found)))
