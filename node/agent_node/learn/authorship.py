@@ -1,0 +1,228 @@
+"""Decides whose words a message holds: typed by the user, pasted by them, or added by a program.
+
+Every door and file format hands its messages to this. A program's text is removed, and pasted text is marked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from agent_node.language import handover
+from agent_node.language import program_prompts as prompts
+from agent_node.language.tags import tagged
+from agent_node.learn.transcript import Turn
+from agent_node.memory.entries import Span
+from agent_node.memory.write.secrets import redact
+from agent_node.recall.pasted import announces_a_text, pasted_spans
+
+_TAG = re.compile(r"<([A-Za-z][\w-]{0,59})(?: [^<>]{0,400})?>")
+_OPENING_OR_CODE = re.compile(rf"```.*?```|`[^`\n]{{1,200}}`|{_TAG.pattern}", re.S)
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
+_HEADING_ABOVE = re.compile(r"(?:\A|\n)#{1,3} [^\n]{1,300}\s{1,4}\Z")
+_PATH_BELOW = re.compile(r"\n[^\n]{0,200}: (?:/|[A-Z]:\\)\S+(?=\n|\Z)")
+_GOES_ON = re.compile(r" +[^\s<]")
+_LABELLED_DATA = re.compile(
+    r"([^\n]{1,120}):[ \t]*\n(?:```\w*\n.{0,20000}?\n```|[{\[].{0,20000}?[}\]](?=\n|\Z))\s*", re.S
+)
+_STAMP = re.compile(
+    r"\[(?=[^]\n]*\d:\d\d)(?=[^]\n]*\d{4})[^]\n]{8,120}\]:?\s*|\[\w*(?:_id|Id): [^]\n]{1,120}\]\s*"
+    rf"|(?i:{prompts.CLOCK_LABEL}) [^\n]{{0,40}}\d{{4}}[^\n]{{0,40}}\n\s*"
+)
+_READ_OF_A_PROMPT = 8_000
+_SHORTEST_PROMPT = 300
+_SHORTEST_TEMPLATE = 80
+_TEMPLATE_USES = 3
+_LONGEST_INVITATION = 300  # An answer that only says "Go on, paste it".
+_WORDS_OF_A_SETTING = 2  # The arguments of `/model opus` or `/fix 123` say nothing alone.
+
+
+def own_words(turns: Sequence[Turn]) -> list[Turn]:
+    """The same turns, with no secret and no program's text. A tool's result is left as it is, since none is stored."""
+    own: list[Turn] = []
+    templates = _Templates()
+    in_background = is_announced = False
+    for turn in turns:
+        if turn.speaker == "user":
+            text = _without_additions(turn.text)
+            in_background = _is_a_programs_prompt(text)
+            text = "" if in_background else templates.removed_from(redact(text), len(own))
+            pasted = pasted_spans(text)
+            if is_announced and not pasted and len(text.split()) > 2 * _WORDS_OF_A_SETTING:
+                pasted = ((0, len(text)),)
+            is_announced = not pasted and announces_a_text(text)
+            turn = replace(turn, text=text, pasted=pasted)
+        elif turn.speaker == "model":
+            turn = replace(turn, text="" if in_background else redact(_without_blocks(turn.text)))
+            is_announced &= len(turn.text) <= _LONGEST_INVITATION
+        elif turn.speaker == "tool":
+            is_announced = False
+        own.append(turn)
+    for number, span in templates.first_uses():
+        own[number] = replace(own[number], pasted=_joined(own[number].pasted, span))
+    return own
+
+
+def typed_or_pasted(text: str) -> str:
+    """One message of the user's, without what a program added."""
+    text = _without_additions(text)
+    return "" if _is_a_programs_prompt(text) else text
+
+
+def is_background_call(turns: Sequence[Turn]) -> bool:
+    """Whether a program asks for a title, tags or a summary of the chat, and nobody waits for the answer."""
+    last = next((each for each in reversed(turns) if each.speaker == "user"), None)
+    return last is not None and _is_a_programs_prompt(_without_additions(last.text))
+
+
+def _is_a_programs_prompt(text: str) -> bool:
+    """It orders a digest of the chat, and either holds that chat or speaks of the user as someone else."""
+    if len(text) > 2 * _READ_OF_A_PROMPT:
+        text = f"{text[:_READ_OF_A_PROMPT]}\n{text[-_READ_OF_A_PROMPT:]}"
+    chat = prompts.EMBEDDED_CHAT.search(text) or prompts.CHAT_HEADING.search(text)
+    if prompts.TITLES_THIS_CHAT.match(text) or (chat and prompts.TASK_HEADING.match(text)):
+        return True
+    frame = text[: chat.start()] if chat and chat.start() else text
+    opening = frame.partition("\n")[0][:_SHORTEST_PROMPT]
+    if handover.FIRST_PERSON.search(opening) or not prompts.ORDERS_A_DIGEST.search(
+        frame[: 4 * _SHORTEST_PROMPT]
+    ):
+        return False
+    if chat:
+        return bool(prompts.THE_CHAT.search(text))
+    is_impersonal = prompts.THE_USER.search(text) or prompts.TASK_HEADING.match(text)
+    return len(text) > _SHORTEST_PROMPT and bool(is_impersonal and prompts.THIS_CHAT.search(text))
+
+
+def _without_additions(text: str) -> str:
+    text = _without_blocks(prompts.REQUEST_HEADING.split(_as_typed(text))[-1])
+    text = _without_envelope(text)
+    text = "\n".join(line for line in text.split("\n") if not line.startswith(prompts.NOTICE_LINES)).strip()
+    return "" if text.startswith(prompts.NOTICE_MESSAGES) else _unwrapped(text)
+
+
+def _as_typed(text: str) -> str:
+    """Where a client marks the user's words, as a command's arguments or in a tag, the rest is the client's."""
+    blocks = [
+        (opening[1], text[opening.end() : end].rpartition("</")[0].strip())
+        for opening, end in tagged(_OPENING_OR_CODE, text)
+        if end and _opens_a_line(text, opening.start())
+    ]
+    if marked := [inside for name, inside in blocks if prompts.USER_TAG.fullmatch(name)]:
+        return "\n".join(marked)
+    names = [name for name, _ in blocks if "command-" in name]
+    if "command-name" not in names or names[-1].startswith("local-"):
+        return text  # What follows a command that the client ran by itself is the user's next prompt.
+    arguments = _COMMAND_ARGUMENTS.search(text, max(text.rfind("<command-args>"), 0))
+    return arguments[1] if arguments and len(arguments[1].split()) > _WORDS_OF_A_SETTING else ""
+
+
+def _opens_a_line(text: str, position: int) -> bool:
+    """Or follows another tag."""
+    return text[max(position - 40, 0) : position].rstrip(" \t")[-1:] in ("", "\n", ">")
+
+
+def _without_blocks(text: str) -> str:
+    """A tag that is never closed takes the rest with it: a client cut its own text short."""
+    kept, start = [], 0
+    for opening, end in tagged(_OPENING_OR_CODE, text):
+        if not opening[1] or opening.start() < start or not _is_a_clients(opening[1]):
+            continue
+        if _is_talked_about(text, opening, end):
+            continue
+        before = text[start : opening.start()]
+        if opening[1].isupper() and (heading := _HEADING_ABOVE.search(before, max(len(before) - 310, 0))):
+            before = before[: heading.start()]
+        kept.append(before)
+        start = end or len(text)
+        if "notification" in opening[1] and (pointer := _PATH_BELOW.match(text, start)):
+            start = pointer.end()
+    return ("".join(kept) + text[start:]).strip()
+
+
+def _is_a_clients(tag: str) -> bool:
+    words = [each.lower() for each in _NAME_WORD.findall(tag)]
+    return any(map(prompts.CLIENT_WORD.fullmatch, words)) or (
+        len(words) > 1 and bool(prompts.CLIENT_ENDING.fullmatch(words[-1]))
+    )
+
+
+def _is_talked_about(text: str, opening: re.Match[str], end: int | None) -> bool:
+    """Within a sentence, a tag that is never closed or is spelt like a web page's own element is its subject."""
+    after = end or opening.end()
+    in_sentence = not _opens_a_line(text, opening.start()) or bool(_GOES_ON.match(text, after))
+    return in_sentence and (end is None or ("-" in opening[1] and not opening[1].startswith("system")))
+
+
+def _without_envelope(text: str) -> str:
+    """A gateway puts who wrote, where and when above the message. Stamps on several lines are a pasted log's."""
+    position = 0
+    while True:
+        if (data := _LABELLED_DATA.match(text, position)) and prompts.METADATA_LABEL.search(data[1]):
+            if handover.FIRST_PERSON.search(data[1]) or handover.NAMES_A_TEXT.search(data[1]):
+                break
+            position = data.end()
+        elif stamp := _STAMP.match(text, position):
+            following = _STAMP.match(text, text.find("\n", stamp.end()) + 1 or len(text))
+            if following and "\n" not in stamp[0]:
+                break
+            position = stamp.end()
+        else:
+            break
+    return text[position:]
+
+
+def _unwrapped(text: str) -> str:
+    """A message that is nothing but one tagged block has no word of the user's, unless the tag says so."""
+    opening = _TAG.match(text)
+    if not opening or text.find(closing := f"</{opening[1]}>") != len(text) - len(closing):
+        return text
+    if opening[1] in prompts.LONE_USER_TAGS:
+        return text[opening.end() : -len(closing)].strip()
+    return "" if "_" in opening[1] and "paste" not in opening[1] else text
+
+
+class _Templates:
+    """A paragraph that opens or closes several different messages word for word is an application's template.
+
+    Only earlier messages are evidence, so that a message reads the same when its conversation has grown. The first
+    use can therefore only be marked, as pasted.
+    """
+
+    def __init__(self) -> None:
+        self._first: dict[str, tuple[int, Span]] = {}
+        self._uses: Counter[str] = Counter()
+        self._messages: dict[str, str] = {}
+
+    def removed_from(self, text: str, number: int) -> str:
+        if text not in self._messages:
+            self._messages[text] = self._removed(text, number)
+        return self._messages[text]
+
+    def _removed(self, text: str, number: int) -> str:
+        paragraphs = text.split("\n\n")
+        known = [each in self._first for each in paragraphs]
+        if all(known):
+            return text
+        start, end = known.index(False), len(known) - known[::-1].index(False)
+        dropped = [*paragraphs[:start], *paragraphs[end:]]
+        if sum(map(len, dropped)) < _SHORTEST_TEMPLATE:
+            start, end, dropped = 0, len(known), []
+        self._uses.update(set(dropped))
+        kept = "\n\n".join(paragraphs[start:end])
+        position = 0
+        for each in paragraphs[start:end] if len(paragraphs) > 1 else ():
+            self._first.setdefault(each, (number, (position, position + len(each))))
+            position += len(each) + 2
+        return kept
+
+    def first_uses(self) -> list[tuple[int, Span]]:
+        return [self._first[each] for each, uses in self._uses.items() if each and uses + 1 >= _TEMPLATE_USES]
+
+
+def _joined(spans: Sequence[Span], new: Span) -> tuple[Span, ...]:
+    touching = [new, *(each for each in spans if each[0] <= new[1] and each[1] >= new[0])]
+    whole = min(start for start, _ in touching), max(end for _, end in touching)
+    return tuple(sorted([whole, *(each for each in spans if each not in touching)]))

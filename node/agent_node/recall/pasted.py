@@ -1,0 +1,277 @@
+"""Finds the parts of a user's message that were pasted into it, from the text alone.
+
+Some show their own ends: fences, tags, quotations, code, logs and tables. A letter, a document or a text that the
+user hands over ("Summarise this:") doesn't, so it runs to the end, less a closing question about it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import regex
+
+from agent_node.language import handover
+from agent_node.language.tags import tagged
+from agent_node.memory.entries import Span
+
+_LEAD_IN = 300  # Characters at the end of a line, in which a text is handed over.
+_LONGEST_SENTENCE = 1_500
+_LONGEST_IMPERSONAL, _LONGEST_TYPED = 8_000, 30_000
+_CHARACTERS_PER_I = 400  # Who tells of themselves says "I" or "my" at least this often.
+
+_ENCLOSED = re.compile(
+    r'```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)|""".*?"""|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>', re.S | re.M
+)
+_QUOTATION = re.compile(
+    r'(?<![\w"])"(?=\S)[^"]{1,8000}"|\u201c[^\u201c\u201d]{1,8000}\u201d|\u00ab[^\u00ab\u00bb]{1,8000}\u00bb'
+    r"|\u201e[^\u201e\u201c]{1,8000}\u201c"
+)
+_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_WORD = regex.compile(
+    r"(?<!\S)[(\"'*\p{Pi}]{0,2}\p{L}[\p{L}\p{M}'\p{Pf}-]*+[\p{P}--[(_\[{]]{0,3}(?!\S)", regex.V1
+)
+_BULLET = re.compile(r"(?:[-*\u2022]|\d\d?[.)]) ")
+_INLINE_CODE = re.compile(r"`[^`]+`|https?://\S+")
+_MACHINE_LINE = re.compile(
+    r"[>|{}]|\$ |//|#[!\w]\S*(?: <|$)|<[^<>]*>$|<.*>$|\[?\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T]\d\d?:|Traceback \("
+    r"|[\w.]*(?:Error|Exception|Warning): |\[?(?:ERROR|WARN|INFO|DEBUG|FAILED|npm ERR!)[]: ]|.*(?:[{}]|\);)$"
+    r'|File ".*", line \d|at \S+ ?\(.*\)$|(?:def|class) \w+[(:]|(?:from \S+ )?import [\w.*]+;?$'
+)
+_DIFF_OPENING = re.compile(r"diff --git |@@ .*@@|--- (?:a/|\S+\.\w+)|\+\+\+ \S")
+_DIFF_LINE = re.compile(r"[-+@\\]|index \w|(?:new|deleted) file ")
+_SPEAKER = re.compile(r"(?:\[[^]]{1,30}\] )?(\w[\w .]{0,24}): \S")
+_COLON = re.compile(r":(?=\s|$)|\uff1a")
+_RULE = re.compile(r"([-=_*])\1{2,}$")
+
+
+class _Line(NamedTuple):
+    start: int
+    end: int
+    text: str
+    indent: int
+    opens_paragraph: bool
+
+
+def pasted_spans(text: str) -> tuple[Span, ...]:
+    """In order, and apart from each other."""
+    enclosed = list(_enclosed(text))
+    lines = list(_lines(text, enclosed))
+    marked = _merged(text, [*enclosed, *_machine_made(lines), *_quotations(text, enclosed)])
+    prose = list(_lines(text, marked))
+    return _merged(text, [*marked, *_handed_over(text, prose, marked), *_too_long_to_type(prose)])
+
+
+def typed_parts(text: str, pasted: Iterable[Span]) -> Iterator[Span]:
+    """What lies between the pasted spans."""
+    position = 0
+    for start, end in (*pasted, (len(text), len(text))):
+        if start > position:
+            yield position, start
+        position = end
+
+
+def announces_a_text(text: str) -> bool:
+    """Whether a message with nothing pasted in it asks about a text that is still to come."""
+    if len(text) > _LEAD_IN:
+        return False
+    if text.endswith(":"):
+        return _hands_over(text[:-1])
+    return bool(handover.NAMES_A_TEXT.search(text) and handover.ASKS_ABOUT_A_TEXT.search(text))
+
+
+def _merged(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and not text[merged[-1][1] : start].strip():
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        elif start < end:
+            merged.append((start, end))
+    return tuple(merged)
+
+
+def _lines(text: str, taken: Iterable[Span]) -> Iterator[_Line]:
+    for start, end in typed_parts(text, taken):
+        position = start
+        for line in _LINE.finditer(text, start, end):
+            gap = text[position : line.start()].expandtabs(4)
+            indent = len(gap.rpartition("\n")[2]) if "\n" in gap else 0
+            yield _Line(*line.span(), line[0], indent, gap.count("\n") > 1 or position == 0)
+            position = line.end()
+
+
+def _enclosed(text: str) -> Iterator[Span]:
+    for opening, closed in tagged(_ENCLOSED, text):
+        if not opening[1]:
+            yield opening.span()
+        # An element within a sentence is what the sentence is about.
+        elif closed and ("\n" in text[opening.start() : closed] or text[closed : closed + 1] in ("", "\n")):
+            yield opening.start(), closed
+
+
+def _quotations(text: str, enclosed: Iterable[Span]) -> Iterator[Span]:
+    """Of several sentences, or on a line among others. A shorter one is part of the user's sentence."""
+    for start, end in typed_parts(text, enclosed):
+        for each in _QUOTATION.finditer(text, start, end):
+            edges = text[each.start() - 1 : each.start()] + text[each.end() : each.end() + 1]
+            if each[0].count(" ") > 2 and (_SENTENCE_END.search(each[0]) or set(edges) == {"\n"}):
+                yield each.span()
+
+
+def _machine_made(lines: list[_Line]) -> Iterator[Span]:
+    """A lone line with few words, such as "2pm, £40", is typed."""
+    for is_prose, group in groupby(zip(lines, _are_prose(lines), strict=True), lambda each: each[1]):
+        run = [line for line, _ in group]
+        if not is_prose and (len(run) > 1 or len(run[0].text) > _LEAD_IN or _is_marked(run[0])):
+            yield run[0].start, run[-1].end
+    for is_spoken, spoken in groupby(lines, lambda line: bool(_SPEAKER.match(line.text))):
+        run = list(spoken)
+        speakers = Counter(line.text.partition(": ")[0].rpartition("] ")[2] for line in run)
+        if is_spoken and 1 < len(speakers) < len(run):
+            yield run[0].start, run[-1].end
+
+
+def _are_prose(lines: list[_Line]) -> Iterator[bool]:
+    in_diff = False
+    for line in lines:
+        continues = bool(line.indent or _DIFF_LINE.match(line.text)) and not (
+            line.opens_paragraph and _BULLET.match(line.text) and not line.indent
+        )
+        in_diff = bool(_DIFF_OPENING.match(line.text)) or (in_diff and continues)
+        yield not in_diff and not _is_marked(line) and _is_wordy(line.text)
+
+
+def _is_marked(line: _Line) -> bool:
+    return (line.indent >= 4 and not _BULLET.match(line.text)) or bool(
+        len(line.text) < _LONGEST_SENTENCE
+        and _MACHINE_LINE.match(line.text)
+        and not _ends_in_words(line.text)
+    )
+
+
+def _ends_in_words(line: str) -> bool:
+    """A sentence that only closes with some code."""
+    return (
+        not _MACHINE_LINE.match(line.rstrip("{});"))
+        and len(_WORD.findall(line)) > 0.7 * len(line.split()) > 4
+    )
+
+
+def _is_wordy(line: str) -> bool:
+    """A script without spaces has few runs of letters, so the letters count too."""
+    line = _INLINE_CODE.sub("it", line[:_LONGEST_SENTENCE])
+    words, letters = len(_WORD.findall(line)), sum(map(str.isalpha, line))
+    if _BULLET.match(line):
+        return words > 0
+    return 2 * words >= len(line.split()) or 10 * letters >= 8 * len(line)
+
+
+def _handed_over(text: str, prose: list[_Line], marked: tuple[Span, ...]) -> Iterator[Span]:
+    if not prose:
+        return
+    closing = _closing_question(prose, len(text.rstrip()))
+    end = len(text[: closing.start].rstrip()) if closing else len(text.rstrip())
+    marked_starts = {start for start, _ in marked}
+    printed_until = 0
+    for number, line in enumerate(prose):
+        if line is closing or line.start < printed_until:
+            continue
+        if _opens_a_document(prose, number, closing is not None):
+            yield line.start, end
+            return
+        following = _LINE.search(text, line.end)
+        if (start := _start_of_handed(line, following.start() if following else None)) is None:
+            continue
+        if start in marked_starts and not _RULE.match(text[start : start + 80].partition("\n")[0]):
+            continue  # It shows its own end.
+        if start > line.end and handover.NAMES_OUTPUT.search(line.text[-_LEAD_IN:]):
+            printed_until = blank if (blank := text.find("\n\n", start)) > 0 else len(text)
+            yield start, printed_until
+        elif start < end:
+            yield start, end
+            return
+        else:
+            yield start, len(text.rstrip())
+    if closing and not marked and _asks_about_what_is_above(closing.text):
+        yield prose[0].start, end
+
+
+def _closing_question(prose: list[_Line], end: int) -> _Line | None:
+    last = prose[-1]
+    if last is prose[0] or last.end < end or len(last.text) > _LEAD_IN:
+        return None
+    if handover.NAMES_OWN_RULES.search(last.text):
+        return None  # An order that a pasted text ends with would pass for the user's.
+    asks = (
+        last.opens_paragraph and last.text.endswith(("?", "\uff1f")) and handover.LOOKS_BACK.search(last.text)
+    )
+    is_one_sentence = not _SENTENCE_END.search(last.text)
+    return last if (asks and is_one_sentence) or _asks_about_what_is_above(last.text) else None
+
+
+def _asks_about_what_is_above(line: str) -> bool:
+    first = _SENTENCE_END.split(line)[0]
+    return bool(handover.ASKS_ABOUT_A_TEXT.search(first)) and not (
+        handover.POINTS_DOWN.search(line) or _COLON.search(line)
+    )
+
+
+def _start_of_handed(line: _Line, following: int | None) -> int | None:
+    """Where the text starts that this line hands over, if it does."""
+    position = 0
+    for colon in _COLON.finditer(line.text, 0, 4 * _LEAD_IN):
+        lead_in = _SENTENCE_END.split(line.text[position : colon.start()][-_LEAD_IN:])[-1]
+        rest = line.text[colon.end() :].lstrip()
+        if _hands_over(lead_in) or (not rest and handover.NAMES_OUTPUT.search(lead_in)):
+            return line.end - len(rest) if rest else following
+        position = colon.end()
+    if len(line.text) <= _LEAD_IN and following is not None:
+        asks = handover.ASKS_ABOUT_A_TEXT.search(line.text) and not _BULLET.match(line.text)
+        return following if asks and not handover.NAMES_OWN_RULES.match(line.text) else None
+    if asked := handover.ASKS_IF_FRAUD.search(line.text, 0, _LEAD_IN):
+        rest = line.text[asked.end() :].lstrip()
+        return line.end - len(rest) if rest and not handover.FIRST_PERSON.match(rest) else None
+    return None
+
+
+def _hands_over(lead_in: str) -> bool:
+    return bool(handover.BEFORE_A_COLON.search(lead_in)) and not handover.NAMES_OWN_RULES.search(lead_in)
+
+
+def _opens_a_document(prose: list[_Line], number: int, is_asked_about: bool) -> bool:
+    line, later = prose[number].text, prose[number + 1 : number + 60]
+    if handover.FORMAL_GREETING.match(line):
+        return True
+    if not later:
+        return False
+    if handover.MAIL_OPENING.match(line) or all(
+        handover.MAIL_HEADER.match(each) for each in (line, later[0].text)
+    ):
+        return True
+    if handover.GREETING.match(line):  # People greet a model too, but only at the start.
+        return number > 0 or (
+            is_asked_about and any(handover.SIGN_OFF.match(each.text) for each in later[:-2])
+        )
+    return line.startswith("# ") and not any(handover.FIRST_PERSON.search(each.text) for each in later)
+
+
+def _too_long_to_type(prose: list[_Line]) -> Iterator[Span]:
+    for line in prose:
+        if (
+            len(line.text) > _LONGEST_SENTENCE
+            and not _is_personal([line])
+            and not _SENTENCE_END.search(line.text)
+        ):
+            yield line.start, line.end
+    length = sum(len(line.text) for line in prose)
+    if length > _LONGEST_TYPED or (length > _LONGEST_IMPERSONAL and not _is_personal(prose)):
+        first, last = _SENTENCE_END.split(prose[0].text, 1)[0], _SENTENCE_END.split(prose[-1].text)[-1]
+        opening = prose[0].text if len(prose[0].text) <= _LEAD_IN else first if len(first) <= _LEAD_IN else ""
+        yield prose[0].start + len(opening), prose[-1].end - len(last) * last.endswith("?")
+
+
+def _is_personal(lines: list[_Line]) -> bool:
+    said = sum(len(handover.FIRST_PERSON.findall(line.text)) for line in lines)
+    return said * _CHARACTERS_PER_I >= sum(len(line.text) for line in lines)
