@@ -117,12 +117,12 @@ class Novelty:
         return [each for each in given_up if each.content.session == self._origin.session]
 
     def grown_session(self, known: Sequence[Known | None]) -> str | None:
-        """The session that a conversation with no id goes on from, if it opens with that session's end."""
+        """The session that a conversation with no id lies in whole, or goes on from the end of."""
         last = next((each.turn for each in reversed(known) if each and each.turn), None)
         if self._origin.grown_from is None or last is None:
             return None
         end = self._agent.read(lambda txn: catalog.last_turn(txn, self._scope, last.content.session))
-        return last.content.session if end and end.record.id == last.record.id else None
+        return last.content.session if all(known) or (end and end.record.id == last.record.id) else None
 
     def _erased(self, txn: Txn, mark: bytes) -> bool:
         return self._is_erased is not None and self._is_erased(txn, self._scope, mark)
