@@ -1,4 +1,4 @@
-# From the project's root: docker build -f config/Dockerfile -t agent-node:0.1.0 .
+# From the project's root: docker build -f config/Dockerfile -t agent-node:0.2.0 .
 FROM python:3.12-slim AS build
 WORKDIR /src
 COPY requirements/run.lock ./

@@ -3,7 +3,7 @@ name: agent-node
 
 services:
   node:
-    image: agent-node:0.1.0
+    image: agent-node:0.2.0
     build:
       context: ..
       dockerfile: config/Dockerfile

@@ -42,7 +42,7 @@ spec:
           type: RuntimeDefault
       initContainers:
         - name: node
-          image: agent-node:0.1.0
+          image: agent-node:0.2.0
           # This makes it a sidecar: up before the agent starts, and stopped after it.
           restartPolicy: Always
           args:

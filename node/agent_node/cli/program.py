@@ -6,38 +6,37 @@ from importlib import import_module
 
 import click
 
-from agent_node.cli import output
+from agent_node.cli import output, overview
 from agent_node.cli.commands import command_for
 from agent_node.errors import NodeError
-from agent_node.operations.verbs import GROUPS, OPERATIONS, operations_of
+from agent_node.operations.verbs import OPERATIONS
 from agent_node.values import printable
-
-# Verbs that are doors, and not operations. Each is the `command` of its module here.
-_DOORS = {
-    "serve": "Run the sidecar: the local API, the peer port and background work.",
-    "mcp": "Offer this agent's memory to an MCP client, on standard input and output.",
-    "ui": "Open the dashboard in a browser.",
-    "setup": "Give Claude Code, Codex or Cursor memory in this project.",
-    "hook": "Answer a coding agent's event. `setup` installs this.",
-}
 
 
 class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*OPERATIONS, *_DOORS]
+        return [*OPERATIONS, *overview.DOORS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _DOORS:
+        if cmd_name in overview.DOORS:
             command: click.Command = import_module(f"agent_node.cli.{cmd_name}").command
             return command
         return command_for(OPERATIONS[cmd_name]) if cmd_name in OPERATIONS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Start"):
-            formatter.write_dl(list(_DOORS.items()))
-        for title, groups in GROUPS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name, each.summary) for name, each in operations_of(*groups).items()])
+        overview.write_first_screen(formatter)
+
+
+def _show_help(ctx: click.Context, _: click.Parameter, wanted: str | None) -> None:
+    if wanted is None:
+        return
+    if not wanted:
+        click.echo(ctx.get_help())
+    elif command := program.get_command(ctx, wanted):
+        click.echo(command.get_help(click.Context(command, ctx, wanted)))
+    else:
+        click.echo(overview.topic_text(wanted, ctx.make_formatter()))
+    ctx.exit()
 
 
 @click.group(
@@ -46,6 +45,17 @@ class _Verbs(click.Group):
     epilog="\b\nExamples:\n  agent-node register --name researcher\n"
     '  agent-node remember "Acme renews in March" --scope /sales\n'
     '  agent-node recall "when is the Acme renewal?"',
+)
+@click.option(
+    "-h",
+    "--help",
+    metavar="[TOPIC]",
+    is_flag=False,
+    flag_value="",
+    is_eager=True,
+    expose_value=False,
+    callback=_show_help,
+    help="Show this screen, or the verbs of a topic.",
 )
 @click.version_option(package_name="agent-node")
 def program() -> None:

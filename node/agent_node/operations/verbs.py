@@ -21,11 +21,13 @@ from agent_node.operations.sharing import SharingVerbs
 from agent_node.operations.social import SocialVerbs
 from agent_node.operations.upkeep import UpkeepVerbs
 
-GROUPS: dict[str, tuple[type, ...]] = {
-    "Memory": (MemoryVerbs, RecallVerbs, LifecycleVerbs, OverviewVerbs, FileVerbs),
-    "Sharing": (SharingVerbs, InvitationVerbs, HubVerbs, PeerVerbs, MessagingVerbs, ErasureVerbs),
-    "Wallets, reputation and audit": (IdentityVerbs, SocialVerbs, ChainVerbs, AuditVerbs),
-    "Running a node": (UpkeepVerbs, RunningVerbs),
+# The topics of the command line's help.
+TOPICS: dict[str, tuple[type, ...]] = {
+    "memory": (MemoryVerbs, RecallVerbs, LifecycleVerbs, OverviewVerbs, FileVerbs),
+    "sharing": (SharingVerbs, InvitationVerbs, HubVerbs, PeerVerbs, MessagingVerbs),
+    "proof": (AuditVerbs, ErasureVerbs),
+    "wallets": (IdentityVerbs, SocialVerbs, ChainVerbs),
+    "running": (UpkeepVerbs, RunningVerbs),
 }
 
 

@@ -7,21 +7,14 @@ from pathlib import Path
 
 
 def stopped_holder(locks: Iterable[Path]) -> tuple[int, str] | None:
-    """Its id and its name."""
-    import psutil
-
+    """Its id and its name. Only Linux tells a file that is locked from one that is merely open."""
     paths = set(map(os.path.realpath, locks))
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):  # It has ended, or is another user's.
-            process = psutil.Process(pid)
-            if process.status() == psutil.STATUS_STOPPED and any(
-                file.path in paths and _may_hold(pid, file.fd) for file in process.open_files()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # It has ended, or is another user's.
+            head, _, rest = (process / "stat").read_text(errors="replace").rpartition(") ")
+            if rest.startswith("T") and any(
+                str(file.readlink()) in paths and "lock:" in (process / "fdinfo" / file.name).read_text()
+                for file in (process / "fd").iterdir()
             ):
-                return pid, process.name()
+                return int(process.name), head.partition(" (")[2]
     return None
-
-
-def _may_hold(pid: int, descriptor: int) -> bool:
-    """Only Linux tells a file that is locked from one that is merely open."""
-    details = Path(f"/proc/{pid}/fdinfo/{descriptor}")
-    return not details.exists() or "lock:" in details.read_text()
