@@ -70,7 +70,7 @@ def typescript(app, sidecar, upstream):
 
 
 def test_its_operations_work_and_users_have_the_same_scopes(typescript):
-    users = ["ann/1", "a@b.c", "..", "it's (*)!~", "Zoë %40 😀", "é" * 100]
+    users = ["ann/1", "a@b.c", "..", "it's (*)!~", "Zoë %40 😀", "é" * 100, "Zoe\u0308"]
     assert json.loads(typescript("operations", *users).stdout) == [user_scope(each) for each in users]
 
 

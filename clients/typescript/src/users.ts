@@ -3,7 +3,8 @@ import { AgentNodeError } from "./connection.js";
 const SEGMENT_BYTES = 256;
 
 /** Where an end user's memory lives: the same scope as the proxy and the Python adapters use. */
-export async function userScope(user: string): Promise<string> {
+export async function userScope(id: string): Promise<string> {
+  const user = id.normalize("NFC");
   if (!user || /\p{Surrogate}/u.test(user)) {
     throw new AgentNodeError("A user id can't be empty or hold a lone surrogate. Give another.", "invalid_input");
   }

@@ -160,8 +160,9 @@ def write_logs(
     agent: Agent, writer: BundleWriter, scope: Digests | None, advance: Callable[[int], object]
 ) -> int:
     export = _Export(agent, writer)
-    export.add_logs(scope or (), advance)
-    export.add_attestations(scope or ())
+    for each in [()] if scope is None else agent.read(partial(catalog.spellings, scope=scope)):
+        export.add_logs(each, advance)
+        export.add_attestations(each)
     if scope is None:
         for revocation in agent.read(keyring.REVOCATIONS.values):
             export.writer.add(frames.RevocationFrame(revocation))

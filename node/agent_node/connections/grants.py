@@ -189,7 +189,8 @@ def ungrant(call: Call, address: str, scope: str | None, *, id: str | None) -> U
             sharing.end_grant(txn, agent.writer, found, held)
         else:
             name, digests = shared_scope(scope)
-            count = sharing.ungrant(txn, agent.writer, reader, digests)
+            spellings = {*catalog.spellings(txn, digests), scopes.scope_digests(scopes.parse_path(scope))}
+            count = sum(sharing.ungrant(txn, agent.writer, reader, each) for each in spellings)
         wider = any(
             scopes.covers(each.scope, digests) for each in permissions.grants(txn, txn.owner, reader).values()
         )

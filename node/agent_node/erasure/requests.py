@@ -79,7 +79,13 @@ def _ask(txn: Txn, writer: Writer, erasure: bytes, wallets: Sequence[str], scope
 def _concerned(txn: Txn, scope: Digests) -> list[str]:
     """Every wallet that was ever granted a part of the scope, or has a message that is tied to it."""
     granted = (grant for _, grant in notices.grants_ever(txn))
-    readers = {each.reader for each in granted if covers(each.scope, scope) or covers(scope, each.scope)}
+    spellings = catalog.spellings(txn, scope)
+    readers = {
+        each.reader
+        for each in granted
+        for it in spellings
+        if covers(each.scope, it) or covers(it, each.scope)
+    }
     return sorted((readers | scoped_messages.correspondents(txn, scope)) - {txn.owner})
 
 

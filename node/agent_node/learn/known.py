@@ -22,7 +22,7 @@ _COMPARED = 32
 def _keys(txn: Txn, record: Record) -> list[bytes]:
     if record.author != txn.owner or (entry := entries.entry_of(record)) is None:
         return []
-    scope, lesson = record.log.scope, entry.content.lesson
+    scope, lesson = entry.scope, entry.content.lesson
     keys = [_lesson_key(scope, lesson)] if lesson else []
     comparable = entry.type in WISHES or entry.type == "pattern" or (lesson and not is_tool_error(entry))
     if comparable and entry.content.text and not catalog.is_retired(txn, record):
@@ -30,7 +30,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return keys
 
 
-INDEX = FeedIndex("lessons", _keys, {Kind.MEMORY}, version=2)
+INDEX = FeedIndex("lessons", _keys, {Kind.MEMORY}, version=3)
 
 
 def _lesson_key(scope: Digests, lesson: bytes) -> bytes:

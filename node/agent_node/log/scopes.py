@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from msgspec import Meta
 
@@ -17,11 +18,18 @@ Digests = Annotated[tuple[Hash, ...], Meta(min_length=1, max_length=limits.SCOPE
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _USER_SEGMENT_BYTES = 256
+_HASHED_USER = re.compile("=[0-9a-f]{64}")
 
 
 @lru_cache(maxsize=1024)
 def parse_scope(text: str) -> str:
-    """Return the one spelling of a scope: NFC, with a leading slash and no trailing one."""
+    """Return the one spelling of a scope: a path, in which an end user's id is written as `user_scope` does."""
+    return parse_path(with_one_user_spelling(parse_path(text)))
+
+
+@lru_cache(maxsize=1024)
+def parse_path(text: str) -> str:
+    """NFC, with a leading slash and no trailing one. A record may name its scope by any such path."""
     if len(text) > 4 * limits.NAME_BYTES:
         raise _too_long()
     if not text or _UNPRINTABLE.search(text):
@@ -44,7 +52,7 @@ def parse_scope(text: str) -> str:
 def look_alike_notice(*texts: str) -> str | None:
     """Names the first of these scopes that only looks like another."""
     for text in texts:
-        parts = segments(parse_scope(text))
+        parts = segments(parse_path(text))
         if any(part != part.strip() for part in parts):
             meant = "/" + "/".join(filter(None, map(str.strip, parts)))
             return f"The scope {text!r:.80} has a space at the start or end of a segment. Did you mean {meant:.80}?"
@@ -77,13 +85,27 @@ def covers(outer: Digests, inner: Digests) -> bool:
 
 
 def user_scope(user: str) -> str:
-    """Where an end user's memory lives. No two ids share a scope, and none lies below another's."""
+    """Where an end user's memory lives. Only Unicode's forms of one id share a scope, and none lies below another's."""
     if not user or re.search("[\ud800-\udfff]", user):
         raise InvalidInput("A user id can't be empty or hold a lone surrogate. Give another.")
+    user = unicodedata.normalize("NFC", user)
     escaped = quote(user, safe="@") if user.strip(".") else user.replace(".", "%2E")
     if len(escaped) > _USER_SEGMENT_BYTES:
         escaped = "=" + sha256(user.encode()).hexdigest()  # quote() never leaves an equals sign.
     return f"/users/{escaped}"
+
+
+@lru_cache(maxsize=1024)
+def with_one_user_spelling(path: str) -> str:
+    """So that `/users/a|1`, `/users/a%7c1` and the user `a|1` are one person."""
+    if not path.startswith("/users/"):
+        return path
+    user, slash, below = path.removeprefix("/users/").partition("/")
+    if _HASHED_USER.fullmatch(user):
+        return path
+    with suppress(UnicodeError):  # Then its percent signs are part of the id.
+        user = unquote(user, errors="strict")
+    return user_scope(user) + slash + below
 
 
 def with_scope(address: str) -> str:
@@ -92,6 +114,7 @@ def with_scope(address: str) -> str:
 
 
 ROOT = scope_digests("/")
+USERS = scope_digests("/users")
 ACCESS = scope_digests("/.access")
 NODE = scope_digests("/.node")
 PUBLIC = scope_digests("/.public")

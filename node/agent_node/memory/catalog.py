@@ -76,6 +76,15 @@ def _saying(scope: Digests, speaker: str | None, text: str, session: str | None 
     return b"X" + _hash(scope[-1], speaker, text, session)
 
 
+def _spelled_otherwise(scope: Digests) -> bytes:
+    return b"P" + scope[-1][:_HASH_BYTES]
+
+
+def logged_under(logged: Digests) -> bytes:
+    """The entries whose logs lie under another spelling of a user's scope, by that spelling."""
+    return b"Q" + logged[-1][:_HASH_BYTES]
+
+
 def of_key(scope: str, key: str) -> bytes:
     return b"K" + _hash(scope, key)
 
@@ -122,6 +131,9 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     content, place, scope = entry.content, order(entry), entry.scope
     keys = [b"D" + source for source in set(content.derived_from)]
+    if (logged := scopes.subject_of(entry.record.log.scope)) != scope:
+        ends = range(len(scopes.USERS) + 1, len(scope) + 1)
+        keys += [key for end in ends for key in (_spelled_otherwise(scope[:end]), logged_under(logged[:end]))]
     if entry.is_turn:
         sessions = {None, content.session}
         keys += [turns_in(scope[: end + 1], each) + place for end in range(len(scope)) for each in sessions]
@@ -158,6 +170,12 @@ def add(txn: Txn, written: Entry) -> None:
 def under(txn: Txn, prefix: bytes, *, backwards: bool = False) -> Iterator[Entry]:
     found = INDEX.entries_back(txn, prefix) if backwards else INDEX.entries(txn, prefix)
     return filter(None, (entries.load(txn, seq_of(each)) for each in found))
+
+
+def spellings(txn: Txn, scope: Digests) -> list[Digests]:
+    """A scope, and the others under which earlier releases logged the same user's records."""
+    logs = (each.log.scope for each in INDEX.records(txn, _spelled_otherwise(scope)))
+    return list(dict.fromkeys([scope, *(scopes.subject_of(each)[: len(scope)] for each in logs)]))
 
 
 def open_versions(txn: Txn, scope: str, key: str) -> list[Entry]:

@@ -83,7 +83,8 @@ class Entry(NamedTuple):
 
     @property
     def scope(self) -> scopes.Digests:
-        return scopes.subject_of(self.record.log.scope)
+        """Not always its log's: earlier releases logged each spelling of a user's id apart."""
+        return scopes.scope_digests(self.content.scope)
 
     @property
     def words(self) -> str:
@@ -123,13 +124,22 @@ def entry_of(record: Record | None) -> Entry | None:
     else:
         fits = len(scope) == len(scopes.WITH) + 1 and scopes.covers(scopes.WITH, scope) and not content.key
     try:
-        named = scopes.parse_scope(content.scope) == content.scope
+        named = scopes.parse_path(content.scope) == content.scope
         if not (fits and named and scopes.scope_digests(content.scope) == scope):
             return None
         value, metadata = _decode_json(content.value), _decode_json(content.metadata) or {}
     except (NodeError, msgspec.DecodeError):
         return None
+    if (spelled := scopes.with_one_user_spelling(content.scope)) != content.scope:
+        content = msgspec.structs.replace(content, scope=spelled)
     return Entry(record, content, value, metadata) if isinstance(metadata, dict) else None
+
+
+def scope_of(record: Record) -> scopes.Digests:
+    """The scope that any record belongs to, as `Entry.scope` gives it for one that can be read."""
+    logged = scopes.subject_of(record.log.scope)
+    entry = entry_of(record._replace(counts=True)) if scopes.covers(scopes.USERS, logged) else None
+    return entry.scope if entry else logged
 
 
 def live(txn: Txn, record: Record | None) -> Entry | None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from agent_node.accounts import tokens
 from agent_node.agent import Agent
 from agent_node.errors import Refused, Unauthorized
+from agent_node.log.scopes import parse_scope
 from agent_node.peers.watching import Watch
 
 
@@ -70,7 +71,11 @@ class Gate:
         for owner in self._owners.values():
             if rights := tokens.find(owner.agent, hashed):
                 return replace(
-                    owner, scope=rights.scope, read_only=rights.read_only, cap=rights.source, source=hashed
+                    owner,
+                    scope=rights.scope and parse_scope(rights.scope),
+                    read_only=rights.read_only,
+                    cap=rights.source,
+                    source=hashed,
                 )
         return None
 

@@ -61,9 +61,7 @@ def bookkeeping(
 
 
 def is_within(record: Record | None, reach: str) -> bool:
-    return record is not None and scopes.covers(
-        scopes.scope_digests(reach), scopes.subject_of(record.log.scope)
-    )
+    return record is not None and scopes.covers(scopes.scope_digests(reach), entries.scope_of(record))
 
 
 def _names(run: str, name: str) -> bool:

@@ -39,7 +39,7 @@ class Target(Struct, frozen=True, kw_only=True):
 
     def takes(self, txn: Txn, record: Record) -> bool:
         """It looks at the record, not the catalog, so that it takes what is withheld or past a pin too."""
-        header, scope = record.header, scopes.subject_of(record.log.scope)
+        header, scope = record.header, entries.scope_of(record)
         if header.kind not in _KINDS and (self.id is None or not header.erasable):
             return False
         if self.author not in (None, record.author) or effects.is_erased(
@@ -85,9 +85,10 @@ def _under_each(agent: Agent, *prefixes: list[bytes]) -> list[int]:
 
 def _branches_under(txn: Txn, digests: scopes.Digests) -> list[tuple[int, int]]:
     authors = [txn.owner, *(each.address for each in usage.wallets(txn))]
-    found = [branches.under(txn, author, digests) for author in authors]
+    spellings = catalog.spellings(txn, digests)
+    found = [branches.under(txn, author, each) for author in authors for each in spellings]
     if scopes.covers(scopes.ROOT, digests):
-        found.append(branches.under(txn, txn.owner, scopes.turns_of(digests)))
+        found += [branches.under(txn, txn.owner, scopes.turns_of(each)) for each in spellings]
     return [(branch.number, branch.size) for some in found for branch in some]
 
 

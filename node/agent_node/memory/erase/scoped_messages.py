@@ -27,7 +27,9 @@ def scope_of(record: Record) -> Digests | None:
         return None
 
 
-INDEX = FeedIndex("scoped-messages", lambda txn, record: scope_of(record) or (), {Kind.INTERACTION})
+INDEX = FeedIndex(
+    "scoped-messages", lambda txn, record: scope_of(record) or (), {Kind.INTERACTION}, version=2
+)
 
 
 def in_scope(txn: Txn, scope: Digests) -> list[int]:

@@ -15,7 +15,7 @@ from agent_node.access import choices
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput
 from agent_node.log.records import Kind
-from agent_node.log.scopes import Digests, scope_digests, segments
+from agent_node.log.scopes import Digests, scope_digests, segments, turns_of
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry
 from agent_node.store.feed import Record
@@ -67,11 +67,11 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     facts = _FACTS.pack(
         _moment(entry.at), tag(entry.type), tag(record.author), max(expiry, 0) if expiry else _NEVER
     )
-    return [path_of(record.log.scope) + b"\0" + facts]
+    return [path_of(turns_of(entry.scope) if entry.is_turn else entry.scope) + b"\0" + facts]
 
 
 # The table has this name in released stores.
-INDEX = FeedIndex("census", _keys, {Kind.MEMORY, Kind.TURN}, version=2)
+INDEX = FeedIndex("census", _keys, {Kind.MEMORY, Kind.TURN}, version=3)
 
 
 def counted(txn: Txn, rows: Iterator[bytes]) -> Iterator[bytes]:

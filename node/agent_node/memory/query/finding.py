@@ -65,7 +65,11 @@ def _read_segments(txn: Txn, rows: list[tuple[bytes, bytes]], depth: int) -> dic
     """The index holds only well-formed entries, so their bodies are not checked again."""
     records = ((step, feed.get(txn, seq_of(row))) for step, row in rows)
     contents = ((step, record.content(Content)) for step, record in records if record)
-    return {step: scopes.segments(content.scope)[depth] for step, content in contents if content}
+    return {
+        step: scopes.segments(scopes.with_one_user_spelling(content.scope))[depth]
+        for step, content in contents
+        if content
+    }
 
 
 def _segments(agent: Agent, children: dict[bytes, bytes], depth: int) -> dict[bytes, str]:

@@ -77,7 +77,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     return [prefix + place for prefix in prefixes]
 
 
-INDEX = FeedIndex("filters", _keys, entries.KINDS | {Kind.REVIEW}, version=2)
+INDEX = FeedIndex("filters", _keys, entries.KINDS | {Kind.REVIEW}, version=3)
 
 
 def in_catalog(*prefixes: bytes) -> Clause:
@@ -149,5 +149,5 @@ def _children(txn: Txn, shelf: bytes, scope: Digests) -> Iterator[Digests]:
     prefix, start = _path(shelf, scope) + b"\1", b""
     while (found := next(INDEX.entries(txn, prefix, start), None)) is not None:
         if record := feed.get(txn, seq_of(found)):
-            yield scopes.subject_of(record.log.scope)[: len(scope) + 1]
+            yield entries.scope_of(record)[: len(scope) + 1]
         start = after(found[: len(prefix) + 8])

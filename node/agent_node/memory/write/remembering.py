@@ -127,11 +127,12 @@ def _admitted(draft: Draft, content: Content, earlier: Entry | None) -> Content:
 
 
 def supersede(txn: Txn, writer: Writer, by: Entry, older: Sequence[Entry]) -> None:
-    """All of `older` lie in one scope."""
-    ids = list(dict.fromkeys(each.record.id for each in older))
-    for start in range(0, len(ids), limits.IDS_PER_RECORD):
-        body = Supersede(by.record.id, ids[start : start + limits.IDS_PER_RECORD])
-        writer.append(txn, older[0].record.log.scope, Kind.SUPERSEDE, body)
+    """A supersede counts only in the log's scope of what it names, and a user's scope may have several."""
+    for scope in dict.fromkeys(each.record.log.scope for each in older):
+        ids = list(dict.fromkeys(each.record.id for each in older if each.record.log.scope == scope))
+        for start in range(0, len(ids), limits.IDS_PER_RECORD):
+            body = Supersede(by.record.id, ids[start : start + limits.IDS_PER_RECORD])
+            writer.append(txn, scope, Kind.SUPERSEDE, body)
 
 
 def current_version(txn: Txn, content: Content) -> Entry | None:
