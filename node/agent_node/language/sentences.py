@@ -1,7 +1,7 @@
 """Cuts a user's message into sentences, and keeps what was pasted into it apart from them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,9 +10,7 @@ import regex
 from agent_node.language.tags import tagged
 from agent_node.language.words import terms
 
-_MOST_SENTENCES = 120  # Of a longer message, the middle is a document and not what the user typed.
 _LONGEST_SENTENCE = 360  # A longer one is cut between its clauses.
-_LONGEST_TYPED = 1_500
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>", re.S | re.M)
 # A line, with the lines that continue it where the text was wrapped.
 _LINE = regex.compile(r"[^\n]+(?:(?<=[\p{L},][^\n]{40}[\p{L},])\n\p{Ll}[^\n]*)*+")
@@ -43,48 +41,59 @@ _REQUEST, _REQUEST_OR_PLEA = (
 class Piece(NamedTuple):
     text: str
     pasted: bool  # Code, a log, a table or a quotation, in one piece however long.
+    start: int = 0  # Where it lies in the message.
+    end: int = 0
 
 
-def pieces_of(message: str) -> list[Piece]:
-    """In order. Together they hold every word of the message."""
-    pieces = [each for each in _pieces(message) if any(map(str.isalnum, each.text))]
-    if len(pieces) > _MOST_SENTENCES:
-        edge = _MOST_SENTENCES // 4
-        pieces[edge:-edge] = [Piece("\n".join(each.text for each in pieces[edge:-edge]), pasted=True)]
-    return pieces or [Piece(message, pasted=False)]
+def pieces_of(message: str, pasted: Sequence[tuple[int, int]] | None = None) -> list[Piece]:
+    """In order. Together they hold every word of the message. `pasted` are the spans that were not typed."""
+    pieces, position = list[Piece](), 0
+    for start, end in (*(_pasted(message) if pasted is None else pasted), (len(message), len(message))):
+        pieces += _sentences(message, position, start)
+        pieces.append(Piece(message[start:end], True, start, end))
+        position = max(end, position)
+    pieces = [each for each in pieces if any(map(str.isalnum, each.text))]
+    return pieces or [Piece(message, False, 0, len(message))]
 
 
-def _pieces(message: str) -> Iterator[Piece]:
+def _pasted(message: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for opening, closed in tagged(_FENCED, message):
-        if end := closed if opening[1] else opening.end():
-            yield from _unfenced(message[start : opening.start()])
-            yield Piece(message[opening.start() : end], pasted=True)
+    for opening, closed in [*tagged(_FENCED, message), (None, None)]:
+        end = len(message) if opening is None else closed if opening[1] else opening.end()
+        if end:
+            stop = end if opening is None else opening.start()
+            for is_prose, group in groupby(_LINE.finditer(message, start, stop), lambda x: _is_prose(x[0])):
+                lines = list(group)
+                if not is_prose:
+                    yield lines[0].start(), lines[-1].end()
+            if opening:
+                yield stop, end
             start = end
-    yield from _unfenced(message[start:])
 
 
-def _unfenced(text: str) -> Iterator[Piece]:
-    for is_prose, lines in groupby(_LINE.findall(text), _is_prose):
-        if not is_prose:
-            yield Piece("\n".join(lines), pasted=True)
-            continue
-        for sentence in (each for line in lines for each in _END.split(line)):
-            if len(sentence) > _LONGEST_TYPED:
-                yield Piece(sentence, pasted=True)
-            else:
-                yield from (Piece(each, pasted=False) for each in _clauses(" ".join(sentence.split())))
+def _sentences(message: str, start: int, end: int) -> Iterator[Piece]:
+    for line in _LINE.finditer(message, start, max(start, end)):
+        position = line.start()
+        for gap in _END.finditer(line[0]):
+            yield from _clauses(message, position, line.start() + gap.start())
+            position = line.start() + gap.end()
+        yield from _clauses(message, position, line.end())
 
 
-def _clauses(sentence: str) -> list[str]:
-    if len(sentence) <= _LONGEST_SENTENCE:
-        return [sentence]
-    middle = len(sentence) // 2
-    for joint in _JOINTS:
-        if cuts := [each.end() for each in joint.finditer(sentence, middle // 2, 3 * middle // 2)]:
-            cut = min(cuts, key=lambda each: abs(each - middle))
-            return [*_clauses(sentence[:cut].rstrip()), *_clauses(sentence[cut:])]
-    return [sentence]
+def _clauses(message: str, start: int, end: int) -> Iterator[Piece]:
+    """A long sentence is cut near its middle, at the best kind of joint that it has there."""
+    written = message[start:end]
+    start, end = end - len(written.lstrip()), start + len(written.rstrip())
+    if end - start <= _LONGEST_SENTENCE:
+        yield Piece(" ".join(written.split()), False, start, end)
+        return
+    middle, reach = (start + end) // 2, min((end - start) // 4, _LONGEST_SENTENCE)
+    joints = (
+        [each.end() for each in joint.finditer(message, middle - reach, middle + reach)] for joint in _JOINTS
+    )
+    cut = min(next(filter(None, joints), [middle]), key=lambda each: abs(each - middle))
+    yield from _clauses(message, start, cut)
+    yield from _clauses(message, cut, end)
 
 
 def _is_prose(line: str) -> bool:

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-_RUN = re.compile(r"[A-Za-z0-9]+|[^ ]| (?![A-Za-z])")
+_JOINED = r"'(?:[stmd]|re|ve|ll)\b|[.?!]?\"\n"  # One token each.
+_RUN = re.compile(rf"[A-Za-z0-9]+|{_JOINED}|[^ ]| (?![A-Za-z\"(])")
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 # The letters that commonly follow each letter in English. Any other pair is likely to split a token.
 _FOLLOWERS = {
@@ -15,29 +16,34 @@ _FOLLOWERS = {
     "x": "pt", "y": "eos", "z": "e",
 }  # fmt: skip
 _LONGEST_WORD = 16
+_TENTHS = 10  # Most ordinary words are one token and a few are more, so a word costs a little over one.
 
 
 def count_tokens(text: str) -> int:
     """What is not an ordinary word costs a token a byte, which no byte-level tokenizer exceeds."""
-    return max(sum(map(_cost, _RUN.findall(text))), -(-len(text) // 4))
+    return max(-(-sum(map(_cost, _RUN.findall(text))) // _TENTHS), -(-len(text) // 4))
 
 
 def _cost(run: str) -> int:
-    return len(run.encode()) if len(run) > _LONGEST_WORD else _cost_of_short(run)
+    return _TENTHS * len(run.encode()) if len(run) > _LONGEST_WORD else _cost_of_short(run)
 
 
 @lru_cache(maxsize=8_192)
 def _cost_of_short(run: str) -> int:
+    if re.fullmatch(_JOINED, run):
+        return _TENTHS
     if not _WORD.fullmatch(run):
-        return len(run.encode())
+        return _TENTHS * len(run.encode())
     odd_pairs = sum(second not in _FOLLOWERS[first] for first, second in pairwise(run.lower()))
-    return min(1 + len(run) // 6 + odd_pairs, len(run))
+    rarity = max(len(run) - 6, 0) + odd_pairs * (odd_pairs + 1)
+    return min(_TENTHS + rarity * (2 if run[0].isupper() else 1), _TENTHS * len(run))
 
 
 def cut_to(text: str, budget: int) -> str:
     """The longest start of a text that fits."""
+    budget *= _TENTHS
     for run in _RUN.finditer(text):
         if (cost := _cost(run[0])) > budget:
-            return text[: run.start() + (budget if len(run[0]) > _LONGEST_WORD else 0)].rstrip()
+            return text[: run.start() + (budget // _TENTHS if len(run[0]) > _LONGEST_WORD else 0)].rstrip()
         budget -= cost
     return text

@@ -99,7 +99,7 @@ def learn(
     """
     from agent_node.files.chats.learning import learn_file
 
-    found = learn_file(call, file, scope, session, None if at is None else times.parse_time(at, "`at`"))
+    found = learn_file(call, file, scope, session, None if at is None else times.parse_moment(at, "`at`"))
     return Learned(**found._asdict())
 
 

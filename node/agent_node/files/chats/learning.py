@@ -1,5 +1,6 @@
 """Learns each conversation of a file, a zip or a folder in turn, and sums up what they taught."""
 
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -25,10 +26,13 @@ class Summary(NamedTuple):
     conversations: int
 
 
-def learn_file(call: Call, given: bytes | Path, scope: str, session: str | None, at: int | None) -> Summary:
+def learn_file(
+    call: Call, given: bytes | Path, scope: str, session: str | None, when: datetime | None
+) -> Summary:
     scope = drafts.writable_scope(scope)
     check_name(session, "session")
-    at = None if at is None else min(max(at, times.EARLIEST), times.LATEST)
+    at = None if when is None else min(max(times.parse_time(when), times.EARLIEST), times.LATEST)
+    offset = None if when is None else times.utc_offset(when)
     lessons: dict[str, Memory] = {}
     sessions: set[str] = set()
     turns = count = 0
@@ -36,7 +40,9 @@ def learn_file(call: Call, given: bytes | Path, scope: str, session: str | None,
         for each in reader.conversations(advance):
             if not each.messages:
                 continue
-            learned = learn_conversation(call.agent, each.messages, scope, each.session, at, call.caller)
+            learned = learn_conversation(
+                call.agent, each.messages, scope, each.session, at, call.caller, utc_offset=offset
+            )
             if len(lessons) < limits.RESULTS:
                 lessons |= {memory.id: memory for memory in learned.memories}
             if learned.notice:
