@@ -89,7 +89,7 @@ def test_a_second_implementation_reads_a_bundle_and_syncs_both_ways(new_node, se
     assert [kind for _, kind, _ in second.read_bundle((tmp_path / "bundle").read_bytes())] == [256, 256, 3]
 
     url = serve(node).peer_url
-    ((log, checkpoint, _, _),) = peer.call(url, "heads", {})["heads"]
+    ((log, checkpoint, _, _),) = peer.call(url, "heads", {"receipts": True})["heads"]
     pages = peer.call(url, "pages", {"wants": [[second.log_id(log), checkpoint[:2], []]]})
     second.check_binding(pages["bindings"][0])
     ((id, kind, content),) = second.read_page(pages["pages"][0], [], pages["bindings"])

@@ -13,6 +13,7 @@ from agent_node.memory.erase.notices import Notice
 from agent_node.memory.lifecycle.reviews import Review
 from agent_node.memory.lifecycle.staleness import Sighting
 from agent_node.memory.lifecycle.traces import Activity, Trace
+from agent_node.memory.query.names import ScopeName
 from agent_node.replica import effects, proving
 from agent_node.social.interactions import is_sound, receipted_proof
 from agent_node.social.profiles import Profile
@@ -53,6 +54,7 @@ _WORDINGS: dict[int, Wording] = {
     Kind.MEMORY: _words,
     Kind.INTERACTION: _words,
     Kind.TURN: _words,
+    Kind.SCOPE_NAME: _of(ScopeName, lambda it: f"names the scope {it.scope}"),
     Kind.RECEIPT: _receipt,
     Kind.ERASURE_NOTICE: _of(Notice, lambda it: f"gives notice of the erasure {_short(it.erasure)}"),
     Kind.ERASURE_RECEIPT: _of(

@@ -33,7 +33,7 @@ YET_TO_BE_TOLD = (
 
 
 class Granted(Struct, kw_only=True):
-    """`scope` is None if no memory is left to tell its name: a grant holds only digests."""
+    """`scope` is None if the scope was forgotten, name and all: a grant holds only digests."""
 
     COLUMNS: ClassVar = ("address", "scope", "until", "relay")
 
@@ -173,7 +173,12 @@ def grant(call: Call, address: str, scope: str, *, until: str | datetime | None,
                 f"It would end at {times.format_time(end)}, which has passed. Give a later time."
             )
     wanted = Grant(other_wallet(agent, address), digests, end, relay)
-    return granted(agent.write(lambda txn: sharing.grant(txn, agent.writer, wanted)), wanted, name)
+
+    def write(txn: Txn) -> bytes:
+        names.keep_name(txn, agent.writer, name)
+        return sharing.grant(txn, agent.writer, wanted)
+
+    return granted(agent.write(write), wanted, name)
 
 
 def ungrant(call: Call, address: str, scope: str | None, *, id: str | None) -> Ungranted:
@@ -295,6 +300,7 @@ def team(call: Call, scope: str, address: str | list[str], *, via: str | None) -
         raise InvalidInput("A team needs the address of at least one other wallet.")
 
     def join(txn: Txn) -> list[str]:
+        names.keep_name(txn, agent.writer, name)
         for wallet in wallets:
             sharing.join_team(txn, agent.writer, wallet, digests)
             if hub:

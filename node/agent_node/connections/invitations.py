@@ -290,7 +290,13 @@ def invite(
     made = Invite(expires=times.now() + lifetime, scope=digests, device=sealed)
     result.code, result.expires = code.text(), times.format_time(made.expires)[:19] + "Z"
     result.id = invites.id_of(code)
-    agent.write(lambda txn: invites.add(txn, code, made))
+
+    def write(txn: Txn) -> None:
+        invites.add(txn, code, made)
+        if result.scope is not None:
+            names.keep_name(txn, agent.writer, result.scope)
+
+    agent.write(write)
     return result
 
 

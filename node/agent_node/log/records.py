@@ -42,6 +42,7 @@ class Kind(IntEnum):
     SIGHTING = 260
     TURN = 261
     ACTIVITY = 262
+    SCOPE_NAME = 270
 
     FOLLOW = 272
     CONTACT = 273

@@ -11,7 +11,7 @@ from agent_node.learn import known
 from agent_node.memory import catalog
 from agent_node.memory.erase import asked, notices, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
-from agent_node.memory.query import counting, narrowing, review_queue
+from agent_node.memory.query import counting, names, narrowing, review_queue
 from agent_node.peers import endpoints
 from agent_node.replica import effects
 from agent_node.social import interactions, profiles, ratings, tips
@@ -55,6 +55,7 @@ FOLLOWERS: tuple[Follower, ...] = (
     counting.INDEX,
     review_queue.INDEX,
     narrowing.INDEX,
+    names.INDEX,
     notices.INDEX,
     profiles.INDEX,
     asked.INDEX,

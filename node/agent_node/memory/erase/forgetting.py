@@ -24,7 +24,7 @@ from agent_node.store.feed import Record
 from agent_node.store.store import STEP_RECORDS
 from agent_node.store.transaction import Txn
 
-_KINDS = entries.KINDS | {Kind.REVIEW}
+_KINDS = entries.KINDS | {Kind.REVIEW, Kind.SCOPE_NAME}
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -136,7 +136,7 @@ class Tally:
         for records, memories in ((chosen, self.chosen), (derived, self.derived)):
             for each in records:
                 is_shown = self._reach is None or cascade.is_within(each, self._reach)
-                if is_shown and each.header.kind != Kind.REVIEW:
+                if is_shown and each.header.kind not in (Kind.REVIEW, Kind.SCOPE_NAME):
                     (self.turns if each.header.kind == Kind.TURN else memories)[each.id] = each.log.scope
 
     def ids(self) -> list[bytes]:

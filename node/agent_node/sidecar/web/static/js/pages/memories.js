@@ -12,7 +12,7 @@ import { adjust, go, link } from "../route.js";
 import { html } from "../view.js";
 import { Forget, Remember } from "./memory-forms.js";
 import { Ranking } from "./ranking.js";
-import { ScopeTree } from "./scope-tree.js";
+import { PUBLIC, ScopeTree } from "./scope-tree.js";
 
 const Select = ({ name, params, any, options }) => html`
   <select aria-label=${capital(name)} value=${params[name] ?? ""} onChange=${(event) => adjust({ [name]: event.target.value })}>
@@ -60,9 +60,10 @@ export function MemoriesPage({ params }) {
     since: instant(since, "00:00"),
     until: instant(until, "23:59:59.999"),
   };
+  const within = { scope: scope === "/" ? [scope, PUBLIC] : scope, ...filters };
   const given = q.trim()
-    ? { scope, ...filters, query: q, explain: true, limit: 20 }
-    : { scope, ...filters, counted: !status, limit: 50 };
+    ? { ...within, query: q, turns: true, explain: true, limit: 20 }
+    : { ...within, counted: !status, limit: 50 };
   const isNarrowed = Boolean(q) || Object.values(filters).some(Boolean);
   const empty =
     isNarrowed || scope !== "/"

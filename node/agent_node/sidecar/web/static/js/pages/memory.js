@@ -120,7 +120,7 @@ function Shown({ memory }) {
         <${Card} title="Confidence over time">
           <${Loaded} query=${provenance}>${(data) => html`<${Confidence} steps=${data.confidence} />`}<//>
         <//>
-        ${memory.derived_from.length > 0 && html`<${Card} title="Came from"><${MemoriesById} ids=${memory.derived_from} /><//>`}
+        ${memory.derived_from.length > 0 && html`<${Card} title="Came from"><${MemoriesById} ids=${memory.derived_from} lessons=${[memory.text]} /><//>`}
         <${Influence} id=${id} />
       </div>
       <div class="stack">

@@ -106,6 +106,11 @@ function Queue({ pending }) {
     list.current.scrollTop = row.offsetTop - list.current.clientHeight / 2 + row.clientHeight / 2;
   }, [item.id, place]);
 
+  // After a long item, the next would otherwise open at its end.
+  useLayoutEffect(() => {
+    if (document.querySelector(".comparison").getBoundingClientRect().top < 0) scrollTo(0, 0);
+  }, [item.id]);
+
   async function decide(key) {
     if (underWay.has(item.id)) return;
     underWay.add(item.id);

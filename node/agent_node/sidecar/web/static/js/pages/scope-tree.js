@@ -10,6 +10,8 @@ import { html, useEffect, useState } from "../view.js";
 
 const NONE = html`<span class="muted small">None yet</span>`;
 
+export const PUBLIC = "/.public"; // It lies beside the root, not below it.
+
 const LEVEL = 200;
 
 const opened = new Set(); // So that going back finds the tree as it was left.
@@ -75,6 +77,11 @@ function Branch({ size: { scope, total, children }, chosen }) {
     </li>`;
 }
 
+function Public({ chosen }) {
+  const [size] = useQuery("scopes", { scope: PUBLIC, depth: 0 }).data?.scopes ?? [];
+  return size && html`<ul><${Branch} size=${size} chosen=${chosen} /></ul>`;
+}
+
 export function ScopeTree({ chosen, counts }) {
   const [wide] = useState(() => matchMedia("(min-width: 1001px)").matches);
   return html`
@@ -82,6 +89,7 @@ export function ScopeTree({ chosen, counts }) {
       <summary>Scopes</summary>
       <nav aria-label="Scopes" class=${counts ? "" : "uncounted"}>
         <${Level} parent="/" chosen=${chosen} />
+        <${Public} chosen=${chosen} />
       </nav>
     </details>`;
 }

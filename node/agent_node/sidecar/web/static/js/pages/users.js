@@ -32,7 +32,8 @@ const Turn = ({ turn, lessons }) => html`
         ${turn.session && html`<bdi>Session ${cut(turn.session, 24)}</bdi>`}
         ${turn.status !== "active" && html`<${Status} status=${turn.status} />`}
       </div>
-      <a class="words clamped ${turn.source === "model" ? "" : "said"}" href=${link(`memories/${turn.id}`)}>${cut(turn.text, TURN_CHARACTERS)}</a>
+      <${Excerpt} memory=${turn} lessons=${lessons.map((each) => each.text)} most=${TURN_CHARACTERS}
+        class=${turn.source === "model" ? "" : "said"} />
     </div>
     <div class="stack tight">${lessons.map((memory) => html`<${Lesson} key=${memory.id} memory=${memory} />`)}</div>
   </li>`;

@@ -6,11 +6,12 @@ import { html, useState } from "../view.js";
 import { Icon, Notice } from "./basics.js";
 
 const toasts = cell([]);
+let told = 0;
 const dismiss = (toast) => toasts.set(toasts.get().filter((each) => each !== toast));
 
 /** An outcome is a sentence, or `{ text, undo }` with the work that takes it back. */
 export function tell(outcome, tone = "good") {
-  const toast = { tone, ...(outcome.text ? outcome : { text: outcome }) };
+  const toast = { id: told++, tone, ...(outcome.text ? outcome : { text: outcome }) };
   toasts.set([...toasts.get().slice(-2), toast]);
   setTimeout(() => dismiss(toast), tone === "good" && !toast.undo ? 4000 : 10_000);
 }
@@ -27,7 +28,7 @@ function Toast({ toast }) {
 }
 
 export const Toasts = () => html`
-  <div class="toasts" role="status">${useCell(toasts).map((toast) => html`<${Toast} toast=${toast} />`)}</div>`;
+  <div class="toasts" role="status">${useCell(toasts).map((toast) => html`<${Toast} key=${toast.id} toast=${toast} />`)}</div>`;
 
 // By the second half of a double click, or the next stroke of a held Enter, another item's button or a dialog's
 // checkbox may have come to lie there.
