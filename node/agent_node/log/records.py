@@ -48,6 +48,7 @@ class Kind(IntEnum):
     CONTACT = 273
     TEAMMATE = 274
     HUB = 275
+    POLICY = 276
 
     PROFILE = 288
     ENDPOINT = 289

@@ -1,16 +1,21 @@
 """Records what each run was given, wrote and sent. That lies in `/.node`, so it never leaves the wallet."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+
+from msgspec import Struct
 
 from agent_node import limits
 from agent_node.access.bodies import Body, Ids
 from agent_node.agent import Agent
 from agent_node.log import scopes
 from agent_node.log.hashing import Hash, digest
+from agent_node.log.packing import pack
 from agent_node.log.proofs import Proof
 from agent_node.log.records import Kind
 from agent_node.memory.catalog import time_key
-from agent_node.memory.entries import Name, entry_of
+from agent_node.memory.entries import Name, Span, entry_of
+from agent_node.memory.lifecycle import excerpts, statuses
 from agent_node.replica import proving
 from agent_node.replica.writing import Writer
 from agent_node.store import feed, indexes
@@ -20,15 +25,35 @@ from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
 from agent_node.values import check_name
 
-_OF_ID, _OF_RUN, _AT, _TIED = b"I", b"R", b"A", b"T"
+_OF_ID, _OF_RUN, _AT, _TIED, _LINE = b"I", b"R", b"A", b"T", b"L"
 
 # By id: peers' records that a run was given, without their bodies. An ungrant drops a log, and must not shorten a run.
 KEPT_PROOFS = Slot("given-proof", Proof)
 
 
+class Part(Struct, frozen=True):
+    """What a block shows of one record: spans of its words, in characters, and its status at the time."""
+
+    id: str
+    spans: tuple[Span, ...]
+    status: str
+
+
+class Line(Body, frozen=True):
+    """How one record was given. With no `seal`, the run got all of it. It holds no word of the record."""
+
+    status: Name
+    spans: tuple[Span, ...] = ()
+    seal: Hash | None = None  # Of the excerpt that these spans make.
+
+
 class Trace(Body, frozen=True):
     run: Name
     ids: Ids
+    lines: tuple[Line, ...] = ()  # One for each id. Earlier releases recorded none.
+
+    def given(self) -> list[tuple[bytes, Line | None]]:
+        return list(zip(self.ids, chain(self.lines, repeat(None)), strict=False))
 
 
 class Activity(Body, frozen=True):
@@ -42,6 +67,10 @@ def run_digest(run: str) -> bytes:
     return digest("run", run.encode())
 
 
+def _line_key(run: str, id: bytes, line: Line | None) -> bytes:
+    return _LINE + digest("given-line", id, pack([run, line]))[:16]
+
+
 def _keys(txn: Txn, record: Record) -> list[bytes]:
     if record.header.kind == Kind.INTERACTION:
         entry = entry_of(record)
@@ -53,33 +82,46 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     if not (trace := record.content(Trace)):
         return []
     run, at = tag(trace.run), time_key(record.header.time)
-    return [_OF_RUN + run + at, _AT + at, *(_OF_ID + each + run for each in set(trace.ids))]
+    lines = {_line_key(trace.run, id, line) for id, line in trace.given() if line}
+    return [_OF_RUN + run + at, _AT + at, *(_OF_ID + each + run for each in set(trace.ids)), *lines]
 
 
-INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}, version=2)
+INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}, version=3)
 
 
-def record(agent: Agent, run: str | None, ids: Iterable[str]) -> None:
-    """Call after a read. It writes only the ids that the run had not been given before."""
+def _line(txn: Txn, id: bytes, shown: Part | None) -> Line:
+    if (entry := entry_of(indexes.find(txn, id))) is None:
+        return Line("forgotten")  # Since the read.
+    if shown is None:
+        return Line(statuses.state_of(txn, entry).status)
+    return Line(shown.status, tuple(shown.spans), excerpts.cut(entry, shown.spans).seal)
+
+
+def record(agent: Agent, run: str | None, ids: Iterable[str], parts: Iterable[Part] = ()) -> None:
+    """Call after a read. A record that has none of `parts` was given whole.
+
+    It writes only what the run had not been given in the same way before.
+    """
     if run is None:
         return
     check_name(run, "run")
-    given, of_run = [bytes.fromhex(each) for each in dict.fromkeys(ids)], tag(run)
+    shown = {each.id: each for each in parts}
+    given = {bytes.fromhex(id): shown.get(id) for id in ids}
 
-    def fresh(txn: Txn) -> list[bytes]:
-        return [each for each in given if not INDEX.has(txn, _OF_ID + each + of_run)]
+    def fresh(txn: Txn) -> list[tuple[bytes, Line]]:
+        lines = ((id, _line(txn, id, part)) for id, part in given.items())
+        return [(id, line) for id, line in lines if not INDEX.has(txn, _line_key(run, id, line))]
 
     def append(txn: Txn) -> None:
-        new = fresh(txn)
-        for each in filter(None, [indexes.find(txn, id) for id in new]):
+        new = [(id, line) for id, line in unrecorded if not INDEX.has(txn, _line_key(run, id, line))]
+        for each in filter(None, [indexes.find(txn, id) for id, _ in new]):
             if each.author != txn.owner and KEPT_PROOFS.get(txn, each.id) is None:
                 KEPT_PROOFS.put(txn, proving.prove(txn, each, with_body=False), each.id)
         for start in range(0, len(new), limits.IDS_PER_RECORD):
-            agent.writer.append(
-                txn, scopes.NODE, Kind.TRACE, Trace(run, new[start : start + limits.IDS_PER_RECORD])
-            )
+            some, lines = zip(*new[start : start + limits.IDS_PER_RECORD], strict=True)
+            agent.writer.append(txn, scopes.NODE, Kind.TRACE, Trace(run, list(some), lines))
 
-    if agent.read(fresh):
+    if unrecorded := agent.read(fresh):
         agent.write(append)
 
 
