@@ -17,6 +17,12 @@ class Caller(NamedTuple):
 
     scope: str | None = None
     source: str | None = None  # The most trusted source that it may write as.
+    talks_to: frozenset[str] = frozenset()  # With a scope, the wallets whose messages it may read and answer.
+
+    @property
+    def wallets(self) -> frozenset[str] | None:
+        """Those that it may talk to. None means any."""
+        return None if self.scope is None else self.talks_to
 
 
 OWNER = Caller()

@@ -13,6 +13,9 @@ IDS_PER_RECORD = 10_000
 TOMBSTONES_PER_NOTICE = 500
 LIST_ITEMS = 1_000  # In a list argument that states no limit of its own.
 WHERE_VALUES = 1_000
+ATTACHMENTS = 32  # Of one message.
+ATTACHMENT_BYTES = 256 * KIB  # Of the record that is attached.
+MESSAGE_WAIT_SECONDS = 3_600  # For a reply, or for the next message.
 CALLS_PER_TOKEN = 128  # Of one operation, running or in line.
 
 CONVERSATION_BYTES = 64 * MIB  # One of an export, whose own size has no limit.

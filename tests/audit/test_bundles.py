@@ -11,7 +11,7 @@ from agent_node.log import merkle, scopes
 from agent_node.log.checkpoints import Log, sign_checkpoint
 from agent_node.log.proofs import Proof
 from agent_node.log.records import Kind, make_record
-from agent_node.social.interactions import Receipt
+from agent_node.messages.receipts import Receipt
 from agent_node.store import feed
 from support.nodes import cli_json, run_cli, texts
 from support.wire import dial, share

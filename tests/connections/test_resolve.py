@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agent_node.language.tokens import count_tokens
@@ -54,7 +56,8 @@ def test_what_a_peer_wrote_stays_quoted(pair):
     bob.remember(f"{text} indeed")
     lines = me.resolve(bob.address).text.splitlines()
     assert sum("+1" in line for line in lines) == 3
-    assert all(f'quoted data from {bob.address}: "' in line for line in lines if "+1" in line)
+    label = rf'- [-\d]+, quoted [a-z ]+ from (memories Reputation 1 \(\w+…\w+\)|{bob.address}): "'
+    assert all(re.match(label, line) for line in lines if "+1" in line)
 
 
 def test_a_wallet_that_is_down_gives_what_is_known(node):

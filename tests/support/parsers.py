@@ -16,13 +16,13 @@ from agent_node.log.pages import Page, check_page, follow_page
 from agent_node.log.proofs import Proof, check_proof
 from agent_node.log.records import SALT_BYTES, check_record
 from agent_node.memory.entries import entry_of
+from agent_node.messages.receipts import receipted_proof
 from agent_node.peers import sealing
 from agent_node.peers.announcing import announce
 from agent_node.peers.answering import answer
 from agent_node.peers.messages import HEADS, OFFER, PAGES, PUSH, Since, Want, Wants
 from agent_node.peers.supplying import supply
 from agent_node.replica.proving import prove
-from agent_node.social.interactions import receipted_proof
 from agent_node.store import branches
 from support.nodes import make_node
 from support.wire import dial

@@ -27,7 +27,7 @@ _SWEEP_EVERY = 3_600 * times.SECOND
 
 
 class TokenRights(Struct, frozen=True, kw_only=True):
-    COLUMNS: ClassVar = ("id", "name", "scope", "source", "read_only", "created", "expires")
+    COLUMNS: ClassVar = ("id", "name", "scope", "source", "talks_to", "read_only", "created", "expires")
 
     id: str
     name: str | None
@@ -36,6 +36,7 @@ class TokenRights(Struct, frozen=True, kw_only=True):
     created: str
     expires: str | None
     source: str | None = None
+    talks_to: tuple[str, ...] = ()
 
 
 def new_secret() -> str:
@@ -102,6 +103,7 @@ def make(
     read_only: bool,
     expires: int | None,
     source: str | None = None,
+    talks_to: Sequence[str] = (),
 ) -> tuple[str, TokenRights]:
     secret = new_secret()
     hashed = hash_of(secret)
@@ -110,6 +112,7 @@ def make(
         name=name,
         scope=scope,
         source=source,
+        talks_to=tuple(talks_to),
         read_only=read_only,
         created=times.format_time(times.now()),
         expires=None if expires is None else times.format_time(expires),

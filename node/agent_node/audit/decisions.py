@@ -20,7 +20,7 @@ from agent_node.memory import catalog
 from agent_node.memory.entries import KINDS, Name, entry_of
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.lifecycle.traces import Activity, Trace
-from agent_node.social import interactions
+from agent_node.messages import receipts
 from agent_node.store import indexes
 from agent_node.store.feed import Record
 from agent_node.store.local import tag
@@ -58,7 +58,7 @@ def _frames_of(txn: Txn, ids: Sequence[bytes]) -> list[frames.ProofFrame]:
     kept = []
     for id in ids:
         if record := indexes.find(txn, id):
-            related = record, interactions.receipt_for(txn, record), _tombstone_of(txn, record)
+            related = record, receipts.receipt_for(txn, record), _tombstone_of(txn, record)
             records.update((each.id, each) for each in related if each)
         elif proof := traces.KEPT_PROOFS.get(txn, id):
             kept.append(frames.ProofFrame(proof))

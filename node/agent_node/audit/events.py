@@ -13,10 +13,10 @@ from agent_node.memory.erase.notices import Notice
 from agent_node.memory.lifecycle.reviews import Review
 from agent_node.memory.lifecycle.staleness import Sighting
 from agent_node.memory.lifecycle.traces import Activity, Trace
+from agent_node.memory.profiles import Profile
 from agent_node.memory.query.names import ScopeName
+from agent_node.messages.receipts import is_sound, receipted_proof
 from agent_node.replica import effects, proving
-from agent_node.social.interactions import is_sound, receipted_proof
-from agent_node.social.profiles import Profile
 from agent_node.social.ratings import Rating
 from agent_node.social.tips import Tip
 from agent_node.store.feed import Record

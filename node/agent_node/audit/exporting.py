@@ -17,9 +17,9 @@ from agent_node.log.cosignatures import Attestation, is_in_future
 from agent_node.log.records import record_id
 from agent_node.log.scopes import Digests, covers, subject_of
 from agent_node.memory import catalog
+from agent_node.messages import receipts
 from agent_node.replica import acceptance, attestations, proving, witnessed
 from agent_node.revocation import keyring
-from agent_node.social import interactions
 from agent_node.store import branches, feed
 from agent_node.store.branches import Branch
 from agent_node.store.feed import Record
@@ -200,7 +200,7 @@ def export_lone(
 def _with_receipt(txn: Txn, id: str) -> list[frames.ProofFrame]:
     if (record := catalog.find_record(txn, id)) is None:
         raise NotFound(f"No record has the id {id}. `list` and `interactions` show ids.")
-    return [lone_frame(txn, each) for each in (record, interactions.receipt_for(txn, record)) if each]
+    return [lone_frame(txn, each) for each in (record, receipts.receipt_for(txn, record)) if each]
 
 
 def export_records(agent: Agent, file: BinaryIO, ids: Sequence[str]) -> int:

@@ -13,9 +13,9 @@ from agent_node.log.cosignatures import Attestation
 from agent_node.log.proofs import is_pinned
 from agent_node.log.records import Kind, parse_header
 from agent_node.memory.entries import entry_of
+from agent_node.messages.receipts import is_sound, receipted_proof
 from agent_node.replica import witnessed
 from agent_node.revocation import keyring
-from agent_node.social.interactions import is_sound, receipted_proof
 from agent_node.store.feed import Record
 from agent_node.store.store import Store
 from agent_node.store.transaction import Txn

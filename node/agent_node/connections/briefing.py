@@ -9,16 +9,20 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.calls import Call
-from agent_node.connections.exchanging import SyncError, sync_with
+from agent_node.connections.exchanging import sync_with
 from agent_node.connections.grants import other_wallet
 from agent_node.log import scopes
+from agent_node.memory import catalog, profiles, speakers
+from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import Selection, select
+from agent_node.messages import receipts
 from agent_node.peers import health, links
 from agent_node.peers.health import Heard
-from agent_node.social import interactions, profiles
+from agent_node.peers.links import SyncError
 from agent_node.social.evidence import Reputation, reputation_of
+from agent_node.store.transaction import Txn
 from agent_node.times import format_time
 
 if TYPE_CHECKING:
@@ -69,17 +73,31 @@ def _profile(agent: Agent, address: str) -> Iterator["Note"]:
             "Endpoints": " ".join(body.endpoints),
         }
         text = "; ".join(f"{label}: {part}" for label, part in parts.items() if part)
-        yield _note(agent, record.id.hex(), text, format_time(record.header.time), address)
+        yield _note(
+            agent,
+            record.id.hex(),
+            text,
+            format_time(record.header.time),
+            agent.read(lambda txn: speakers.of_wallet(txn, address)),
+        )
 
 
-def _interactions(agent: Agent, address: str) -> Iterator["Note"]:
-    walked = listing.walk(agent, [interactions.prefix(address)], interactions.view, step=25)
-    for _, each, _ in islice(walked, _CANDIDATES):
-        marks = ["I sent", "receipted" if each.receipted else "no receipt yet"] if each.to == address else []
-        yield _note(agent, each.id, each.text, each.at, each.author, *marks)
+def _interactions(agent: Agent, address: str, selection: Selection) -> Iterator["Note"]:
+    from agent_node.recall.block import Note, Quoted
+
+    def note(txn: Txn, entry: Entry) -> Note | None:
+        if not selection.reaches_message(txn, entry):
+            return None
+        record, day = entry.record, format_time(entry.at)[:10]
+        receipt = "receipted" if receipts.receipt_for(txn, record) else "no receipt yet"
+        marks = [receipt] if record.author == txn.owner else []
+        return Note(record.id.hex(), entry.words, day, Quoted(speakers.of_message(txn, entry)), marks)
+
+    walked = listing.walk(agent, [catalog.with_wallet(address)], note, step=25)
+    return (each for _, each, _ in islice(walked, _CANDIDATES))
 
 
-def _memories(agent: Agent, address: str, query: str, selection: Selection, talked: bool) -> list["Note"]:
+def _memories(agent: Agent, address: str, query: str, selection: Selection) -> list["Note"]:
     """With a query, what this agent once sent competes with what the wallet shared."""
     from agent_node.recall.candidates import Options
     from agent_node.recall.notes import note_of
@@ -90,10 +108,10 @@ def _memories(agent: Agent, address: str, query: str, selection: Selection, talk
             note for _, note, _ in islice(listing.selected(agent, selection, note_of, step=25), _CANDIDATES)
         ]
     sent = replace(selection, scopes=(scopes.with_digests(address),), authors=frozenset({agent.address}))
-    searches = [
-        Search(agent, query, each, Options()) for each in ([selection, sent] if talked else [selection])
-    ]
-    hits = [hit for search in searches for hit in islice(search.hits(_HITS), _HITS)]
+    hits, told = (
+        list(islice(Search(agent, query, it, Options()).hits(_HITS), _HITS)) for it in (selection, sent)
+    )
+    hits += agent.read(lambda txn: [hit for hit in told if selection.reaches_message(txn, hit.entry)])
     hits.sort(key=lambda hit: -hit.ranked.points)
     return agent.read(lambda txn: [note_of(txn, hit.entry, hit.ranked.part) for hit in hits])
 
@@ -113,8 +131,7 @@ def resolve(
 
     agent = call.agent
     wallet, query = other_wallet(agent, address), (query or "").strip()
-    selection = select(scope, wallet, exclude=exclude)
-    talked = selection.reaches(scopes.with_digests(wallet))
+    selection = select(scope, wallet, exclude=exclude, messages_for=call.caller)
     peers = links.known_peers(agent, wallet)
     errors = sync_with(call, peers).errors
     reached = len(errors) < len(peers)
@@ -122,10 +139,10 @@ def resolve(
     heard = agent.read(lambda txn: health.heard(txn, wallet, [each.address for each in peers]))
 
     text, ids = _heading(known, reached, bool(peers), heard), list[str]()
-    memories = _memories(agent, wallet, query, selection, talked)
+    memories = _memories(agent, wallet, query, selection)
     sections = [
         ("Its profile", _profile(agent, wallet), 1 / 3),
-        ("Our interactions, newest first", _interactions(agent, wallet) if talked else (), 1 / 2),
+        ("Our interactions, newest first", _interactions(agent, wallet, selection), 1 / 2),
         (
             "Most relevant" if query else "What it shared",
             (each for each in memories if each.id not in ids),

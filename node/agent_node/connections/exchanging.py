@@ -14,18 +14,11 @@ from agent_node.maintenance import chores
 from agent_node.memory.query import names
 from agent_node.peers import health, links, witnessing
 from agent_node.peers.health import Heard
-from agent_node.peers.links import Peer
+from agent_node.peers.links import Peer, SyncError
 from agent_node.replica import acceptance, newer_logs, quotas, sharing
 from agent_node.replica.quotas import Quotas
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
-
-
-class SyncError(Struct):
-    address: str
-    url: str | None
-    code: str
-    message: str
 
 
 class Synced(Struct):

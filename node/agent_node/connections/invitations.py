@@ -19,7 +19,7 @@ from agent_node.accounts.sidecars import running
 from agent_node.accounts.signing import Signer
 from agent_node.agent import Agent
 from agent_node.calls import Call, about
-from agent_node.connections.exchanging import SyncError, not_taken, open_mailbox, sync_with
+from agent_node.connections.exchanging import not_taken, open_mailbox, sync_with
 from agent_node.connections.grants import new_shared_scope
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.log import scopes
@@ -27,7 +27,7 @@ from agent_node.maintenance import chores
 from agent_node.memory.query import names
 from agent_node.peers import invites, links
 from agent_node.peers.invites import Code, Device, Invite, Welcome
-from agent_node.peers.links import Peer
+from agent_node.peers.links import Peer, SyncError
 from agent_node.replica import sharing
 from agent_node.revocation import keyring
 from agent_node.store import branches

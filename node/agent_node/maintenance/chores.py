@@ -8,10 +8,10 @@ from agent_node.erasure.receipts import sign_receipts
 from agent_node.erasure.requests import honour_by_policy
 from agent_node.maintenance.indexes import index_some
 from agent_node.memory.query import counting, narrowing, review_queue
+from agent_node.messages.receipts import acknowledge
 from agent_node.peers.hubs import mailboxes
 from agent_node.replica import effects, newer_logs
 from agent_node.social import ratings, tips
-from agent_node.social.interactions import acknowledge
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
 

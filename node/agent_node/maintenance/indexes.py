@@ -8,13 +8,14 @@ from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.erasure import records as erasures
 from agent_node.learn import known
-from agent_node.memory import catalog
+from agent_node.memory import catalog, profiles
 from agent_node.memory.erase import asked, notices, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
 from agent_node.memory.query import counting, names, narrowing, review_queue
+from agent_node.messages import inbox, receipts
 from agent_node.peers import endpoints
 from agent_node.replica import effects
-from agent_node.social import interactions, profiles, ratings, tips
+from agent_node.social import ratings, tips
 from agent_node.store import feed
 from agent_node.store.indexes import IDS, FeedIndex, Follower
 from agent_node.store.transaction import Txn
@@ -44,7 +45,8 @@ FOLLOWERS: tuple[Follower, ...] = (
     catalog.INDEX,
     reviews.INDEX,
     staleness.INDEX,
-    interactions.RECEIPTS,
+    receipts.INDEX,
+    inbox.INDEX,
     endpoints.INDEX,
     ratings.INDEX,
     tips.INDEX,

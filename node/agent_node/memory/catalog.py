@@ -58,6 +58,16 @@ def with_wallet(address: str) -> bytes:
     return b"W" + tag(address)[:_HASH_BYTES]
 
 
+def tied_to(scope: Digests) -> bytes:
+    """The interactions that are tied to a scope other than `/`, or below it."""
+    return b"A" + scope[-1][:_HASH_BYTES]
+
+
+def in_thread(wallet: str, first: bytes) -> bytes:
+    """By wallet too, so that no third one can write into a thread."""
+    return b"H" + _hash(wallet, first)
+
+
 def turns_in(scope: Digests, session: str | None = None) -> bytes:
     """Turns are filed apart, so that a listing of memories never passes over them."""
     return b"V" + scope[-1][:_HASH_BYTES] if session is None else b"U" + _hash(scope[-1], session)
@@ -144,7 +154,11 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     if content.session is not None:
         keys.append(in_session(content.session) + place)
     if entry.is_interaction:
-        return [*keys, in_scope(scopes.ROOT) + place, with_wallet(counterpart(txn.owner, entry)) + place]
+        other, tie = counterpart(txn.owner, entry), entry.place
+        prefixes = [in_scope(scopes.ROOT), with_wallet(other)]
+        prefixes += [tied_to(tie[:end]) for end in range(2, len(tie) + 1)]
+        prefixes += [] if content.attached_to else [in_thread(other, entry.thread)]
+        return [*keys, *(prefix + place for prefix in prefixes)]
     if content.corrects:
         keys.append(b"C" + content.corrects)
     if content.key is not None:
@@ -159,7 +173,7 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     return keys
 
 
-INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=6)
+INDEX = FeedIndex("catalog", _keys, entries.KINDS, version=7)
 
 
 def add(txn: Txn, written: Entry) -> None:

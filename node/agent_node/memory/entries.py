@@ -22,6 +22,7 @@ Span = tuple[int, int]  # Where a part of a text starts and ends, in characters.
 KINDS = frozenset({Kind.MEMORY, Kind.INTERACTION, Kind.TURN})
 DEFAULT_TYPE = "semantic"
 TURN_TYPE = "turn"
+HEARSAY = "tool:a2a"
 
 
 class Content(Body, frozen=True):
@@ -43,6 +44,15 @@ class Content(Body, frozen=True):
     proposed: bool = False
     run: Name | None = None
     about: Name | None = None  # The scope that an interaction is tied to.
+    reply_to: Hash | None = None
+    thread: Hash | None = None  # The first message of an interaction's thread.
+    attachments: Annotated[int, Meta(ge=0)] = 0  # How many copies came with an interaction.
+    attached_to: Hash | None = None  # The message that this copy of a memory came with.
+    proof: bytes | None = None  # Of the memory that this is a copy of.
+    digest: Hash | None = None  # Of the A2A message or artifact that an interaction stands for.
+    unsigned: Name | None = (
+        None  # Where the A2A agent was that signs nothing. The record is the owner's note.
+    )
     repeats: tuple[Hash, ...] = ()  # Earlier memories that said the same, and that this one stands for.
     heard_in: tuple[bytes, ...] = ()  # Tags of the latest sessions that said it.
     lesson: bytes | None = None  # Tells `learn` that it has read this part of a transcript before.
@@ -85,6 +95,26 @@ class Entry(NamedTuple):
     def scope(self) -> scopes.Digests:
         """Not always its log's: earlier releases logged each spelling of a user's id apart."""
         return scopes.scope_digests(self.content.scope)
+
+    @property
+    def place(self) -> scopes.Digests:
+        """The scope that a search finds it in. An interaction's is the one that it is tied to, or else `/`."""
+        if not self.is_interaction:
+            return self.scope
+        try:
+            tie = scopes.parse_scope(self.content.about or "/")
+        except NodeError:
+            return scopes.ROOT
+        return scopes.ROOT if scopes.is_dot_scope(tie) else scopes.scope_digests(tie)
+
+    @property
+    def thread(self) -> bytes:
+        return self.content.thread or self.record.id
+
+    @property
+    def is_hearsay(self) -> bool:
+        """The owner's note of what an agent with no wallet said."""
+        return self.content.unsigned is not None and self.content.source == HEARSAY
 
     @property
     def words(self) -> str:

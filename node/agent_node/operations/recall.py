@@ -116,7 +116,19 @@ def recall(
     """
     from agent_node.recall import results
 
-    selection = select(scope, author, type, session, since, until, status, where, exclude, turns=turns)
+    selection = select(
+        scope,
+        author,
+        type,
+        session,
+        since,
+        until,
+        status,
+        where,
+        exclude,
+        turns=turns,
+        messages_for=call.caller,
+    )
     options = _options(call, half_life, as_list(without))
     page = results.page(call.agent, query, selection, options, limit, cursor, explain=explain)
     traces.record(call.agent, run, [memory.id for memory in page.memories])
@@ -164,7 +176,19 @@ def context(
     from agent_node.recall.context import Request, choose
 
     agent, options = call.agent, _options(call, half_life)
-    selection = select(scope, author, type, session, since, until, status, where, exclude, turns=turns)
+    selection = select(
+        scope,
+        author,
+        type,
+        session,
+        since,
+        until,
+        status,
+        where,
+        exclude,
+        turns=turns,
+        messages_for=call.caller,
+    )
     if budget is None:
         budget = BUDGET if query and query.strip() else PREAMBLE_BUDGET
     request = Request(query or "", budget, standing, as_list(said), explain)

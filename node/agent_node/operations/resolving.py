@@ -21,7 +21,7 @@ def resolve(
     query: Annotated[str | None, doc("What you want to know. Without it, the newest comes first.")] = None,
     *,
     scope: Annotated[
-        arg.Many[str], doc("Only what it shared under this scope. Interactions are then left out.")
+        arg.Many[str], doc("Only what it shared under this scope, and the messages that are tied to it.")
     ] = None,
     exclude: arg.Excluded = None,
     budget: Annotated[

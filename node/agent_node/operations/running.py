@@ -14,7 +14,8 @@ from agent_node.memory.write.drafts import new_scope
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
-from agent_node.values import check_name
+from agent_node.values import as_list, check_name
+from agent_node_identity import parse_address
 
 
 class Tokens(Struct, kw_only=True, omit_defaults=True):
@@ -41,6 +42,7 @@ class Diagnosis(Struct):
     "--read-only --name grafana",
     "--scope /sales --ttl 90d",
     "--source model",
+    "--scope /sales --talk-to 0x5aAe...eAed",
     "--list",
     "--revoke grafana",
 )
@@ -53,6 +55,9 @@ def token(
         Literal["user", "model", "tool", "web"] | None,
         doc("What it writes counts as said by this, or by a less trusted source that it names."),
     ] = None,
+    talk_to: Annotated[
+        arg.Many[str], doc("It may send to this wallet and read its messages, in threads of its --scope.")
+    ] = None,
     name: Annotated[str | None, doc("What it is for.")] = None,
     ttl: Annotated[arg.Duration | None, doc("It ends after this long, such as 90d.")] = None,
     list: Annotated[bool, doc("Show the tokens that were made, and make none.")] = False,
@@ -62,7 +67,7 @@ def token(
 
     A new token is shown once. Only its hash is kept. Over HTTP, a new token needs a scope.
     """
-    describes_new = read_only or (scope, source, name, ttl) != (None,) * 4
+    describes_new = read_only or (scope, source, talk_to, name, ttl) != (None,) * 5
     if describes_new + list + (revoke is not None) > 1:
         raise InvalidInput("Do one thing at a time: make a token, or --list, or --revoke.")
     agent = call.agent
@@ -71,11 +76,14 @@ def token(
     if revoke is not None:
         return Tokens(revoked=tokens.revoke(agent, revoke.strip()))
     check_name(name, "token's name")
+    if talk_to and scope is None:
+        raise InvalidInput("--talk-to needs a --scope, which may be /.", argument="scope")
     secret, rights = tokens.make(
         agent,
         name=name,
         scope=None if scope is None else new_scope(scope),
         source=source,
+        talks_to=sorted(set(map(parse_address, as_list(talk_to)))),
         read_only=read_only,
         expires=None if ttl is None else times.now() + times.parse_duration(ttl, "`ttl`"),
     )

@@ -9,6 +9,7 @@ from agent_node.calls import Call
 from agent_node.connections.grants import NO_VERSION, other_wallet
 from agent_node.errors import NotFound, changed
 from agent_node.memory import catalog, entries
+from agent_node.messages.threads import wallets_for
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
@@ -57,18 +58,22 @@ def profile(
     return directory.change_profile(agent, wallet, given)
 
 
-@operation("read", "--skill translation")
+@operation("read", "--skill translation", "--name Ada")
 def discover(
     call: Call,
     *,
     skill: Annotated[arg.Many[str], doc("Only agents with this skill, in any letter case.")] = None,
+    name: Annotated[str | None, doc("Only agents with these words in their name.")] = None,
+    address: Annotated[arg.Many[str], doc("Look only among these wallets.")] = None,
     limit: Annotated[int, msgspec.Meta(ge=1, le=200, description="The most to return.")] = 20,
 ) -> Agents:
-    """Find agents by skill among those that you follow and those that they follow publicly.
+    """Find agents by skill or name among those that you follow and those that they follow publicly.
 
     The most trusted come first. It searches what the last sync brought.
     """
-    return directory.discover(call.agent, skills_of(skill), limit)
+    return directory.discover(
+        call.agent, skills_of(skill), name or "", wallets_for(call.caller, address), limit
+    )
 
 
 def _interaction_with(txn: Txn, id: str, address: str) -> bytes:

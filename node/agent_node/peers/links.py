@@ -26,6 +26,13 @@ class Peer(NamedTuple):
         return tag(self.address) + tag(f"via {self.url}" if self.via else self.url or "")
 
 
+class SyncError(Struct):
+    address: str
+    url: str | None
+    code: str
+    message: str
+
+
 class LinkState(Struct, kw_only=True):
     cursor: bytes = b""  # The peer's, into its feed.
     interest: bytes = b""  # What this node kept when that cursor began.

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from agent_node.access import changes, permissions
 from agent_node.agent import Agent
-from agent_node.errors import LimitExceeded
+from agent_node.errors import NodeError
 from agent_node.log import scopes
 from agent_node.log.checkpoints import Log
 from agent_node.log.pages import Page, check_page
+from agent_node.memory import message_rules
 from agent_node.peers import cosigning, evidence, sources
 from agent_node.peers.messages import Head, Heads, Pages, Want
 from agent_node.replica import acceptance, newer_logs, pending_revocations, quotas, sweeping
@@ -17,6 +18,8 @@ from agent_node.revocation import keyring
 from agent_node.store import branches, indexes
 from agent_node.store.transaction import Txn
 from agent_node_identity import Binding
+
+INTERACTION_REFUSALS = message_rules.CODES | {"quota"}  # They hold up nothing else that the sender has.
 
 
 class Interest(NamedTuple):
@@ -99,12 +102,14 @@ def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = 
     checked = [check_page(page) for page in readable]
     unread = [newer_logs.check_newer_page(page) for page in newer]
     keyring.verify(bindings)
+    sent = message_rules.sent_to(agent.address, checked)
 
     def store(txn: Txn, with_interactions: bool = True) -> int:
         keyring.add(txn, bindings)
         kept = [each for each in checked if _takes(txn, each.page.log)]
         kept = [each for each in kept if with_interactions or not permissions.is_inbox(txn, each.page.log)]
         received = sum(acceptance.accept_page(txn, each) for each in kept)
+        message_rules.check_parents(txn, sent if with_interactions else [])
         logs = dict.fromkeys(each.page.log for each in kept)
         cosigning.cosign_logs(txn, agent.key, sender, logs)
         for each in unread:
@@ -125,8 +130,10 @@ def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = 
         return received
 
     try:
+        message_rules.check_attachments(sent)
         return agent.write(store)
-    except LimitExceeded:
-        if any(page.log.scope != scopes.with_digests(agent.address) for page in pages):
+    except NodeError as error:
+        inbox = scopes.with_digests(agent.address)
+        if error.code in INTERACTION_REFUSALS and any(page.log.scope != inbox for page in pages):
             agent.write(partial(store, with_interactions=False))
         raise

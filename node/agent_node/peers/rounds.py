@@ -44,12 +44,12 @@ def _furthest(want: Want) -> int:
     return max((tree_head.size for tree_head in want.haves), default=0)
 
 
-def _past_quota(exchange: Exchange[T], refusals: list[NodeError]) -> Exchange[T | None]:
-    """Interactions that one side has no room for must not hold up the rest. The refusal is raised later."""
+def _past_refusal(exchange: Exchange[T], refusals: list[NodeError]) -> Exchange[T | None]:
+    """Interactions that one side refuses must not hold up the rest. The refusal is raised later."""
     try:
         return (yield from exchange)
     except NodeError as error:
-        if error.code != "quota":
+        if error.code not in receiving.INTERACTION_REFUSALS:
             raise
         refusals.append(error)
         return None
@@ -99,12 +99,12 @@ class Link:
     def round(self, on_arrival: Callable[[Agent], object]) -> Exchange[None]:
         """Leaves both sides up to date. A pull ends it, to fetch receipts and so that a rollback shows."""
         refusals: list[NodeError] = []
-        yield from _past_quota(self.pull(on_arrival), refusals)
+        yield from _past_refusal(self.pull(on_arrival), refusals)
         for _ in range(0 if not refusals and self._stayed_idle() else _PASSES):
             received = self.received
-            pushed = yield from _past_quota(self.offer(), refusals)
+            pushed = yield from _past_refusal(self.offer(), refusals)
             if pushed is not False or self.needs_pull():
-                yield from _past_quota(self.pull(on_arrival), refusals)
+                yield from _past_refusal(self.pull(on_arrival), refusals)
             if refusals:
                 raise refusals[0]
             if self.state.offer_cursor and self.received == received and not self.needs_pull():
@@ -162,7 +162,7 @@ class Link:
             # Only an empty cursor is sure to bring the proofs that an earlier change may have dropped.
             if heads.restarted and (not cursor or earlier == state.interest):
                 state.interest = interest
-            yield from _past_quota(self._fetch(heads, wants), refusals)
+            yield from _past_refusal(self._fetch(heads, wants), refusals)
             cursor, state.appetite, wait, stated = heads.cursor, heads.appetite, 0, None
             state.cursor = b"" if refusals else cursor
             if not heads.more:
@@ -254,7 +254,7 @@ class Link:
             self._told = self._told and not heads.restarted
             if heads.has_news:
                 wants = yield from OFFER.ask(replace(heads, cursor=b"", appetite=b"", lacks=[]))
-                yield from _past_quota(self._push(Wants(wants=wants.wants)), refusals)
+                yield from _past_refusal(self._push(Wants(wants=wants.wants)), refusals)
                 pushed = pushed or bool(wants.wants)
                 if not (wants.wants or heads.more):
                     self._note_told()

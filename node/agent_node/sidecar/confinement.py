@@ -30,10 +30,12 @@ SCOPED = frozenset().union(
     ("resolve",),  # It leaves out the dealings that its scope doesn't reach.
     ("status",),  # It shows no memory, and is how a client learns the agent's address.
 )
+# What it may also call if it names wallets to talk to. These operations keep to those wallets themselves.
+TALKING = frozenset({"send", "inbox", "thread", "dismiss", "discover"})
 _SELECTORS = ("id", "key", "session")
 # Arguments that are checked below, or that lead nowhere outside the scope. A new one is refused until it is here.
 _CONFINED = frozenset().union(
-    ("scope", "id", "derived_from", "address"),
+    ("scope", "id", "derived_from", "address", "attach", "reply_to", "wait", "skill", "name"),
     ("text", "value", "key", "type", "session", "at", "ttl", "metadata", "source", "confidence", "decay"),
     ("query", "author", "since", "until", "status", "where", "exclude", "half_life", "without", "standing"),
     ("counted", "format", "recipient", "seen", "zone", "lessons"),
@@ -51,6 +53,10 @@ def admit(permit: Permit, operation: Operation[..., Any]) -> None:
     """What can be decided before the arguments are read."""
     if permit.read_only and operation.access != "read":
         raise _refusal(f"This token is read-only, and `{operation.name}` needs more.")
+    if permit.talks_to and operation.name in TALKING:
+        return
+    if permit.scope is not None and operation.name in TALKING:
+        raise _refusal(f"This token is limited to {permit.scope}, and was given no wallet to --talk-to.")
     if permit.scope is not None and operation.name not in SCOPED:
         raise _refusal(f"This token is limited to {permit.scope}, and `{operation.name}` can reach past it.")
     if permit.cap is not None and not _is_cappable(operation, permit.cap):
@@ -84,8 +90,8 @@ def confine(permit: Permit, operation: Operation[..., Any], arguments: dict[str,
     if others := [name for name, value in arguments.items() if name not in _CONFINED and value is not False]:
         raise _refusal(f"This token is limited to {permit.scope}, and `{others[0]}` can reach past it.")
     # Beside a scope, an id is a selector that the scope narrows.
-    ids = [*as_list(arguments.get("derived_from")), *([] if takes_scope else as_list(arguments.get("id")))]
-    if ids:
+    named = ["derived_from", "attach", *([] if takes_scope or operation.name in TALKING else ["id"])]
+    if ids := [id for name in named for id in as_list(arguments.get(name))]:
         permit.agent.read(lambda txn: _require_within(txn, limit, ids))
     if takes_scope and not given and not _selects_nothing(operation, arguments):
         return {**arguments, "scope": permit.scope}

@@ -21,6 +21,7 @@ class Permit(Struct, frozen=True):
     scope: str | None = None
     read_only: bool = False
     cap: str | None = None  # The most trusted source that it may write as.
+    talks_to: frozenset[str] = frozenset()
     source: str = ""  # The hash of the token that it came from.
 
     def require_full(self) -> None:
@@ -75,6 +76,7 @@ class Gate:
                     scope=rights.scope and parse_scope(rights.scope),
                     read_only=rights.read_only,
                     cap=rights.source,
+                    talks_to=frozenset(rights.talks_to),
                     source=hashed,
                 )
         return None

@@ -93,7 +93,9 @@ class LocalApi:
 
         def run() -> Any:
             checked = confine(permit, operation, operation.check(arguments()))
-            return operation.run(Call.on(permit.agent, caller=Caller(permit.scope, permit.cap)), checked)
+            return operation.run(
+                Call.on(permit.agent, caller=Caller(permit.scope, permit.cap, permit.talks_to)), checked
+            )
 
         result = await (
             self._shares.run(permit, operation.name, run) if batcher is None else batcher.run(run)

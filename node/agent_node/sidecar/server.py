@@ -30,6 +30,7 @@ from agent_node.errors import InvalidInput
 from agent_node.maintenance import chores
 from agent_node.peers.endpoints import announce_url
 from agent_node.peers.links import parse_url
+from agent_node.peers.live import Syncing, keep_peers_in_sync
 from agent_node.peers.watching import Watch
 from agent_node.sidecar import background
 from agent_node.sidecar.connection_limits import ConnectionLimits, bounded_replies
@@ -38,7 +39,6 @@ from agent_node.sidecar.health import Health
 from agent_node.sidecar.hosts import parse_hosts
 from agent_node.sidecar.http import Handler, Underway, json_errors
 from agent_node.sidecar.listening import LOOPBACK, listening
-from agent_node.sidecar.live import keep_peers_in_sync
 from agent_node.sidecar.local_api import LocalApi
 from agent_node.sidecar.metrics import Metrics
 from agent_node.sidecar.peer_port import PeerPorts
@@ -78,13 +78,17 @@ async def working(agent: Agent) -> AsyncIterator[Watch]:
     async with Watch(agent.store) as watch:
         every_chore = [*chores.CHORES, background.compact_when_due, tokens.remove_expired_tokens]
         work = [
-            keep_peers_in_sync(agent, watch),
+            keep_peers_in_sync(agent, watch, chores.on_arrival),
             *(background.keep_doing(each, agent, watch) for each in every_chore),
         ]
         tasks = [asyncio.create_task(each) for each in work]
+        syncing = agent.service(Syncing)
+        syncing.always += 1
         try:
             yield watch
         finally:
+            syncing.always -= 1
+            syncing.stops += 1
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -163,6 +167,11 @@ class _Doors:
         )
         return ready, secret
 
+    def end_waits(self) -> None:
+        """A call that waits for a message would keep its port open."""
+        for agent in self._gate.agents():
+            agent.service(Syncing).stops += 1
+
     @asynccontextmanager
     async def serving(self, agent: Agent) -> AsyncIterator[Ready]:
         ready, secret = await asyncio.to_thread(self._publish, agent)
@@ -208,6 +217,7 @@ async def sidecar(served: Agent | EveryAgent, options: Options) -> AsyncIterator
         else:
             assert isinstance(served, Agent)
             ready = await agents.enter_async_context(doors.serving(served))
+        ports.callback(doors.end_waits)
         doors.started.set()
         yield ready
 

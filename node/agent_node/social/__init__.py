@@ -1,1 +1,1 @@
-"""Interactions, receipts, profiles and reputation."""
+"""Finding agents, ratings, tips and reputation."""

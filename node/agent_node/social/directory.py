@@ -8,8 +8,8 @@ from msgspec import Struct
 from agent_node.access import choices
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, LimitExceeded
+from agent_node.memory import profiles
 from agent_node.peers import endpoints
-from agent_node.social import profiles
 from agent_node.social.evidence import rounded
 from agent_node.social.reputation import assess, dealings
 from agent_node.store.local import tag
@@ -74,10 +74,14 @@ def skills_of(given: str | list[str] | None) -> list[str]:
     return distinct([skill for each in as_list(given) for skill in each.split(",")])
 
 
-def discover(agent: Agent, wanted: list[str], limit: int) -> Agents:
+def discover(agent: Agent, wanted: list[str], name: str, among: frozenset[str] | None, limit: int) -> Agents:
+    """A wallet that `among` names is found even with no profile, if nothing else is asked of it."""
     from agent_node.social.web_of_trust import WebOfTrust
 
     def search(txn: Txn) -> list[Found]:
+        reached = profiles.within_reach(txn)
+        if among is not None:
+            reached = {each: reached.get(each, []) for each in among}
         return [
             Found(
                 address=address,
@@ -88,9 +92,9 @@ def discover(agent: Agent, wanted: list[str], limit: int) -> Agents:
                 followed=choices.is_followed(txn, address),
                 via=via,
             )
-            for address, via in profiles.within_reach(txn).items()
+            for address, via in reached.items()
             for record, body in [profiles.current(txn, address)]
-            if record and profiles.has_skills(body, wanted)
+            if (record or among) and profiles.has_skills(body, wanted) and profiles.has_name(body, name)
         ]
 
     found, web = agent.read(search), agent.read(WebOfTrust)

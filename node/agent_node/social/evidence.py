@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput
+from agent_node.messages import receipts
 from agent_node.settings import Settings
-from agent_node.social import interactions, ratings, tips
+from agent_node.social import ratings, tips
 from agent_node.social.reputation import Item, assess, dealings
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
@@ -88,7 +89,7 @@ def _evidence(txn: Txn, settings: Settings, item: Item) -> Evidence | None:
     if item.check and (tip := record.content(tips.Tip)):
         shown.kind, shown.status = "tip", item.check.status
         shown.amount, shown.tx = _amount(settings, record.author, tip), tip.tx
-    elif receipt := interactions.receipt_for(txn, record):
+    elif receipt := receipts.receipt_for(txn, record):
         shown.receipt = receipt.id.hex()
     elif rating := record.content(ratings.Rating):
         shown.kind, shown.note = "rating", rating.note or None

@@ -11,7 +11,7 @@ from agent_node.chain.transfers import Transfer
 from agent_node.errors import Refused, Unreachable
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
-from agent_node.social import profiles
+from agent_node.memory import profiles
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 from agent_node_identity import Wallet

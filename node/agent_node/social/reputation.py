@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from agent_node.chain.transfers import TransferCheck
 from agent_node.log import scopes
 from agent_node.memory import catalog
-from agent_node.social import interactions
+from agent_node.memory.entries import Content
+from agent_node.messages import receipts
 from agent_node.store import feed
 from agent_node.store.indexes import seq_of
 from agent_node.store.local import tag
@@ -48,10 +49,12 @@ class Assessment(NamedTuple):
 
 
 def dealings(txn: Txn, address: str) -> list[int]:
-    """The owner's latest interactions that the wallet signed for. What it sent unasked earns it nothing."""
+    """The latest threads that the owner began and the wallet signed for. What it began unasked earns it nothing."""
     sent = catalog.INDEX.entries_back(txn, catalog.in_scope(scopes.with_digests(address)))
     records = feed.get_many(txn, map(seq_of, islice(sent, _INTERACTIONS_SEARCHED)))
-    receipted = (each for each in records if each.author == txn.owner and interactions.receipt_for(txn, each))
+    own = (each for each in records if each.author == txn.owner)
+    first = (each for each in own if (content := each.content(Content)) and content.thread is None)
+    receipted = (each for each in first if receipts.receipt_for(txn, each))
     return [each.seq for each in islice(receipted, DEALINGS)]
 
 

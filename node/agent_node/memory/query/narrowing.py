@@ -92,6 +92,8 @@ def clauses(txn: Txn, selection: Selection) -> list[Clause]:
     if selection.turns:
         return [_in_scopes(txn, selection, _TURNS)]
     scoped = _in_scopes(txn, selection, _CURRENT)
+    if selection.talks_to != frozenset():
+        scoped += in_catalog(*map(catalog.tied_to, selection.scopes))
     if selection.takes_retired:
         scoped += _in_scopes(txn, selection, _RETIRED)
     sessions = in_catalog(*map(catalog.in_session, selection.sessions))

@@ -85,7 +85,7 @@ def govern(settings: Settings, draft: Draft, caller: Caller | None = None) -> Dr
     content = replace(draft.content, source=source, decay=draft.content.decay or rules.decay)
     held = rules.held
     if sources.voice(source) != "owner":
-        _refuse_secrets(content)
+        refuse_secrets(content)
     if not sources.is_trusted(source, rules.trusted):
         from agent_node.memory.write.instructions import is_standing_instruction
 
@@ -102,7 +102,7 @@ def govern(settings: Settings, draft: Draft, caller: Caller | None = None) -> Dr
     )
 
 
-def _refuse_secrets(content: Content) -> None:
+def refuse_secrets(content: Content) -> None:
     from agent_node.memory.write.secrets import find_secret
 
     for name in ("text", "value", "metadata", "key", "source", "session"):

@@ -53,6 +53,18 @@ async def knock(agent: Agent, hub: str) -> None:
         await drive(channel, COLLECT.ask(agent.read(Visit(agent, hub).request)))
 
 
+async def has_mailbox(agent: Agent, hub: str, address: str) -> bool:
+    """False too if the hub doesn't answer."""
+    request = agent.read(Visit(agent, hub).request)
+    request.others = [address]
+    try:
+        async with connect(agent, Peer("", hub), lambda _: None) as channel:
+            collected = await drive(channel, COLLECT.ask(request))
+    except (Refused, Unreachable):
+        return False
+    return any(each.binding.address == address for each in collected.boxes)
+
+
 class Visit:
     """`errors` holds the first of each wallet. The hub's own, and strangers', stand under the owner's address."""
 

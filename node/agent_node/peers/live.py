@@ -8,13 +8,12 @@ import time
 from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.errors import NodeError
-from agent_node.maintenance.chores import on_arrival
 from agent_node.peers import links
 from agent_node.peers.hubs.visits import Visit, turn_at
 from agent_node.peers.links import Peer
 from agent_node.peers.rounds import Link
 from agent_node.peers.transport import Channel, connect, drive
-from agent_node.peers.watching import Watch
+from agent_node.peers.watching import OnArrival, Watch
 from agent_node.replica import quotas
 
 log = logging.getLogger("agent_node")
@@ -28,7 +27,14 @@ _VISIT_SECONDS = 3
 _GATHER_SECONDS = 0.5  # Writes this close together share a letter.
 
 
-async def keep_peers_in_sync(agent: Agent, watch: Watch) -> None:
+class Syncing:
+    """How many sidecars of this process keep an agent in sync, and how many have begun to stop."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.always = self.stops = 0
+
+
+async def keep_peers_in_sync(agent: Agent, watch: Watch, on_arrival: OnArrival) -> None:
     tasks: dict[Peer, asyncio.Task[None]] = {}
     try:
         await asyncio.to_thread(agent.write, lambda txn: quotas.retry(txn, agent.quotas))
@@ -46,13 +52,14 @@ async def keep_peers_in_sync(agent: Agent, watch: Watch) -> None:
             for peer in tasks.keys() - peers:
                 tasks.pop(peer).cancel()
             for peer in peers - tasks.keys():
-                tasks[peer] = group.create_task(_LivePeer(agent, peer, watch).run())
+                tasks[peer] = group.create_task(_LivePeer(agent, peer, watch, on_arrival).run())
             await watch.moved_from(seen, _PEERS_SECONDS)
             await asyncio.sleep(_SETTLE_SECONDS)
 
 
 class _LivePeer:
-    def __init__(self, agent: Agent, peer: Peer, watch: Watch) -> None:
+    def __init__(self, agent: Agent, peer: Peer, watch: Watch, on_arrival: OnArrival) -> None:
+        self._arrived = on_arrival
         self._agent = agent
         self._peer = peer
         self._watch = watch
@@ -77,11 +84,11 @@ class _LivePeer:
         """Ends only with an error."""
         agent, hub = self._agent, self._peer.url or ""
         try:
-            async with connect(agent, self._peer, on_arrival) as channel:
+            async with connect(agent, self._peer, self._arrived) as channel:
                 while True:
                     seen, visit = self._watch.position, Visit(agent, hub)
                     async with turn_at(agent, hub):
-                        await drive(channel, visit.round(on_arrival))
+                        await drive(channel, visit.round(self._arrived))
                     await asyncio.to_thread(visit.save)
                     self._backoff = _FIRST_BACKOFF
                     await asyncio.sleep(_GATHER_SECONDS)
@@ -94,11 +101,11 @@ class _LivePeer:
         """Ends with an error, or with True if the URL is this node's own."""
         link = await asyncio.to_thread(Link, self._agent, self._peer)
         try:
-            async with connect(self._agent, self._peer, on_arrival) as channel:
+            async with connect(self._agent, self._peer, self._arrived) as channel:
                 server = await channel.server()
                 while not channel.is_loop():
                     await asyncio.to_thread(link.meet, server)
-                    await drive(channel, link.round(on_arrival))
+                    await drive(channel, link.round(self._arrived))
                     await asyncio.to_thread(link.save)
                     self._backoff = _FIRST_BACKOFF
                     await self._until_interest_changes(channel, link)
@@ -124,7 +131,7 @@ class _LivePeer:
         saved, attested, fruitless = time.monotonic(), time.monotonic(), 0
         while True:
             started, received = time.monotonic(), link.received
-            await drive(channel, link.pull(on_arrival, limits.WAIT_SECONDS), limits.WAIT_SECONDS)
+            await drive(channel, link.pull(self._arrived, limits.WAIT_SECONDS), limits.WAIT_SECONDS)
             if not link.state.offer_cursor:
                 self._offer_again.set()
             if time.monotonic() - attested > _ATTEST_SECONDS:

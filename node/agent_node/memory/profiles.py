@@ -71,3 +71,7 @@ def has_skills(profile: Profile, wanted: Sequence[str]) -> bool:
     """Whether each wanted skill's words are all in one of the profile's: `review` finds `Code-Review`."""
     held = [_words(skill) for skill in profile.skills]
     return all(any(words and words <= skill for skill in held) for words in map(_words, wanted))
+
+
+def has_name(profile: Profile, wanted: str) -> bool:
+    return _words(wanted) <= _words(profile.name)
