@@ -1,4 +1,17 @@
-# A node, and your agent beside it. docs/deploy.md has the steps.
+# A node, and your agent beside it. Make a node credential (docs/running.md), and then from the project's root:
+#
+#   sudo chown 10001 node.credential    # The container's user.
+#   export CREDENTIAL=$PWD/node.credential PUBLIC_URL=http://my-host:7702
+#   docker compose -f config/compose.yaml up -d --build
+#   docker compose -f config/compose.yaml exec node agent-node invite /sales
+#
+# To run your agent beside it, set AGENT_IMAGE and add `--profile agent`. The agent finds the node in AGENT_NODE_URL, and
+# its token in the file that AGENT_NODE_TOKEN_FILE names.
+#
+# To encrypt the home, add the password as a secret, put its path in AGENT_NODE_PASSWORD_FILE, and run once:
+#
+#   docker compose -f config/compose.yaml run --rm node encrypt
+
 name: agent-node
 
 services:

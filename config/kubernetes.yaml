@@ -1,4 +1,18 @@
-# A fleet: each pod has an agent, its node as a sidecar, and a volume. docs/deploy.md has the steps.
+# A fleet: each pod has an agent, its node as a sidecar, and a volume. Put your own two images in it, and then:
+#
+#   mkdir credentials
+#   for n in 0 1 2; do agent-node register --credential-file credentials/agents-$n; done
+#   kubectl create secret generic agent-credentials --from-file=credentials
+#   kubectl apply -f config/kubernetes.yaml
+#   kubectl exec agents-0 -c node -- agent-node invite /sales     # Then `join` in another pod.
+#
+# Each pod sees only the credential that has its name, and gets a new wallet, whose key stays on your machine. With
+# --key-file, the pods are nodes of one wallet instead, and share everything once they `follow` their own address at each
+# other's URLs. A pod's URL is http://agents-0.agents.NAMESPACE.svc:7702.
+#
+# To encrypt the homes, mount a password as AGENT_NODE_PASSWORD_FILE, and put an init container with the argument
+# `encrypt` before `node`.
+
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,4 +1,9 @@
-"""Checking payments with Bitcoin Core's JSON-RPC, on a node with or without a transaction index."""
+"""Checking payments with Bitcoin Core's JSON-RPC, on a node with or without a transaction index.
+
+It needs `getrawtransaction` with verbosity 2. With no index, it finds a transaction that is in the mempool, in the last
+24 blocks, or has an unspent output among its first 4. A payment needs an output with the payee's script, and an input
+from the payer's address or an OP_RETURN commitment. No input may be the payee's.
+"""
 
 import re
 from collections.abc import Iterator

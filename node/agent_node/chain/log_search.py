@@ -1,4 +1,9 @@
-"""Finds a wallet's events on an endpoint that searches only so many blocks at a time."""
+"""Finds a wallet's events on an endpoint that searches only so many blocks at a time.
+
+Past balances show in which blocks the wallet gained or lost a token, and only those are searched. That misses a
+registration if the wallet also gave a token away in the same stretch. With no old balances, the search goes back from
+the newest block for up to 500 requests, which at 10,000 blocks each covers about 110 days of Base.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import cache

@@ -1,4 +1,23 @@
-"""A wallet's score in the owner's view: the weighted mean of what the owner and trusted wallets signed."""
+"""A wallet's score in the owner's view: the weighted mean of what the owner and trusted wallets signed.
+
+First each wallet gets a voice, the weight of its opinion, by personalised PageRank with a damping of 0.5:
+
+1. A wallet's trust in another is its rating of it. A verified tip raises a missing or positive rating to at least
+   0.25. Where follows count, the owner trusts a wallet that it only follows 0.25.
+2. Each wallet starts with the owner's trust in it, and passes on half of its voice in proportion to its own trust.
+   So a fooled wallet gives any number of fake ones at most twice the weight that it passed on.
+3. The wallet being scored, and those that the owner rates below 0, have no voice and pass none on.
+4. A voice is capped at 1. The owner's is 2.
+
+The score is `sum(weight * value) / max(1, sum(weight))` over:
+
+- each rating: its score, weighed by its author's voice;
+- each wallet's verified tips, however many or large: 1, weighed by a quarter of its voice. Amounts play no part, since
+  comparing assets would need a price feed;
+- each of the latest 10 messages that the owner sent and the wallet receipted: 1, weighed by 0.025.
+
+Tips and messages are left out when their author rates the wallet 0 or less.
+"""
 
 from collections import Counter
 from itertools import islice

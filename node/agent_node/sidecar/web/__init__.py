@@ -1,4 +1,9 @@
-"""The dashboard: its files, login, invitations and event stream. All that it shows is from the public API."""
+"""The dashboard: its files, login, invitations and event stream. All that it shows is from the public API.
+
+`static/` holds plain ES modules and CSS, with no build step. The sidecar reads them once, so restart it after an edit.
+`static/vendor/` holds released files of Preact, htm, Chart.js and Lucide, which `scripts/vendor-dashboard` fetches.
+Routes under `/ui/` are the page's own, and may change.
+"""
 
 from functools import partial
 
