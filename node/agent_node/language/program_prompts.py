@@ -11,7 +11,7 @@ CLIENT_WORD = re.compile(
 # These say so only at the end of a longer name: a person may well write <context>.
 CLIENT_ENDING = re.compile(r"context|info|files|rules|status|layout|state")
 # Tags in which a client sets the user's words apart from its own.
-USER_TAG = re.compile(r"user[_-]?(?:query|message|request|input|prompt)", re.I)
+USER_TAG = re.compile(r"user[_-]?(?:query|message|request|(?:memory-)?input|prompt)", re.I)
 LONE_USER_TAGS = ("task", "feedback")
 REQUEST_HEADING = re.compile(r"^#{1,3} My request(?: for \w+)?:", re.M)
 METADATA_LABEL = re.compile(

@@ -48,7 +48,9 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
         if turn.speaker == "user":
             text = _without_additions(turn.text)
             in_background = _is_a_programs_prompt(text)
-            text = "" if in_background else templates.removed_from(redact(text), len(own))
+            text = "" if in_background else redact(text)
+            if not turn.rolled_back:  # Or the prompt that replaces it would lose what the two share.
+                text = templates.removed_from(text, len(own))
             pasted = pasted_spans(text)
             if is_announced and not pasted and len(text.split()) > 2 * _WORDS_OF_A_SETTING:
                 pasted = ((0, len(text)),)

@@ -1,6 +1,5 @@
-"""Stores the user's messages and the model's answers, without secrets or what a client put into them."""
+"""Stores the user's messages and the model's answers that are new."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -9,45 +8,15 @@ from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
-from agent_node.language.tags import tagged
 from agent_node.learn.novelty import IsErased, Known, Novelty, Origin, Part, parts_of
 from agent_node.learn.rolling_back import take_back
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
 from agent_node.memory.write import turns as stored
 from agent_node.memory.write.policy import rules_for
-from agent_node.memory.write.secrets import redact
 from agent_node.memory.write.turns import Said
 
-# Our own context block, and the tags in which coding agents add their prompts to a user's message.
-_INJECTED = re.compile(
-    r"<(memories|system(?:[_-]\w+)?|ide_\w+|environment_\w+|(?:\w+_)?instructions|(?:local-)?command-\w+"
-    r"|additional_data|user_info)(?: [^<>]{0,200})?>",
-    re.I,
-)
 _PER_COMMIT = 100
-
-
-def own_words(turns: Sequence[Turn]) -> list[Turn]:
-    """A tool's result is left as it is, since none is stored."""
-    return [
-        replace(each, text=redact(_without_injected(each.text).strip()))
-        if each.speaker in ("user", "model")
-        else each
-        for each in turns
-    ]
-
-
-def _without_injected(text: str) -> str:
-    """A tag that is never closed takes the rest with it only if it opens a line. Elsewhere it is talked about."""
-    kept, start = [], 0
-    for opening, end in tagged(_INJECTED, text):
-        if end or text[opening.start() - 1 : opening.start()] in ("", "\n"):
-            kept.append(text[start : opening.start()])
-            if end is None:
-                return "".join(kept)
-            start = end
-    return "".join(kept) + text[start:]
 
 
 class Kept(NamedTuple):

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 from agent_node.agent import Agent
 from agent_node.calls import OWNER, Caller
 from agent_node.learn import keeping, teaching
+from agent_node.learn.authorship import own_words
 from agent_node.learn.novelty import Origin
-from agent_node.learn.transcript import Turn, read_turns, unknown_roles
+from agent_node.learn.transcript import Turn, passed_over, read_turns
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
 from agent_node.memory.lifecycle import staleness
@@ -41,9 +42,9 @@ def learn_conversation(
     origin = Origin(session or _session_of(read), forked_from, None if session else _session_of(read[:1]))
     if read and all(turn.speaker == "other" for turn in read):
         return Learned(
-            [], origin.session, unknown_roles(messages) or "No message has the role user, assistant or tool."
+            [], origin.session, passed_over(messages) or "No message has the role user, assistant or tool."
         )
-    turns, session, _ = keeping.keep_turns(agent, scope, origin, keeping.own_words(read), at, utc_offset)
+    turns, session, _ = keeping.keep_turns(agent, scope, origin, own_words(read), at, utc_offset)
     tools = staleness.tools_named(*{f"tool:{turn.tool}" for turn in read if turn.speaker == "tool"})
     if tools and caller.scope is None:  # A version makes memories stale in every scope.
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))
@@ -51,7 +52,7 @@ def learn_conversation(
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
     lessons, notice = teaching.teach(agent, scope, session, turns, vectors.of)
     return Learned(
-        lessons, session, notice or unknown_roles(messages), sum(turn.id is not None for turn in turns)
+        lessons, session, notice or passed_over(messages), sum(turn.id is not None for turn in turns)
     )
 
 

@@ -28,6 +28,7 @@ _SPEAKERS: dict[str, Speaker] = {
 _INSTRUCTING_ROLES = ("system", "developer")
 # The Responses API's items that are no message: its tools' calls and results, and its bookkeeping.
 _ITEM_TYPE = re.compile(r"\w+_(call|output)|mcp_\w+|reasoning|item_reference|compaction")
+_MESSAGE_TYPE = re.compile(r"message|msg|text|chat|human|user|input|prompt|question|^$", re.I)
 _CONTENT_NAMES = ("content", "parts", "text")
 _TIME_NAMES = ("timestamp", "created_at", "create_time")
 _NAME = 64  # Characters.
@@ -119,12 +120,30 @@ def is_transcript(document: object) -> bool:
     return False
 
 
-def unknown_roles(messages: list[Any]) -> str | None:
-    """A notice, since a misspelt role would otherwise lose its words in silence."""
+def passed_over(messages: list[Any]) -> str | None:
+    """A notice, since a misspelt role or a new kind of item would otherwise lose its words in silence."""
     roles = {role for each in messages if isinstance(role := each.get("role"), str)}
     unknown = sorted(role for role in roles if role.strip().lower() not in (*_SPEAKERS, *_INSTRUCTING_ROLES))
-    named = ", ".join(f"{role!r:.40}" for role in unknown[:3])
-    return f"Only the roles user, assistant and tool teach, so {named} was passed over." if unknown else None
+    types = [each["type"] for each in messages if _has_unknown_type(each)]
+    notices = [
+        unknown and f"Only the roles user, assistant and tool teach, so {_listed(unknown)} was passed over.",
+        types
+        and f"Items of an unknown type were passed over: {len(types):,}, of {_listed(sorted({*types}))}.",
+    ]
+    return " ".join(each for each in notices if each) or None
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"{name!r:.40}" for name in names[:3])
+
+
+def _has_unknown_type(message: object) -> bool:
+    match message:
+        case {"type": str() as type, "role": str() as role}:
+            return _SPEAKERS.get(role) == "user" and not _MESSAGE_TYPE.search(type)
+        case {"type": str() as type}:
+            return type != "message" and not _ITEM_TYPE.fullmatch(type)
+    return False
 
 
 def read_turns(messages: list[Any]) -> list[Turn]:
@@ -169,6 +188,8 @@ def _replied_to(message: dict[str, Any]) -> bytes | None:
 
 def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
     match message:
+        case _ if _has_unknown_type(message):
+            return []
         case {"role": str() as role}:
             speaker = _SPEAKERS.get(role.strip().lower(), "other")
         case {"type": "function_call" | "custom_tool_call"}:
