@@ -21,6 +21,7 @@ from pydantic import ValidationError
 
 from agent_node.adapters.caller import User, identify, new_run
 from agent_node.adapters.confinement import USERS, AnyNode, Confinement, adapter_scope
+from agent_node.adapters.message_tools import TalkTo, message_tools
 from agent_node.adapters.paging import every
 from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
 from agent_node.errors import InvalidInput, NodeError
@@ -66,10 +67,15 @@ class _MemoryTool(BaseTool[Tool, Any]):
             return failure(self._tool.explain(error))
 
 
-def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[BaseTool[Any, Any]]:
-    """Remember, recall, list and context, confined to a scope."""
+def memory_tools(
+    node: AnyNode, scope: str = "/", *, user: User = None, talk_to: TalkTo = ()
+) -> list[BaseTool[Any, Any]]:
+    """Remember, recall, list and context, confined to a scope.
+
+    With `talk_to`, also the tools that find those wallets, send to them and read what they sent.
+    """
     run = new_run()
-    return [_MemoryTool(tool, node, scope, user, run) for tool in AGENT_TOOLS]
+    return [_MemoryTool(tool, node, scope, user, run) for tool in (*AGENT_TOOLS, *message_tools(talk_to))]
 
 
 class NodeMemory(Memory):

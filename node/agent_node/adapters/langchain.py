@@ -12,6 +12,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from agent_node.adapters.caller import User, identify, new_run
 from agent_node.adapters.confinement import AnyNode
+from agent_node.adapters.message_tools import TalkTo, message_tools
 from agent_node.adapters.runnables import run_of
 from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
 from agent_node.errors import NodeError
@@ -19,8 +20,13 @@ from agent_node.errors import NodeError
 __all__ = ["memory_tools"]
 
 
-def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[BaseTool]:
-    """Remember, recall, list and context, confined to a scope. `configurable.user_id` picks a call's end user."""
+def memory_tools(
+    node: AnyNode, scope: str = "/", *, user: User = None, talk_to: TalkTo = ()
+) -> list[BaseTool]:
+    """Remember, recall, list and context, confined to a scope. `configurable.user_id` picks a call's end user.
+
+    With `talk_to`, also the tools that find those wallets, send to them and read what they sent.
+    """
     run = new_run()
 
     def bound(tool: type[Tool]) -> BaseTool:
@@ -41,4 +47,4 @@ def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[
             handle_validation_error=lambda error: failure(tool.explain(error)),  # type: ignore[arg-type]
         )
 
-    return [bound(tool) for tool in AGENT_TOOLS]
+    return [bound(tool) for tool in (*AGENT_TOOLS, *message_tools(talk_to))]

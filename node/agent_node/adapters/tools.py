@@ -96,7 +96,7 @@ class Remember(Tool):
             reply["approve"] = shlex.join(
                 ["agent-node", "review", memory.id, "approve", "--agent", node.address]
             )
-        return _json(reply)
+        return as_json(reply)
 
 
 class Recall(Tool):
@@ -123,7 +123,7 @@ class Recall(Tool):
             found = node.recall(self.query, **reading, limit=self.limit or 5, turns=True, run=run)
             return _listing(node, found.memories)
         if self.key:
-            return _json({"memories": [], "note": "No memory has that key in this scope. Try a `query`."})
+            return as_json({"memories": [], "note": "No memory has that key in this scope. Try a `query`."})
         raise InvalidInput("Give a `query` to search by meaning, or a `key`.")
 
 
@@ -178,7 +178,7 @@ class Forget(Tool):
             raise NotFound("No memory within reach has that id. Use `recall` to find it.")
         if not within.writes(memory.scope):
             raise Refused("That memory is common to all users. Only the owner can forget it.")
-        return _json({"forgotten": node.forget(memory.id).forgotten})
+        return as_json({"forgotten": node.forget(memory.id).forgotten})
 
 
 class Resolve(Tool):
@@ -208,22 +208,22 @@ def failure(error: NodeError) -> str:
     return f"Error: {error.message}"
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
 def _listing(node: AnyNode, memories: list[Memory], *, whole: bool = False, next: str | None = None) -> str:
     shown = [_shown(each, node.address, whole=whole) for each in memories]
     note = _QUOTED if any("author" in each for each in shown) else None
-    return _json(_present({"note": note, "memories": shown, "next": next}))
+    return as_json(present({"note": note, "memories": shown, "next": next}))
 
 
 def _shown(memory: Memory, owner: str, *, whole: bool) -> dict[str, Any]:
-    text = memory.passage or memory.text or _json(memory.value)
-    return _present(
+    text = memory.passage or memory.text or as_json(memory.value)
+    return present(
         {
             "id": memory.id,
-            "text": text if whole or len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + "...",
+            "text": text if whole else excerpt(text),
             "value": memory.value if whole else None,
             "key": memory.key,
             "scope": memory.scope,
@@ -235,5 +235,9 @@ def _shown(memory: Memory, owner: str, *, whole: bool) -> dict[str, Any]:
     )
 
 
-def _present(fields: dict[str, Any]) -> dict[str, Any]:
+def excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + "..."
+
+
+def present(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}

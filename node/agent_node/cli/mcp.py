@@ -10,11 +10,13 @@ import click
 
 from agent_node.adapters.confinement import Confinement
 from agent_node.adapters.mcp import clients
+from agent_node.calls import about
 from agent_node.cli import output
 from agent_node.cli.commands import examples_text, shared_options, terminal_call
 from agent_node.errors import NodeError
 from agent_node.memory.write.drafts import new_scope
 from agent_node.settings import home_path, load_settings
+from agent_node_identity import parse_address
 
 if TYPE_CHECKING:
     from agent_node import Node
@@ -32,6 +34,9 @@ _EXAMPLES = [
 )
 @click.option("--user", metavar="ID", help="Work for this end user, under /users/ID.")
 @click.option(
+    "--talk-to", multiple=True, metavar="ADDRESS", help="Let the model exchange messages with this wallet."
+)
+@click.option(
     "--print-config",
     "client",
     type=click.Choice(list(clients.PLACES), case_sensitive=False),
@@ -46,23 +51,27 @@ def command(
     as_json: bool,
     scope: str,
     user: str | None,
+    talk_to: tuple[str, ...],
     client: str | None,
     wrap: bool,
     server: tuple[str, ...],
 ) -> int:
     """Offer this agent's memory to an MCP client, on standard input and output.
 
-    The tools are remember, recall, context, forget and resolve. It makes the agent on first use, and syncs with
-    peers while it runs.
+    The tools are remember, recall, context, forget and resolve, and with --talk-to also find_agent, send_message
+    and read_inbox. It makes the agent on first use, and syncs with peers while it runs.
     """
     if wrap != bool(server):
         raise click.UsageError("Give --wrap and a server's command together: --wrap -- COMMAND ARGUMENTS.")
     Confinement(scope, user)
+    with about("talk_to"):
+        wallets = list(map(parse_address, talk_to))
     if client:
         new_scope(scope)  # Or the server would be refused on every write.
         agent = agent or load_settings(home_path()).agent
         flags = {"--agent": agent, "--scope": None if scope == "/" else scope, "--user": user}
         arguments = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
+        arguments += [word for wallet in wallets for word in ("--talk-to", wallet)]
         _print_configuration(client, arguments, server, as_json)
     elif wrap:
         from agent_node.adapters.mcp import outcomes, wrapping
@@ -70,7 +79,7 @@ def command(
         with _opened(agent) as node:
             return wrapping.wrap(server, outcomes.Outcomes(node, scope, user))
     else:
-        _serve(agent, scope, user)
+        _serve(agent, scope, user, wallets)
     return 0
 
 
@@ -101,7 +110,7 @@ def _opened(agent: str | None) -> Iterator["Node"]:
         yield node
 
 
-def _serve(agent: str | None, scope: str, user: str | None) -> None:
+def _serve(agent: str | None, scope: str, user: str | None, talk_to: list[str]) -> None:
     import asyncio
 
     try:
@@ -112,7 +121,7 @@ def _serve(agent: str | None, scope: str, user: str | None) -> None:
 
     async def serve(node: "Node") -> None:
         async with working(node.agent):
-            await serve_stdio(memory_server(node, scope, user=user))
+            await serve_stdio(memory_server(node, scope, user=user, talk_to=talk_to))
 
     with _opened(agent) as node:
         asyncio.run(serve(node))

@@ -12,6 +12,7 @@ from agent_node.errors import NodeError
 from agent_node.log import scopes
 from agent_node.memory import catalog, message_rules, speakers
 from agent_node.memory.entries import Entry
+from agent_node.memory.lifecycle import traces
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import Selection
 from agent_node.memory.views import Page
@@ -169,3 +170,8 @@ def thread(agent: Agent, id: str, reach: Reach, limit: int, cursor: str | None) 
     prefix = agent.read(lambda txn: threads.prefix_of(txn, threads.require(txn, id, reach)))
     latest, earlier = listing.take(listing.walk(agent, [prefix], pick, cursor=cursor, step=limit + 1), limit)
     return Messages(latest[::-1], earlier)
+
+
+def traced(agent: Agent, run: str | None, page: Messages) -> Messages:
+    traces.record(agent, run, (id for each in page for id in (each.id, *(it.id for it in each.attachments))))
+    return page

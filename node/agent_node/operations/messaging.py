@@ -75,13 +75,16 @@ def inbox(
     cursor: Annotated[
         str | None, doc("Only what came after the message with this id, such as `next`.")
     ] = None,
+    run: arg.Run = None,
 ) -> Messages:
     """List the messages that wait for an answer, oldest first.
 
     `send --reply-to` or `dismiss` takes one out.
     """
     reach = threads.reach_of(call.caller, address, scope, exclude)
-    return sending.read_inbox(Courier(call.agent, on_arrival), reach, limit, cursor, wait)
+    return views.traced(
+        call.agent, run, sending.read_inbox(Courier(call.agent, on_arrival), reach, limit, cursor, wait)
+    )
 
 
 @operation("read", "7be04c11")
@@ -94,9 +97,11 @@ def thread(
     exclude: arg.Excluded = None,
     limit: arg.Limit = 100,
     cursor: arg.Cursor = None,
+    run: arg.Run = None,
 ) -> Messages:
     """Show the latest messages of one thread in order, with their attachments."""
-    return views.thread(call.agent, id, threads.reach_of(call.caller, address, scope, exclude), limit, cursor)
+    reach = threads.reach_of(call.caller, address, scope, exclude)
+    return views.traced(call.agent, run, views.thread(call.agent, id, reach, limit, cursor))
 
 
 @operation("admin", "7be04c11")

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 from agent_node.adapters.caller import User, new_run
 from agent_node.adapters.confinement import AnyNode
 from agent_node.adapters.crewai import stage
+from agent_node.adapters.message_tools import TalkTo, message_tools
 from agent_node.adapters.tools import AGENT_TOOLS, Tool, failure
 from agent_node.errors import NodeError
 
@@ -28,8 +29,13 @@ class MemoryTool(BaseTool):
         return self.perform(arguments)
 
 
-def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[BaseTool]:
-    """Remember, recall, list and context, confined to a scope. The `user_id` input picks a kickoff's end user."""
+def memory_tools(
+    node: AnyNode, scope: str = "/", *, user: User = None, talk_to: TalkTo = ()
+) -> list[BaseTool]:
+    """Remember, recall, list and context, confined to a scope. The `user_id` input picks a kickoff's end user.
+
+    With `talk_to`, also the tools that find those wallets, send to them and read what they sent.
+    """
     stage.install()
     run = new_run()
 
@@ -48,4 +54,4 @@ def memory_tools(node: AnyNode, scope: str = "/", *, user: User = None) -> list[
             perform=perform,
         )
 
-    return [bound(tool) for tool in AGENT_TOOLS]
+    return [bound(tool) for tool in (*AGENT_TOOLS, *message_tools(talk_to))]

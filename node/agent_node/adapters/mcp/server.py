@@ -16,6 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from agent_node.adapters.caller import User, identify, new_run
 from agent_node.adapters.confinement import AnyNode
+from agent_node.adapters.message_tools import FindAgent, ReadInbox, SendMessage, TalkTo, message_tools
 from agent_node.adapters.tools import Context, Forget, Recall, Remember, Resolve, Tool, failure, with_scope
 from agent_node.errors import NodeError, NotFound
 
@@ -32,14 +33,23 @@ _ANNOTATIONS: dict[type[Tool], dict[str, Any]] = {
     Forget: {"title": "Erase a memory", **_LOCAL_WRITE, "destructiveHint": True},
     Resolve: {"title": "Look up another agent", "readOnlyHint": True, "openWorldHint": True},
 }
+_OUTWARD = {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": True}
+_MESSAGE_ANNOTATIONS: dict[str, dict[str, Any]] = {
+    FindAgent.NAME: {"title": "Find another agent", **_LOCAL_READ},
+    SendMessage.NAME: {"title": "Send a message to another agent", **_OUTWARD},
+    ReadInbox.NAME: {"title": "Read messages from other agents", **_OUTWARD},
+}
 
 
-def memory_server(node: AnyNode, scope: str = "/", *, user: User = None) -> "Server[Any]":
+def memory_server(
+    node: AnyNode, scope: str = "/", *, user: User = None, talk_to: TalkTo = ()
+) -> "Server[Any]":
     """A client, never its model, may name a call's `user` and `run` in the request's `_meta`."""
-    run, tools = new_run(), {tool.NAME: tool for tool in _ANNOTATIONS}
+    offered = _ANNOTATIONS | {each: _MESSAGE_ANNOTATIONS[each.NAME] for each in message_tools(talk_to)}
+    run, tools = new_run(), {tool.NAME: tool for tool in offered}
     # The two versions name their fields differently, and both read the protocol's own names.
     listed = types.ListToolsResult.model_validate(
-        {"tools": [_described(each, scope) for each in _ANNOTATIONS]}
+        {"tools": [_described(each, scope, hints) for each, hints in offered.items()]}
     )
 
     def answer(name: str, arguments: Mapping[str, Any], meta: Mapping[str, Any]) -> str:
@@ -80,12 +90,12 @@ def _on_version_1(server: "Server[Any]", listed: types.ListToolsResult, call: An
     return server
 
 
-def _described(tool: type[Tool], scope: str) -> dict[str, Any]:
+def _described(tool: type[Tool], scope: str, hints: dict[str, Any]) -> dict[str, Any]:
     return {
         "name": tool.NAME,
         "description": tool.description_in(scope),
         "inputSchema": tool.model_json_schema(),
-        "annotations": _ANNOTATIONS[tool],
+        "annotations": hints,
     }
 
 
