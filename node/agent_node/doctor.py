@@ -113,7 +113,10 @@ def _store(call: Call) -> Findings:
     if free < size + _SPARE_BYTES:
         yield "warning", f"Only {free // limits.MIB:,} MiB of disk is free, too little to compact. Free some."
     if pending:
-        yield "warning", "Forgotten bytes may still lie in the file. Run `agent-node compact`."
+        yield (
+            "warning",
+            "Forgotten bytes may still lie in the file. They go by themselves, or now with `agent-node compact`.",
+        )
 
 
 def _erasures(call: Call) -> Findings:

@@ -10,6 +10,7 @@ from agent_node.accounts.opening import choose_agent
 from agent_node.agent import Agent
 from agent_node.calls import Call, Console, translated_errors
 from agent_node.errors import NotFound
+from agent_node.maintenance.compaction import before_closing
 from agent_node.operations.declaration import AsyncDoor, Door, Operation
 from agent_node.operations.verbs import Verbs
 from agent_node.settings import home_path, load_settings
@@ -91,7 +92,10 @@ class _Embedded(Verbs):
         while self._sidecars:
             self._sidecars.pop().close()
         if self._agent is not None:
-            self._agent.close()
+            try:
+                before_closing(self._call, self._agent)
+            finally:
+                self._agent.close()
 
 
 class Node(_Embedded, Door):

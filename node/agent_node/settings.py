@@ -66,7 +66,7 @@ class Settings(_Section, frozen=True, kw_only=True):
     public_url: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
-    compact_every: Duration = "1d"
+    compact_every: Duration = "30s"
     erasure_deadline: Duration = "7d"
 
     peer_timeout: Duration = "20s"

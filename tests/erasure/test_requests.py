@@ -64,6 +64,7 @@ def test_honouring_has_a_preview_and_takes_nothing_that_it_did_not_show(alice, b
     assert [(each.scope, each.outside) for each in shown.scopes] == [
         ("/menus", True),
         (f"{ANN}/calls", False),
+        (ANN, False),
     ]
     bob.remember("Ann called again", scope=ANN)
     with pytest.raises(Refused, match="has changed"):
@@ -97,7 +98,7 @@ def test_peers_can_be_asked_after_the_forget(alice, bob):
     bob.answer(bob.pending().requests[0].id, "honour")
     dial(bob, alice)
     assert texts(bob) == {"Cy called on Friday"}
-    assert (states(alice, id), answers(alice, id)) == ({bob.address: None}, {bob.address: "honoured"})
+    assert (states(alice, id), answers(alice, id)) == ({bob.address: "dropped"}, {bob.address: "honoured"})
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def back_up(call: Call, path: Path, recipients: list[str]) -> tuple[int, int]:
     ):
         opening = frames.Opening(agent.binding, times.now(), whole=True, name=agent.name, encrypted=encrypted)
         writer = frames.BundleWriter(file, agent.key, opening, frames.BACKUP_VERSION)
-        records = exporting.write_logs(agent, writer, None, advance)
+        records = exporting.write_logs(agent, writer, None, advance, with_secrets=True)
         for kind, (slot, _) in _SLOTS.items():
             _add(writer, kind, _slot_rows(agent, slot))
         if config.exists():

@@ -27,7 +27,7 @@ T = TypeVar("T")
 Wording = Callable[[Record], str]
 
 _EXCERPT = 200
-_OWN_SCOPES = {scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public")}
+_OWN_SCOPES = {scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public", "/.secret")}
 _FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
 _KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
 
@@ -46,6 +46,10 @@ def _receipt(record: Record) -> str:
     return f"received {_short(proof.id)} from {proof.log.address}" if is_sound(proof) else _FALSE_RECEIPT
 
 
+def _verdict(answer: Answer) -> str:
+    return "has compacted after" if answer.compacted else "honours" if answer.honoured else "refuses"
+
+
 def _of(body: type[T], say: Callable[[T], str]) -> Wording:
     return lambda record: "" if (content := record.content(body)) is None else say(content)
 
@@ -62,9 +66,7 @@ _WORDINGS: dict[int, Wording] = {
         lambda it: f"has {'compacted' if it.compacted else 'dropped'} the erasure {_short(it.erasure)}",
     ),
     Kind.ERASURE_REQUEST: _of(Request, lambda it: f"asks {it.to} to erase a scope"),
-    Kind.ERASURE_ANSWER: _of(
-        Answer, lambda it: f"{'honours' if it.honoured else 'refuses'} the request {_short(it.request)}"
-    ),
+    Kind.ERASURE_ANSWER: _of(Answer, lambda it: f"{_verdict(it)} the request {_short(it.request)}"),
     Kind.TOMBSTONE: _of(bodies.Tombstone, lambda it: f"forgets {len(it.ids):,} record(s)"),
     Kind.SUPERSEDE: _of(bodies.Supersede, lambda it: f"{_short(it.by)} replaces {len(it.ids):,} version(s)"),
     Kind.RESTORE: _of(bodies.Restore, lambda it: f"brings back {len(it.ids):,} version(s) of teammates"),
@@ -73,6 +75,8 @@ _WORDINGS: dict[int, Wording] = {
     Kind.REVIEW: _of(Review, lambda it: f"{it.action} {_short(it.id)}"),
     Kind.TRACE: _of(Trace, lambda it: f"gave {len(it.ids):,} record(s) to the run {it.run}"),
     Kind.ACTIVITY: _of(Activity, lambda it: f"ties {len(it.ids):,} record(s) to a run"),
+    Kind.MARK_KEY: lambda record: "makes the key under which it remembers what was erased",
+    Kind.ERASED_MARKS: lambda record: "keeps what was erased from being learned again",
     Kind.SIGHTING: _of(Sighting, lambda it: f"saw version {it.version} of a tool"),
     Kind.FOLLOW: _of(bodies.Follow, lambda it: f"follows {it.address}"),
     Kind.CONTACT: _of(bodies.Contact, lambda it: f"dials {it.address} at {it.url}"),
@@ -94,6 +98,11 @@ def state_of(txn: Txn, record: Record) -> str:
     if proving.live_body(txn, record) is not None:
         return "present"
     return "withheld" if effects.is_withheld(txn, record) else "forgotten"
+
+
+def is_erased_content(record: Record, state: str) -> bool:
+    """A verdict is undone by erasing it, which loses nothing that anyone said."""
+    return state == "forgotten" and record.header.kind != Kind.REVIEW
 
 
 def scope_name(record: Record) -> str | None:

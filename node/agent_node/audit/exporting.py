@@ -15,7 +15,7 @@ from agent_node.log import merkle
 from agent_node.log.checkpoints import Log, TreeHead
 from agent_node.log.cosignatures import Attestation, is_in_future
 from agent_node.log.records import record_id
-from agent_node.log.scopes import Digests, covers, subject_of
+from agent_node.log.scopes import SECRET, Digests, covers, subject_of
 from agent_node.memory import catalog
 from agent_node.messages import receipts
 from agent_node.replica import acceptance, attestations, proving, witnessed
@@ -31,7 +31,8 @@ _PASSES = 5
 
 
 class _Export:
-    def __init__(self, agent: Agent, writer: BundleWriter) -> None:
+    def __init__(self, agent: Agent, writer: BundleWriter, *, with_secrets: bool = False) -> None:
+        self._with_secrets = with_secrets
         self.agent = agent
         self.records = 0
         self.writer = writer
@@ -105,6 +106,8 @@ class _Export:
             branch, tree_head = Branch(txn, number), self._tree_heads.get(number, _START)
             if not covers(scope, subject_of(branch.log.scope)) or tree_head.size == branch.size:
                 continue
+            if branch.log.scope == SECRET and not self._with_secrets:
+                continue
             frame = _page_frame(txn, branch, tree_head)
             found += [
                 (branch.log, each)
@@ -130,7 +133,7 @@ def _next_attestations(txn: Txn, after: int, scope: Digests) -> tuple[dict[bytes
     found: dict[bytes, list[Attestation]] = {}
     rows = list(islice(attestations.arrived_after(txn, after), limits.PAGE_RECORDS))
     for _, each in rows:
-        if covers(scope, subject_of(each.log.scope)) and _holds_up(txn, each):
+        if covers(scope, subject_of(each.log.scope)) and each.log.scope != SECRET and _holds_up(txn, each):
             found.setdefault(keyring.place(each.cosignature), []).append(each)
     return found, rows[-1][0] if rows else after
 
@@ -157,9 +160,14 @@ def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Ca
 
 
 def write_logs(
-    agent: Agent, writer: BundleWriter, scope: Digests | None, advance: Callable[[int], object]
+    agent: Agent,
+    writer: BundleWriter,
+    scope: Digests | None,
+    advance: Callable[[int], object],
+    *,
+    with_secrets: bool = False,
 ) -> int:
-    export = _Export(agent, writer)
+    export = _Export(agent, writer, with_secrets=with_secrets)
     for each in [()] if scope is None else agent.read(partial(catalog.spellings, scope=scope)):
         export.add_logs(each, advance)
         export.add_attestations(each)

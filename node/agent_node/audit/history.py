@@ -4,14 +4,15 @@ from functools import partial
 
 from msgspec import Struct
 
+from agent_node.access.bodies import Tombstone
 from agent_node.agent import Agent
-from agent_node.audit.events import event_of, scope_name, state_of
+from agent_node.audit.events import event_of, is_erased_content, scope_name, state_of
 from agent_node.audit.findings import Event
 from agent_node.errors import InvalidInput
 from agent_node.log.records import Kind
 from agent_node.memory.query import names
 from agent_node.replica import witnessed
-from agent_node.store import feed
+from agent_node.store import feed, indexes
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
@@ -31,12 +32,19 @@ def _event(txn: Txn, record: Record, state: str) -> Event:
     return event
 
 
+def _is_marked(txn: Txn, record: Record, state: str) -> bool:
+    if record.header.kind == Kind.TOMBSTONE and (tombstone := record.content(Tombstone)):
+        named = (indexes.find(txn, id) for id in tombstone.ids)
+        return any(each is None or is_erased_content(each, "forgotten") for each in named)
+    return state in ("withheld", "excluded") or is_erased_content(record, state)
+
+
 def _chunk(txn: Txn, top: int, wanted: int, *, marked: bool) -> tuple[list[Event], int]:
     """And the position to go on from, which is 0 at the end."""
     events, floor = list[Event](), max(top - _SCAN, 0)
     for record in feed.get_many(txn, range(top, floor, -1)):
         state = state_of(txn, record)
-        if not marked or state != "present" or record.header.kind == Kind.TOMBSTONE:
+        if not marked or _is_marked(txn, record, state):
             if len(events) == wanted:
                 return events, record.seq
             events.append(_event(txn, record, state))

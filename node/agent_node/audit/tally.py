@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from agent_node import limits
-from agent_node.audit.events import event_of, scope_name
+from agent_node.audit.events import event_of, is_erased_content, scope_name
 from agent_node.audit.findings import Event
 from agent_node.audit.report import Audit, Counts, LogSummary, Problem, Signer, Witness
 from agent_node.log.checkpoints import Checkpoint, Log, checkpoint_note
@@ -153,13 +153,14 @@ class Tally:
         if not records:
             return
         states = [each.state for each in records]
+        forgotten = sum(is_erased_content(each.record, each.state) for each in records)
         moments = [each.record.header.time for each in records]
         unwitnessed = 0 if log.author == self._scrutiny.witness else sum(not each.said for each in records)
         first, last = format_time(min(moments)), format_time(max(moments))
         counts: Counts | Audit
         for counts in (self.audit, signer, log):
             counts.records += len(records)
-            counts.forgotten += states.count("forgotten")
+            counts.forgotten += forgotten
             counts.withheld += states.count("withheld")
             counts.excluded += states.count("excluded")
             counts.unwitnessed += unwitnessed

@@ -12,6 +12,7 @@ from agent_node.calls import Call, translated_errors
 from agent_node.cli import output
 from agent_node.cli.terminal import Terminal
 from agent_node.errors import NotFound
+from agent_node.maintenance.compaction import before_closing
 from agent_node.operations.declaration import Operation, Parameter
 from agent_node.operations.forms import form_of
 from agent_node.settings import home_path, load_settings
@@ -41,7 +42,9 @@ def terminal_call(wanted: str | None, *, create: bool = False) -> Iterator[Call]
 
         def open_agent() -> Agent:
             credential = choose_agent(call, wanted, create=create)
-            return stack.enter_context(closing(Agent(call.home, credential, call.settings)))
+            agent = stack.enter_context(closing(Agent(call.home, credential, call.settings)))
+            stack.callback(before_closing, call, agent)
+            return agent
 
         settings = load_settings(path)
         call = Call(Home(path, settings.password_file), settings, open_agent, Terminal(), local=True)

@@ -10,6 +10,7 @@ from agent_node.access import choices, permissions
 from agent_node.access.bodies import Grant
 from agent_node.agent import Agent
 from agent_node.calls import Call, about
+from agent_node.erasure import requests
 from agent_node.errors import InvalidInput, NotFound, Refused, changed
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
@@ -283,6 +284,7 @@ def unfollow(call: Call, address: str, *, seen: str | None) -> Unfollowed:
         _require_version(txn, wallet, seen)
         abandoned = unfollowed.abandon(txn, wallet)
         unfollowed.keep_urls(txn, wallet)
+        requests.before_unfollowing(txn, wallet)
         if not (sharing.unfollow(txn, agent.writer, wallet) or abandoned or _drop_stranger(txn, wallet)):
             raise NotFound(f"This agent doesn't follow {wallet}. `peers` shows whom it does.")
         links.STATES.clear(txn, tag(wallet))

@@ -1,21 +1,24 @@
 """Lists the owner's erasures, and counts the wallets that have yet to finish one."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from agent_node import times
 from agent_node.agent import Agent
-from agent_node.erasure.records import INDEX, OF_ERASURE, OWN, SHARED, of_erasure
+from agent_node.erasure.records import IN_SCOPE, INDEX, OF_ERASURE, OWN, SHARED, of_erasure
 from agent_node.erasure.states import Erasure, assess, own_notices
 from agent_node.errors import InvalidInput, NotFound
+from agent_node.log import scopes
+from agent_node.memory.query import names
+from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 
-_ID = slice(-40, -8)  # Of an entry under OWN, SHARED or OF_ERASURE.
-_BATCH = 100
+_ID = slice(-40, -8)  # Of an entry under OWN, IN_SCOPE, SHARED or OF_ERASURE.
+_BATCH, _LATEST = 100, 500
 
 
 class Unfinished(NamedTuple):
@@ -43,9 +46,20 @@ def find(txn: Txn, id: str) -> bytes:
     return found[0]
 
 
+def _named_scope(txn: Txn, records: Sequence[Record]) -> str | None:
+    """The deepest scope that holds all that it erased, and that still has a name. A forgotten user's is gone."""
+    logged = (scope for _, notice in own_notices(txn.owner, records) for _, scope in notice.tombstones)
+    erased = [each for each in map(scopes.subject_of, logged) if scopes.covers(scopes.ROOT, each)]
+    shared = takewhile(lambda level: len(set(level)) == 1, zip(*erased, strict=False))
+    scope = tuple(level[0] for level in shared)
+    found = (names.name_of(txn, scope[:end]) for end in range(len(scope), 1, -1))
+    return next(filter(None, found), None)
+
+
 def _describe(txn: Txn, id: bytes, deadline: int) -> Erasure | None:
-    if (erasure := assess(txn.owner, of_erasure(txn, id), txn.now)) is None:
+    if (erasure := assess(txn.owner, records := of_erasure(txn, id), txn.now)) is None:
         return None
+    erasure.scope = _named_scope(txn, records)
     late = txn.now - times.parse_time(erasure.at) > deadline
     for holder in erasure.wallets:
         holder.overdue = late and not holder.is_settled
@@ -79,11 +93,21 @@ def _walk(agent: Agent, prefix: bytes) -> Iterator[Erasure]:
                 yield erasure
 
 
-def newest(agent: Agent, limit: int, *, incomplete: bool) -> tuple[list[Erasure], bool]:
-    """And whether there are more."""
-    wanted = (each for each in _walk(agent, OWN) if not (incomplete and each.complete))
+def newest(agent: Agent, limit: int, *, incomplete: bool, scope: str | None) -> tuple[list[Erasure], bool]:
+    """And whether there are more. A forgotten scope has no name here, but its hash still finds its erasures."""
+    prefix = OWN if scope is None else IN_SCOPE + scopes.scope_digests(scopes.parse_scope(scope))[-1]
+    wanted = (each for each in _walk(agent, prefix) if not (incomplete and each.complete))
     found = list(islice(wanted, limit + 1))
     return found[:limit], len(found) > limit
+
+
+def unsigned(agent: Agent) -> dict[str, list[int]]:
+    """By wallet, the times of the erasures that it has signed nothing for. Only the latest are looked at."""
+    found = defaultdict(list)
+    for erasure in islice(_walk(agent, SHARED), _LATEST):
+        for holder in (each for each in erasure.wallets if each.state == "outstanding"):
+            found[holder.address].append(times.parse_time(erasure.at))
+    return found
 
 
 def unfinished(agent: Agent) -> Unfinished:

@@ -1,15 +1,24 @@
-"""Signs for each notice twice: once this node has dropped what it names, and once its file is compacted."""
+"""Signs for each notice twice: once this node has dropped what it names, and once its file is compacted.
+
+An honoured request is answered twice in the same way. The second answer waits until all who read what it erased have
+compacted too.
+"""
 
 from itertools import islice
 
+from msgspec.structs import replace
+
 from agent_node.access import permissions
 from agent_node.agent import Agent
-from agent_node.erasure.records import ErasureReceipt, body_of, is_to, own_replies
+from agent_node.erasure import records
+from agent_node.erasure.records import Answer, ErasureReceipt, body_of, is_to, own_replies
+from agent_node.erasure.states import assess
 from agent_node.log import scopes
 from agent_node.log.checkpoints import Log
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests
 from agent_node.memory.erase.notices import Notice
+from agent_node.peers import unfollowed
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
 from agent_node.store import branches, feed, indexes
@@ -18,8 +27,9 @@ from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
 
 _READ = Slot("notices-read", int)  # How far into the feed.
-_UNDROPPED = Slot("notice-undropped", int)  # This and the next hold the seqs of notices, each under itself.
+_UNDROPPED = Slot("notice-undropped", int)  # This and the next hold seqs, each under itself.
 _UNCOMPACTED = Slot("notice-uncompacted", int)
+_KINDS = frozenset({Kind.ERASURE_NOTICE, Kind.ERASURE_RECEIPT, Kind.ERASURE_ANSWER})
 _BATCH = 500
 
 
@@ -45,8 +55,17 @@ def _is_dropped(txn: Txn, seq: int) -> bool:
 
 
 def _arrived(txn: Txn) -> tuple[list[int], int]:
-    changed, position = feed.changes(txn, _READ.get(txn) or 0, _BATCH, {Kind.ERASURE_NOTICE})
-    return [seq for seq, each in changed.items() if each and is_to(each, txn.owner)], position
+    """The notices to this wallet, and its own answers that a receipt may have finished."""
+    changed, position = feed.changes(txn, _READ.get(txn) or 0, _BATCH, _KINDS)
+    found: list[int] = []
+    for record in filter(None, changed.values()):
+        if receipt := body_of(record, ErasureReceipt):
+            found += (each.seq for each in records.INDEX.records(txn, records.CAUSED + receipt.erasure))
+        elif answer := body_of(record, Answer):
+            found += [record.seq] if record.author == txn.owner and not answer.compacted else []
+        elif is_to(record, txn.owner):
+            found.append(record.seq)
+    return found, position
 
 
 def _ready(txn: Txn) -> list[int]:
@@ -57,10 +76,28 @@ def _ready(txn: Txn) -> list[int]:
     return ready
 
 
+def _answer_again(txn: Txn, writer: Writer, answer: Answer) -> None:
+    if answer.caused is None or (request := indexes.find(txn, answer.request)) is None:
+        return
+    if any(each.compacted and each.caused == answer.caused for _, each in own_replies(txn, request, Answer)):
+        return
+    caused = assess(txn.owner, records.of_erasure(txn, answer.caused), txn.now)
+    if caused and all(each.is_settled for each in caused.wallets):
+        reply(txn, writer, request.author, replace(answer, compacted=True))
+
+
+def reply(txn: Txn, writer: Writer, to: str, body: ErasureReceipt | Answer) -> None:
+    kind = Kind.ERASURE_ANSWER if isinstance(body, Answer) else Kind.ERASURE_RECEIPT
+    writer.append(txn, scopes.with_digests(to), kind, body)
+    unfollowed.dial_once_more(txn, to)
+
+
 def _sign(txn: Txn, writer: Writer, seq: int) -> None:
     _UNDROPPED.delete(txn, seq_key(seq))
     _UNCOMPACTED.delete(txn, seq_key(seq))
     record = feed.get(txn, seq)
+    if record and (answer := body_of(record, Answer)):
+        _answer_again(txn, writer, answer)
     if record is None or (notice := body_of(record, Notice)) is None or not notice.tombstones:
         return
     me = writer.key.public
@@ -71,8 +108,7 @@ def _sign(txn: Txn, writer: Writer, seq: int) -> None:
     if True in said:
         return
     if compacted not in said:
-        receipt = ErasureReceipt(notice.erasure, record.id, compacted)
-        writer.append(txn, scopes.with_digests(record.author), Kind.ERASURE_RECEIPT, receipt)
+        reply(txn, writer, record.author, ErasureReceipt(notice.erasure, record.id, compacted))
     if not compacted:
         _UNCOMPACTED.put(txn, seq, seq_key(seq))
 
@@ -87,14 +123,13 @@ def sign_receipts(agent: Agent) -> bool:
 
     def step(txn: Txn) -> bool:
         arrived, position = _arrived(txn)
-        more = position < feed.position(txn)
         for seq in arrived:
             _UNDROPPED.put(txn, seq, seq_key(seq))
         _READ.put(txn, position)
         ready = _ready(txn)
         for seq in ready[:_BATCH]:
             _sign(txn, agent.writer, seq)
-        return more or len(ready) >= _BATCH
+        return position < feed.position(txn) or len(ready) >= _BATCH
 
     if agent.read(is_due):
         agent.store.run_steps(step)

@@ -34,10 +34,14 @@ class Request(Body, frozen=True):
 
 
 class Answer(Body, frozen=True):
+    """One that erased anything is signed again, with `compacted`, once the erasure that it `caused` has ended."""
+
     erasure: Hash
     request: Hash
     honoured: bool = False
     records: Size = 0
+    caused: Hash | None = None
+    compacted: bool = False
 
 
 AnyBody = Notice | ErasureReceipt | Request | Answer
@@ -54,8 +58,10 @@ _BODIES: dict[int, type[AnyBody]] = {
 OF_ERASURE = b"e"  # The erasure's id.
 REPLY_TO = b"r"  # The id of a notice or request, the author of the reply.
 OWN = b"o"  # The time, the erasure's id. Of the owner's notices to itself.
-SHARED = b"s"  # The erasure's id. Of those that name another wallet.
+IN_SCOPE = b"i"  # A scope's hash, and then as OWN. Of those that erased in that scope or below it.
+SHARED = b"s"  # As OWN. Of those that name another wallet.
 ASKED_BY = b"q"  # The author, the erasure's id. Of the requests to the owner.
+CAUSED = b"c"  # The id of the owner's own erasure. Of the answers that it carried out.
 
 
 def body_of(record: Record, kind: type[T]) -> T | None:
@@ -89,16 +95,19 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
         keys.append(REPLY_TO + body.notice + tag(record.author))
     elif isinstance(body, Answer):
         keys.append(REPLY_TO + body.request + tag(record.author))
+        keys += [CAUSED + body.caused] if body.caused and record.author == txn.owner else []
     elif isinstance(body, Request):
         if is_to(record, txn.owner) and record.author != txn.owner:
             keys.append(ASKED_BY + asking(record.author, body))
     elif record.author == txn.owner and is_to(record, txn.owner):
-        keys.append(OWN + time_key(record.header.time) + body.erasure)
-        keys += [SHARED + body.erasure] if body.notices or body.requests else []
+        place = time_key(record.header.time) + body.erasure
+        erased_in = {level for _, scope in body.tombstones for level in scopes.subject_of(scope)}
+        keys += [OWN + place, *(IN_SCOPE + each + place for each in erased_in)]
+        keys += [SHARED + place] if body.notices or body.requests else []
     return keys
 
 
-INDEX = FeedIndex("erasures", _keys, _BODIES)
+INDEX = FeedIndex("erasures", _keys, _BODIES, version=2)
 
 
 def of_erasure(txn: Txn, erasure: bytes) -> list[Record]:

@@ -1,5 +1,6 @@
 """Asks other wallets to erase what they wrote themselves, and answers those who ask."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,21 +13,22 @@ from agent_node import limits
 from agent_node.access import permissions
 from agent_node.access.bodies import Tombstone
 from agent_node.agent import Agent
-from agent_node.erasure import records
-from agent_node.erasure.records import Answer, Request, body_of
+from agent_node.erasure import receipts, records
+from agent_node.erasure.records import Answer, ErasureReceipt, Request, body_of
 from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests, covers
 from agent_node.memory import catalog
-from agent_node.memory.erase import forgetting, notices, scoped_messages
+from agent_node.memory.erase import answers, forgetting, notices, scoped_messages
 from agent_node.memory.erase.notices import Notice
 from agent_node.memory.erase.preview import Forgotten, summary
 from agent_node.memory.query import names
+from agent_node.peers import links, unfollowed
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
 from agent_node.settings import Settings
-from agent_node.store import feed, indexes
+from agent_node.store import branches, feed, indexes
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
@@ -40,15 +42,19 @@ _FAULTS = {
 
 
 class Waiting(Struct, kw_only=True):
-    """`scope` is None if no memory here lies in it. `fault` says why it can't be answered."""
+    """`scope` is None if nothing here lies in it.
 
-    COLUMNS: ClassVar = ("id", "at", "author", "scope", "fault")
+    `fault` says why it can't be answered, and `notice` that this node has no way to send an answer.
+    """
+
+    COLUMNS: ClassVar = ("id", "at", "author", "scope", "fault", "notice")
 
     id: str
     author: str
     at: str
     scope: str | None
     fault: str | None = None
+    notice: str | None = None
 
 
 class Answered(Struct, kw_only=True):
@@ -59,11 +65,13 @@ class Answered(Struct, kw_only=True):
     records: int = 0
     erasure: str | None = None
     erased: Forgotten  # As `forget` gives it.
+    notice: str | None = None  # Says that this node has no way to send the answer.
 
     def prose(self) -> str:
-        if self.erased.dry_run:
-            return self.erased.prose()
-        return f"Honoured. {self.erased.prose()}" if self.honoured else "Refused. Nothing was erased."
+        said = self.erased.prose()
+        if not self.erased.dry_run:
+            said = f"Honoured. {said}" if self.honoured else "Refused. Nothing was erased."
+        return "\n".join(filter(None, [said, self.notice]))
 
 
 def _ask(txn: Txn, writer: Writer, erasure: bytes, wallets: Sequence[str], scope: Digests) -> None:
@@ -74,6 +82,27 @@ def _ask(txn: Txn, writer: Writer, erasure: bytes, wallets: Sequence[str], scope
             (wallet, writer.append(txn, scopes.with_digests(wallet), Kind.ERASURE_REQUEST, request).id)
         )
     notices.append(txn, writer, txn.owner, Notice(erasure, requests=tuple(asked)))
+
+
+def _once_read(txn: Txn, seqs: Sequence[int]) -> dict[str, list[bytes]]:
+    """Of these, the ids of the owner's memories that each wallet could have been sent."""
+    found = defaultdict(list)
+    for record in feed.get_many(txn, seqs):
+        if record.header.kind == Kind.MEMORY:
+            for reader in notices.readers_of(txn, [record])[record.log.scope]:
+                found[reader].append(record.id)
+    return found
+
+
+def _name_records(agent: Agent, erasure: bytes, scope: Digests) -> None:
+    """A wallet that has dropped its copy can tell only from this what it derived from the scope."""
+
+    def name(txn: Txn, seqs: Sequence[int]) -> None:
+        for reader, ids in _once_read(txn, seqs).items():
+            notices.append(txn, agent.writer, reader, Notice(erasure, about=tuple(ids)))
+
+    for seqs in filter(None, forgetting.under(agent, scope)):
+        agent.write(partial(name, seqs=seqs))
 
 
 def _concerned(txn: Txn, scope: Digests) -> list[str]:
@@ -105,6 +134,7 @@ def forget_and_ask(
     wallets = agent.read(lambda txn: _concerned(txn, scope))
     tally = forgetting.forget(agent, target, dry_run=dry_run, seen=seen)
     if wallets and not dry_run:
+        _name_records(agent, tally.erasure, scope)
         agent.write(lambda txn: _ask(txn, agent.writer, tally.erasure, wallets, scope))
     return tally, len(wallets)
 
@@ -129,8 +159,39 @@ def _unanswered(txn: Txn) -> Iterator[tuple[Record, Request]]:
             yield record, request
 
 
-def waiting(txn: Txn, limit: int) -> tuple[list[Waiting], bool]:
+def before_unfollowing(txn: Txn, address: str) -> None:
+    """Keeps the way to a wallet that waits for an answer or a receipt, or may come to."""
+    inbox = branches.under(txn, address, scopes.with_digests(txn.owner))
+    if any(records.erasure_of(each) for branch in inbox for each in branch.records(0, branch.size)):
+        outbox = branches.under(txn, txn.owner, scopes.with_digests(address))
+        sent = (each for branch in outbox for each in branch.records(0, branch.size))
+        replies = (each for each in sent if body_of(each, Answer) or body_of(each, ErasureReceipt))
+        unfollowed.keep_for_replies(txn, address, max((each.header.time for each in replies), default=0))
+
+
+def _out_of_reach(agent: Agent, asker: str) -> str | None:
+    is_near = asker in agent.home.addresses()
+    if (
+        is_near
+        or links.known_peers(agent, asker)
+        or agent.read(lambda txn: unfollowed.takes_replies(txn, asker))
+    ):
+        return None
+    return (
+        f"This node has no way to reach {asker}, so an answer arrives only if that wallet dials this one's "
+        "sidecar. To send it, follow that wallet with --url."
+    )
+
+
+def waiting(agent: Agent, limit: int) -> tuple[list[Waiting], bool]:
     """The oldest first, and strangers' last. And whether there are more."""
+    shown, more = agent.read(partial(_waiting, limit=limit))
+    for each in shown:
+        each.notice = _out_of_reach(agent, each.author)
+    return shown, more
+
+
+def _waiting(txn: Txn, limit: int) -> tuple[list[Waiting], bool]:
     found = sorted(_unanswered(txn), key=lambda it: (permissions.is_stranger(txn, it[0].author), it[0].seq))
     shown = [
         Waiting(
@@ -166,14 +227,22 @@ def _erased_with(txn: Txn, asker: str, erasure: bytes) -> list[int]:
     return [each.seq for each in erased if each and each.author == asker]
 
 
+def _dropped(txn: Txn, asker: str, erasure: bytes) -> list[bytes]:
+    """The records that the asker names, and that are no longer here. For one that is, its own log speaks."""
+    told = (body_of(each, Notice) for each in records.of_erasure(txn, erasure) if each.author == asker)
+    return [id for notice in told if notice for id in notice.about if indexes.find(txn, id) is None]
+
+
+def _made_from(txn: Txn, ids: Sequence[bytes]) -> list[int]:
+    derived = (each.record for id in ids for each in catalog.derived_from(txn, id))
+    given = answers.runs_given(txn, ids).items()
+    return [each.seq for each in (*derived, *(it for run in given for it in answers.of_run(txn, *run)))]
+
+
 def _own_or_derived(txn: Txn, seqs: Sequence[int], asker: str) -> list[int]:
-    found = []
-    for record in feed.get_many(txn, seqs):
-        if record.author == txn.owner:
-            found.append(record.seq)
-        elif record.author == asker:
-            found += (each.record.seq for each in catalog.derived_from(txn, record.id))
-    return list(dict.fromkeys(found))
+    held = list(feed.get_many(txn, seqs))
+    own = (each.seq for each in held if each.author == txn.owner)
+    return list(dict.fromkeys([*own, *_made_from(txn, [each.id for each in held if each.author == asker])]))
 
 
 def _asked_for(agent: Agent, asker: str, request: Request) -> Iterator[list[int]]:
@@ -181,6 +250,9 @@ def _asked_for(agent: Agent, asker: str, request: Request) -> Iterator[list[int]
     batches = iter(lambda: list(islice(erased, limits.PAGE_RECORDS)), [])
     for seqs in (*forgetting.under(agent, request.scope), *batches):
         yield agent.read(partial(_own_or_derived, seqs=seqs, asker=asker))
+    dropped = agent.read(lambda txn: _dropped(txn, asker, request.erasure))
+    for start in range(0, len(dropped), limits.PAGE_RECORDS):
+        yield agent.read(partial(_made_from, ids=dropped[start : start + limits.PAGE_RECORDS]))
 
 
 def _honour(agent: Agent, asker: str, request: Request, dry_run: bool, seen: str | None) -> forgetting.Tally:
@@ -208,14 +280,20 @@ def answer(
 
     def sign(txn: Txn) -> None:
         if not _is_answered(txn, record):
-            signed = Answer(request.erasure, record.id, honour, tally.records)
-            agent.writer.append(txn, scopes.with_digests(record.author), Kind.ERASURE_ANSWER, signed)
+            caused = tally.erasure if tally.records else None
+            signed = Answer(request.erasure, record.id, honour, tally.records, caused)
+            receipts.reply(txn, agent.writer, record.author, signed)
 
     if not dry_run:
         agent.write(sign)
     erased = summary(agent, tally, request.scope, dry_run=dry_run)
     return Answered(
-        id=record.id.hex(), honoured=honour, records=tally.records, erasure=erased.erasure, erased=erased
+        id=record.id.hex(),
+        honoured=honour,
+        records=tally.records,
+        erasure=erased.erasure,
+        erased=erased,
+        notice=_out_of_reach(agent, record.author),
     )
 
 

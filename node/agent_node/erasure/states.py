@@ -24,7 +24,7 @@ class Holder(Struct, kw_only=True):
     COLUMNS: ClassVar = ("address", "state", "at", "request", "overdue")
 
     address: str
-    state: State | None = None  # None if it was only asked, and had been sent nothing that was erased.
+    state: State | None = None  # None if it was only asked, and has had nothing to erase.
     at: str | None = None
     request: RequestState | None = None
     overdue: bool = False
@@ -34,7 +34,7 @@ class Holder(Struct, kw_only=True):
         return self.state in (None, "compacted") and self.request != "waiting"
 
     def __str__(self) -> str:
-        said = [self.state or ""]
+        said: list[str] = [self.state or ""]
         said += [f"request {self.request}" if self.request else "", "OVERDUE" if self.overdue else ""]
         return f"{self.address}: {', '.join(filter(None, said))}"
 
@@ -64,10 +64,17 @@ class Erasure(Struct, kw_only=True):
     public: bool
     wallets: list[Holder]
     refused: list[Refusal] = field(default_factory=list)
+    memories: int | None = None  # These two are as `forget` gave them. An earlier release did not keep them.
+    turns: int | None = None
+    scope: str | None = None  # That it lay in, as far as what is left there names it.
 
     def prose(self) -> str:
         progress = "complete" if self.complete else "not complete"
-        lines = [f"{self.id[:12]}  {self.at}  {self.records:,} record(s), {progress}"]
+        took = f"{self.records:,} record(s)"
+        if self.memories is not None:
+            took = f"{self.memories:,} {'memory' if self.memories == 1 else 'memories'} and {self.turns or 0:,} turn(s)"
+        where = f" in {self.scope}" if self.scope else ""
+        lines = [f"{self.id[:12]}  {self.at}  {took}{where}, {progress}"]
         lines += [f"  {each}" for each in self.wallets]
         lines += ["  Some of it was public, and its readers are unknown."] if self.public else []
         lines += [f"  Refused {each.id[:12]} by {each.author}: {each.code}" for each in self.refused]
@@ -123,6 +130,7 @@ def assess(author: str, records: Sequence[Record], now: int) -> Erasure | None:
         holders[wallet].request = "waiting"
     signed: dict[bytes, dict[bytes, bool]] = defaultdict(dict)  # By notice and node key: whether compacted.
     signed.update((each.id, {each.log.node_key: False}) for each, _ in own)
+    honoured: dict[str, dict[bytes, bool]] = defaultdict(dict)  # The same, by wallet and the erasure caused.
     refused = refusals(author, records, now)
     ignored = {each.id for each in refused}
     for record in sorted(records, key=lambda each: (each.header.time, each.id)):
@@ -135,19 +143,26 @@ def assess(author: str, records: Sequence[Record], now: int) -> Erasure | None:
         elif answer := body_of(record, Answer):
             holder = holders[record.author]
             holder.request = "honoured" if answer.honoured or holder.request == "honoured" else "refused"
-    by_wallet = defaultdict(list)
+            if answer.honoured and answer.records:
+                caused = honoured[record.author]
+                caused[answer.caused or b""] = caused.get(answer.caused or b"", False) or answer.compacted
+                holder.at = format_time(record.header.time)
+    by_wallet = defaultdict(list, {wallet: [caused] for wallet, caused in honoured.items()})
     for id, wallet in told.items():
         by_wallet[wallet].append(signed[id])
     for wallet, nodes_by_notice in by_wallet.items():
         holders[wallet].state = _state(nodes_by_notice)
     wallets = [each for each in holders.values() if each.state or each.request]
     public = any(scopes.covers(scopes.PUBLIC, scope) for _, notice in own for _, scope in notice.tombstones)
+    counts = [notice.counts for _, notice in own if notice.counts]
     return Erasure(
         id=own[0][1].erasure.hex(),
         at=format_time(min(each.header.time for each, _ in own)),
         records=sum(notice.records for _, notice in own),
         complete=not public and all(each.is_settled and each.request != "refused" for each in wallets),
         public=public,
+        memories=sum(each[0] for each in counts) if counts else None,
+        turns=sum(each[1] for each in counts) if counts else None,
         wallets=wallets,
         refused=refused[:_REFUSALS_SHOWN],
     )

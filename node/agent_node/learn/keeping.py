@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
-from agent_node.learn.novelty import IsErased, Known, Novelty, Origin, Part, parts_of
+from agent_node.learn.novelty import Known, Novelty, Origin, Part, parts_of
 from agent_node.learn.rolling_back import take_back
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
@@ -33,10 +33,11 @@ def keep_turns(
     turns: Sequence[Turn],
     at: int | None,
     utc_offset: int | None = None,
-    is_erased: IsErased | None = None,
+    *,
+    again: bool = False,
 ) -> Kept:
     """Stores the messages that are new. One that was erased is left out, with all that answers it."""
-    novelty = Novelty(agent, scope_digests(scope), origin, is_erased)
+    novelty = Novelty(agent, scope_digests(scope), origin, again=again)
     if any(each.rolled_back for each in turns):
         take_back(agent, novelty.rolled_back(turns))
         turns = [each for each in turns if not each.rolled_back]

@@ -22,6 +22,7 @@ class Learned(NamedTuple):
     session: str
     notice: str | None
     turns: int = 0  # How many of its messages are kept, whether by this call or an earlier one.
+    left_out: int = 0  # Messages and lessons that had been erased.
 
 
 def learn_conversation(
@@ -34,8 +35,12 @@ def learn_conversation(
     *,
     forked_from: str | None = None,
     utc_offset: int | None = None,
+    again: bool = False,
 ) -> Learned:
-    """`messages` are in OpenAI's shape. Those that the scope already holds are not stored again."""
+    """`messages` are in OpenAI's shape. Those that the scope already holds are not stored again.
+
+    Nor is what was erased, unless it is to be taken `again`.
+    """
     scope = drafts.writable_scope(scope)
     check_name(session, "session")
     read = read_turns(messages)
@@ -44,15 +49,21 @@ def learn_conversation(
         return Learned(
             [], origin.session, passed_over(messages) or "No message has the role user, assistant or tool."
         )
-    turns, session, _ = keeping.keep_turns(agent, scope, origin, own_words(read), at, utc_offset)
+    turns, session, left_out = keeping.keep_turns(
+        agent, scope, origin, own_words(read), at, utc_offset, again=again
+    )
     tools = staleness.tools_named(*{f"tool:{turn.tool}" for turn in read if turn.speaker == "tool"})
     if tools and caller.scope is None:  # A version makes memories stale in every scope.
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))
     vectors = backlog.Vectors(agent)
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
-    lessons, notice = teaching.teach(agent, scope, session, turns, vectors.of)
+    lessons, notice, not_taught = teaching.teach(agent, scope, session, turns, vectors.of, again=again)
     return Learned(
-        lessons, session, notice or passed_over(messages), sum(turn.id is not None for turn in turns)
+        lessons,
+        session,
+        notice or passed_over(messages),
+        sum(turn.id is not None for turn in turns),
+        left_out + not_taught,
     )
 
 

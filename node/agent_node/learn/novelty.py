@@ -6,24 +6,24 @@ A message is not new if its scope holds, or has erased, the same words of the sa
 2. in the same session, unless both have times and those differ;
 3. in an opening that was copied from another session, as a fork's is (`_is_copy`).
 
+Nor is an answer of a run that was given something which has since been erased.
 All else is new, so what the user really says again is kept, and counts again.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.learn.transcript import Turn
-from agent_node.log.scopes import Digests
+from agent_node.log.scopes import ROOT, Digests
 from agent_node.memory import catalog, marks
 from agent_node.memory.entries import Entry
+from agent_node.memory.erase import erased
 from agent_node.store.transaction import Txn
-
-IsErased = Callable[[Txn, Digests, bytes], bool]
 
 PART_CHARACTERS = limits.RECORD_BYTES // 8
 _UNIQUE_ROW = 16  # A shorter id is a counter, which other conversations use too.
@@ -59,6 +59,11 @@ class Part(NamedTuple):
             return marks.of_row(self.row, speaker, self.text, self.nth)
         return marks.in_session(session, speaker, self.text, self.stamp, self.nth)
 
+    def all_marks(self, session: str) -> list[bytes]:
+        """As `marks.of_turn` would give them, had it been stored."""
+        dated = [] if self.at is None else [marks.of_moment(self.speaker, self.text, self.at)]
+        return [self.mark(session), marks.of_words(self.speaker, self.text), *dated]
+
     def among(self, turns: Iterator[Entry], nth: int) -> Entry | None:
         """The nth of these turns, which have its words, unless someone else said that one."""
         held = next(islice(turns, nth - 1, None), None)
@@ -91,9 +96,10 @@ def parts_of(turns: Sequence[Turn], dates: Sequence[int | None]) -> list[Part]:
 class Novelty:
     """Each look-up is a transaction of its own, since a conversation may be of any length."""
 
-    def __init__(self, agent: Agent, scope: Digests, origin: Origin, is_erased: IsErased | None) -> None:
+    def __init__(self, agent: Agent, scope: Digests, origin: Origin, *, again: bool = False) -> None:
+        """With `again`, what was erased counts as new."""
         self._agent, self._scope, self._origin = agent, scope, origin
-        self._is_erased = is_erased
+        self._again = again
 
     def of(self, parts: Sequence[Part]) -> list[Known | None]:
         """None for each part that is new."""
@@ -103,7 +109,26 @@ class Novelty:
             while copy := self._copied(parts[len(known) :], used):
                 used.add(copy[0])
                 known += copy[1]
-        return known + [self._agent.read(partial(self._itself, part=each)) for each in parts[len(known) :]]
+        known += [self._agent.read(partial(self._itself, part=each)) for each in parts[len(known) :]]
+        if self._again:
+            return [each if each and each.turn else None for each in known]
+        return self._without_late_answers(parts, known) if self._agent.read(self._is_closed) else known
+
+    def _is_closed(self, txn: Txn) -> bool:
+        """Whether the model of this session, or of the one that it was forked from, has seen something erased."""
+        runs = map(marks.of_run, filter(None, (self._origin.session, self._origin.forked_from)))
+        places = product((ROOT, self._scope), runs)
+        return any(erased.holds(txn, *each) for each in places)
+
+    def _without_late_answers(self, parts: Sequence[Part], known: list[Known | None]) -> list[Known | None]:
+        """They count as erased from now on, so that a copy of this session doesn't bring them either."""
+        late = {at: part for at, part in enumerate(parts) if part.speaker == "model" and known[at] is None}
+        placed = [
+            (self._scope, mark) for part in late.values() for mark in part.all_marks(self._origin.session)
+        ]
+        if placed:
+            self._agent.write(lambda txn: erased.add(txn, self._agent.writer, placed))
+        return [_ERASED if at in late else each for at, each in enumerate(known)]
 
     def rolled_back(self, turns: Sequence[Turn]) -> list[Entry]:
         """What this session holds only because it was learned before the roll-back."""
@@ -125,7 +150,7 @@ class Novelty:
         return last.content.session if all(known) or (end and end.record.id == last.record.id) else None
 
     def _erased(self, txn: Txn, mark: bytes) -> bool:
-        return self._is_erased is not None and self._is_erased(txn, self._scope, mark)
+        return erased.holds(txn, self._scope, mark)
 
     def _marked(self, txn: Txn, part: Part) -> Known | None:
         session = self._origin.session
@@ -210,7 +235,9 @@ class Novelty:
             is_same = at is None or held.at == at or (held.content.at is None and held.at > at)
             return Known(held) if is_same else None
         mark = marks.of_words(*words) if at is None else marks.of_moment(*words, at)
-        return _ERASED if self._erased(txn, mark) else None
+        if not self._erased(txn, mark):
+            return None
+        return self._marked(txn, part) or _ERASED  # The owner may have taken it again.
 
     def _is_copy(self, parts: Sequence[Part], run: Sequence[Known], session: str, *, opens: bool) -> bool:
         """Rule 3. People repeat a sentence, but a whole exchange with its answer does not come twice."""
@@ -219,6 +246,8 @@ class Novelty:
             mark = parts[0]._replace(stamp=None, row=None).mark(session)
             if any(each.turn for each in run) or self._agent.read(partial(self._erased, mark=mark)):
                 return True
+        if len(run) > 1 and not all(each.turn for each in run):
+            return True  # To bring back what was erased is the worse mistake.
         asked = sum(each.speaker == "user" for each in parts)
         answers = [len(each.text) for each in parts if each.speaker == "model"]
         is_likely = self._origin.forked_from or (self._origin.grown_from and opens)

@@ -21,7 +21,9 @@ from agent_node.learn.withdrawing import withdraw
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
+from agent_node.memory import marks
 from agent_node.memory.entries import Entry
+from agent_node.memory.erase import erased
 from agent_node.memory.lifecycle import reviews, statuses
 from agent_node.memory.views import Memory, view
 from agent_node.memory.write import drafts, policy
@@ -33,24 +35,32 @@ _PER_COMMIT = 100
 
 
 def teach(
-    agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embed
-) -> tuple[list[Memory], str | None]:
-    """The conversation's lessons, and why the LLM gave none."""
+    agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embed, *, again: bool
+) -> tuple[list[Memory], str | None, int]:
+    """The conversation's lessons, why the LLM gave none, and how many were left out as erased. `again` takes those."""
+    left_out: set[bytes | None] = set()
+
+    def learn(findings: Sequence[Finding]) -> list[Entry]:
+        lessons = list(_drafts(agent, scope, session, turns, findings))
+        if not again:
+            left_out.update(agent.read(lambda txn: _erased(txn, lessons, is_lone=len(turns) == 1)))
+        return _learn(agent, [each for each in lessons if each[0].content.lesson not in left_out])
+
     sentences = own_sentences(agent.settings, turns, embed)
     findings = sorted([*findings_in(sentences), *tool_findings(turns)], key=lambda each: each.turn)
-    entries = _learn(agent, list(_drafts(agent, scope, session, turns, findings)))
+    entries = learn(findings)
     notice = None
     try:
         if llm := configured_llm(agent.settings):
             for part in prompted.parts(turns, sentences, agent.read(partial(prompted.unread, turns=turns))):
                 findings = prompted.prompted_findings(agent, llm, scope, turns, part)
-                entries += _learn(agent, list(_drafts(agent, scope, session, turns, findings)))
+                entries += learn(findings)
                 agent.write(partial(prompted.note_read, turns=turns[: max(part) + 1]))
     except (Unreachable, InvalidInput) as error:
         notice = f"{error.message} All else is kept, and learning this again adds the LLM's lessons."
     for request in (each for each in sentences if each.asks_to_forget):
         withdraw(agent, scope, turns[request.turn], request.text)
-    return agent.read(partial(_views, entries=entries)), notice
+    return agent.read(partial(_views, entries=entries)), notice, len(left_out)
 
 
 def _digest(*parts: object) -> bytes:
@@ -96,6 +106,19 @@ def _error_key(tool: str, error: str) -> str | None:
         return None
     error = re.sub(r"\b(?![45]\d\d\b)(?:\d[\w.:-]*|[0-9a-f]{8,})\b", "#", error.lower())
     return f"error-{_digest(tool, error).hex()[:12]}"
+
+
+def _erased(txn: Txn, lessons: Sequence[tuple[Draft, Finding]], *, is_lone: bool) -> list[bytes | None]:
+    """Not every lesson has a stored message that would keep it out. A lone message with no date is said anew."""
+    found = []
+    for content in (draft.content for draft, _ in lessons):
+        scope, known_by = scopes.scope_digests(content.scope), marks.of_lesson(content)
+        asked = known_by[:1] if is_lone and content.at is None else known_by
+        if any(erased.holds(txn, scope, mark) for mark in asked) and not known.was_learned(
+            txn, scope, known_by[0]
+        ):
+            found.append(content.lesson)
+    return found
 
 
 def _learn(agent: Agent, lessons: Sequence[tuple[Draft, Finding]]) -> list[Entry]:

@@ -42,6 +42,8 @@ class Kind(IntEnum):
     SIGHTING = 260
     TURN = 261
     ACTIVITY = 262
+    MARK_KEY = 263
+    ERASED_MARKS = 264
     SCOPE_NAME = 270
 
     FOLLOW = 272

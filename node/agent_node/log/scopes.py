@@ -118,6 +118,7 @@ USERS = scope_digests("/users")
 ACCESS = scope_digests("/.access")
 NODE = scope_digests("/.node")
 PUBLIC = scope_digests("/.public")
+SECRET = scope_digests("/.secret")
 WITH = scope_digests("/.with")
 TURNS = scope_digests("/.turns")
 

@@ -9,7 +9,7 @@ from agent_node.calls import Call
 from agent_node.erasure import records as erasures
 from agent_node.learn import known
 from agent_node.memory import catalog, profiles
-from agent_node.memory.erase import asked, notices, scoped_messages
+from agent_node.memory.erase import answers, asked, erased, notices, scoped_messages
 from agent_node.memory.lifecycle import reviews, staleness, traces
 from agent_node.memory.query import counting, names, narrowing, review_queue
 from agent_node.messages import inbox, receipts
@@ -63,6 +63,8 @@ FOLLOWERS: tuple[Follower, ...] = (
     asked.INDEX,
     erasures.INDEX,
     scoped_messages.INDEX,
+    erased.INDEX,
+    answers.INDEX,
 )
 
 

@@ -2,7 +2,7 @@
 
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
-from agent_node.memory.entries import Entry
+from agent_node.memory.entries import Content, Entry
 
 MARK_BYTES = 16
 
@@ -27,6 +27,22 @@ def of_moment(speaker: str, text: str, at: int) -> bytes:
 
 def of_words(speaker: str, text: str) -> bytes:
     return digest("turn-words", pack([speaker, text]))[:MARK_BYTES]
+
+
+def of_run(run: str) -> bytes:
+    """Stands for every answer of a run or session that is not stored yet."""
+    return digest("turn-run", run.encode())[:MARK_BYTES]
+
+
+def of_lesson(lesson: Content) -> list[bytes]:
+    """Its mark in its session, and for one that has no turn to be known by, its words at their time."""
+    if lesson.lesson is None:
+        return []
+    return [lesson.lesson] if lesson.derived_from else [lesson.lesson, of_finding(lesson.text, lesson.at)]
+
+
+def of_finding(text: str, at: int | None) -> bytes:
+    return digest("lesson-moment", pack([text, at]))[:MARK_BYTES]
 
 
 def of_turn(turn: Entry) -> list[bytes]:

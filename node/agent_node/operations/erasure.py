@@ -8,6 +8,7 @@ from agent_node.calls import Call
 from agent_node.erasure import listing, requests
 from agent_node.erasure.requests import Answered
 from agent_node.erasure.states import Erasure
+from agent_node.maintenance.compaction import after_erasing
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
@@ -24,12 +25,15 @@ class Erasures(Struct):
         return "\n".join([*(each.prose() for each in self.erasures), *more]) or "No erasures."
 
 
-@operation("admin", "", "--incomplete", "7c1e90b2a4d3")
+@operation("admin", "", "--incomplete", "--scope /users/ann", "7c1e90b2a4d3")
 def erasures(
     call: Call,
     id: Annotated[str | None, doc("Only this erasure, by the id that `forget` gave.")] = None,
     *,
     incomplete: Annotated[bool, doc("Only those that some wallet has not finished.")] = False,
+    scope: Annotated[
+        str | None, doc("Only those that erased something in this scope, such as a user's.")
+    ] = None,
     limit: arg.Limit = 100,
 ) -> Erasures:
     """List each `forget`, newest first, with every wallet that could have been sent what it erased.
@@ -39,7 +43,7 @@ def erasures(
     """
     if id is not None:
         return Erasures(listing.one(call.agent, id))
-    return Erasures(*listing.newest(call.agent, limit, incomplete=incomplete))
+    return Erasures(*listing.newest(call.agent, limit, incomplete=incomplete, scope=scope))
 
 
 @operation("admin", "5d02c7e1f9ab honour --dry-run", "5d02c7e1f9ab honour", "5d02c7e1f9ab refuse")
@@ -56,9 +60,11 @@ def answer(
     """Answer another wallet's request to erase a scope.
 
     `honour` forgets what you wrote there, and what you derived from that wallet's records there.
-    The answer goes out with the next sync.
+    The answer goes out with the next sync. `notice` says so if it can't.
     """
-    return requests.answer(call.agent, id, honour=verdict == "honour", dry_run=dry_run, seen=seen)
+    answered = requests.answer(call.agent, id, honour=verdict == "honour", dry_run=dry_run, seen=seen)
+    answered.erased.bytes = after_erasing(call) if answered.erasure else None
+    return answered
 
 
 class ErasureVerbs:

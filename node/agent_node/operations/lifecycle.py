@@ -27,12 +27,15 @@ class Learned(Memories):
     notice: str | None = None  # What was passed over, or why the transcript or the LLM gave nothing.
     turns: int = 0  # How many of the messages are kept, whether by this call or an earlier one.
     conversations: int = 0
+    left_out: int = 0  # Messages and lessons that had been forgotten, with the answers that may repeat them.
 
     def prose(self) -> str:
         lines = [
             f"{each.id[:12]}  {each.type}, {each.status}, {each.confidence:g}: {each.text}" for each in self
         ]
         read = f"Conversations: {self.conversations:,}. Turns kept: {self.turns:,}. Lessons: {len(lines):,}."
+        if self.left_out:
+            read += f"\nLeft out, because it was forgotten: {self.left_out:,}. To take it all the same, add --again."
         return "\n".join([*lines, read, *filter(None, [self.notice])])
 
 
@@ -91,15 +94,18 @@ def learn(
     at: Annotated[
         arg.Time | None, doc("When it was said, if the messages don't tell. The default is now.")
     ] = None,
+    again: Annotated[bool, doc("Also take what you have forgotten of it.")] = False,
 ) -> Learned:
     """Keep what a conversation taught: preferences, corrections, decisions, constraints and failures.
 
     What is said once is tentative, and each further session that says it adds confidence. The opposite
-    supersedes it. Learning one transcript twice changes nothing.
+    supersedes it. Learning one transcript twice changes nothing, and what was forgotten stays out.
     """
     from agent_node.files.chats.learning import learn_file
 
-    found = learn_file(call, file, scope, session, None if at is None else times.parse_moment(at, "`at`"))
+    found = learn_file(
+        call, file, scope, session, None if at is None else times.parse_moment(at, "`at`"), again=again
+    )
     return Learned(**found._asdict())
 
 

@@ -9,6 +9,7 @@ from agent_node.calls import Call
 from agent_node.erasure import requests
 from agent_node.errors import InvalidInput
 from agent_node.log.scopes import parse_scope, scope_digests
+from agent_node.maintenance.compaction import after_erasing
 from agent_node.memory import catalog
 from agent_node.memory.erase import forgetting
 from agent_node.memory.erase.preview import Forgotten, summary
@@ -220,7 +221,7 @@ def forget(
 ) -> Forgotten:
     """Erase memories and what was derived from them, here and on peers that follow them.
 
-    Selectors intersect. Of a peer's memory only your copy goes, for good. `compact` then removes the last bytes.
+    Selectors intersect. Of a peer's memory only your copy goes, for good. `bytes` says when the last bytes go.
     """
     if id is None and key is None and scope is None and session is None:
         raise InvalidInput("Say what to forget: an id, --key, --scope or --session.", code="no_selector")
@@ -239,7 +240,9 @@ def forget(
     else:
         tally, asked = forgetting.forget(call.agent, target, dry_run=dry_run, seen=seen), 0
     top = None if target.scope is None else scope_digests(target.scope)
-    return summary(call.agent, tally, top, dry_run=dry_run, asked=asked)
+    result = summary(call.agent, tally, top, dry_run=dry_run, asked=asked)
+    result.bytes = after_erasing(call) if result.erasure else None
+    return result
 
 
 class MemoryVerbs:

@@ -127,7 +127,7 @@ def pending(call: Call, *, limit: arg.Limit = 100) -> Pending:
     proposed, more_proposed = review_queue.proposed(call.agent, limit)
     conflicts, more_conflicts = review_queue.conflicts(call.agent, limit)
     to_forget = call.agent.read(lambda txn: asked.waiting(txn, limit + 1))
-    from_peers, more_requests = call.agent.read(lambda txn: requests.waiting(txn, limit))
+    from_peers, more_requests = requests.waiting(call.agent, limit)
     more = more_proposed or more_conflicts or more_requests or len(to_forget) > limit
     return Pending(proposed, [Conflict(each) for each in conflicts], more, to_forget[:limit], from_peers)
 

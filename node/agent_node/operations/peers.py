@@ -6,6 +6,7 @@ from agent_node.connections.exchanging import (
     Synced,
 )
 from agent_node.connections.peer_status import Peers
+from agent_node.maintenance.compaction import after_erasing
 from agent_node.operations.declaration import operation
 
 
@@ -15,7 +16,9 @@ def sync(call: Call) -> Synced:
 
     A peer that fails is an entry in `errors`, and holds up no other.
     """
-    return exchanging.sync(call)
+    synced = exchanging.sync(call)
+    after_erasing(call)
+    return synced
 
 
 @operation("admin", "")

@@ -22,14 +22,14 @@ def status(call: Call) -> Status:
     """Show the agent's address and the state of its store.
 
     `records` counts every signed record, `unindexed` the memories that only keywords can find so far, and
-    `erasure_pending` says that forgotten bytes may lie in the file until `compact` runs.
+    `erasure_pending` says that forgotten bytes may lie in the file until it is next compacted.
     """
     return status_of(call.agent)
 
 
 @operation("admin", "")
 def compact(call: Call) -> Compacted:
-    """Rewrite the store without the bytes of what was forgotten.
+    """Rewrite the store without the bytes of what was forgotten, now. Otherwise that happens by itself.
 
     Reads go on meanwhile, but writes wait. It needs as much free disk as the store takes.
     """

@@ -1,9 +1,14 @@
-"""The way to an unfollowed wallet that still holds a copy. It is kept until that wallet has been told to drop it."""
+"""The way to an unfollowed wallet that still holds a copy. It is kept until that wallet has been told to drop it.
+
+The way to one that has erased something is kept too, and is used only to bring it this node's receipts and answers.
+"""
 
 from agent_node.access import controls, permissions
 from agent_node.peers.links import UNFOLLOWED, Peer, chosen_peers, state_of
-from agent_node.store.local import tag
+from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
+
+_FOR_REPLIES = Slot("for-erasure-replies", Peer)
 
 
 def keep_urls(txn: Txn, address: str) -> None:
@@ -15,12 +20,31 @@ def keep_urls(txn: Txn, address: str) -> None:
             UNFOLLOWED.put(txn, peer, peer.key)
 
 
+def keep_for_replies(txn: Txn, address: str, last_reply: int) -> None:
+    """Call before the wallet's URLs are forgotten, with the time of this wallet's last receipt or answer to it."""
+    for peer in chosen_peers(txn, address):
+        _FOR_REPLIES.put(txn, peer, peer.key)
+        if last_reply > state_of(txn, peer).last_told:
+            UNFOLLOWED.put(txn, peer, peer.key)
+
+
+def takes_replies(txn: Txn, address: str) -> bool:
+    return any(_FOR_REPLIES.items(txn, tag(address)))
+
+
+def dial_once_more(txn: Txn, address: str) -> None:
+    if not chosen_peers(txn, address):
+        for peer in _FOR_REPLIES.values(txn, tag(address)):
+            UNFOLLOWED.put(txn, peer, peer.key)
+
+
 def is_yet_to_be_told(txn: Txn, address: str) -> bool:
     return any(UNFOLLOWED.items(txn, tag(address)))
 
 
 def abandon(txn: Txn, address: str) -> bool:
-    found = is_yet_to_be_told(txn, address)
+    found = is_yet_to_be_told(txn, address) or takes_replies(txn, address)
+    _FOR_REPLIES.clear(txn, tag(address))
     UNFOLLOWED.clear(txn, tag(address))
     return found
 

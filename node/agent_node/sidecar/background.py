@@ -3,11 +3,9 @@
 import asyncio
 import logging
 
-from agent_node import times
 from agent_node.agent import Agent
 from agent_node.maintenance import chores, compaction
 from agent_node.peers.watching import Watch
-from agent_node.store.transaction import Txn
 
 log = logging.getLogger("agent_node")
 
@@ -17,13 +15,7 @@ _AFTER_FAILURE_SECONDS = 30
 
 
 def compact_when_due(agent: Agent) -> bool:
-    def state(txn: Txn) -> tuple[int | None, bool]:
-        return compaction.COMPACTED.get(txn), compaction.erasure_pending(txn)
-
-    last, pending = agent.read(state)
-    if last is None or last > times.now():  # The second after a clock that ran ahead was put right.
-        agent.write(lambda txn: compaction.COMPACTED.put(txn, txn.now))
-    elif pending and times.now() - last >= times.parse_duration(agent.settings.compact_every):
+    if compaction.is_due(agent):
         compaction.compact_store(agent)
         log.info("Compacted the store of %s", agent.address)
     return False

@@ -33,6 +33,8 @@ class Health:
     def _look(self) -> None:
         try:
             refuse_stopped_holder([agent.folder for agent in self._agents()])
+            for agent in self._agents():
+                agent.store.refuse_unwritable()
         except StoreError as error:
             self._fault = error
         else:

@@ -6,6 +6,7 @@ import os
 import shutil
 import struct
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 
 import lmdb
 
+from agent_node import limits
 from agent_node.errors import StoreError
 from agent_node.store import feed, indexes, migrations
 from agent_node.store.datafile import FORMAT, DataFile
@@ -32,6 +34,7 @@ Work = Callable[[Txn], T]
 STEP_RECORDS = 200  # In one commit of long work, which other writes wait for.
 
 _CATCH_UPS = 4
+_REFUSED_SECONDS = 30
 _FILE_ERRORS = (lmdb.Error, OSError, struct.error)
 
 _open: dict[str, "Store"] = {}
@@ -77,6 +80,9 @@ class Store:
         self._locks = FileLocks(self.folder)
         self._mapping = SharedLock()
         self._users = 0
+        self._refused: tuple[float, Exception] | None = (
+            None  # The last commit's failure, and until when it counts.
+        )
         self._start_with_no_threads()
 
     def _start_with_no_threads(self) -> None:
@@ -171,6 +177,13 @@ class Store:
         while place is not None:
             place = self.read(partial(self._file.check_seals, start=place))
 
+    def refuse_unwritable(self) -> None:
+        """Raises if the disk is full, or has just refused a write for another reason. It waits for no lock."""
+        if self._file.disk_is_full():
+            raise self._disk_full()
+        if (refused := self._refused) and time.monotonic() < refused[0]:
+            raise refused[1].with_traceback(None)
+
     def stat(self) -> os.stat_result:
         return self._file.path.stat()
 
@@ -238,6 +251,8 @@ class Store:
             results = self._write(works)
         except Exception as raised:
             error = self._failure(raised)
+            if isinstance(raised, _FILE_ERRORS) and not self._file.disk_is_full():
+                self._refused = time.monotonic() + _REFUSED_SECONDS, error
             if len(jobs) == 1 or (isinstance(error, StoreError) and error.code == "store_locked"):
                 for job in jobs:
                     job.error, job.done = error, True
@@ -245,6 +260,7 @@ class Store:
             for job in jobs:  # One job's failure must not be another's.
                 self._commit([job])
         else:
+            self._refused = None
             for job, result in zip(jobs, results, strict=True):
                 job.result, job.done = result, True
 
@@ -351,14 +367,19 @@ class Store:
         self._file.failed = True  # After a failed commit, LMDB refuses all until it is opened again.
         return self._explain(error)
 
+    def _disk_full(self) -> StoreError:
+        needed = (self.stat().st_size + limits.PAGE_BYTES) // limits.MIB + 1
+        return StoreError(
+            f"The disk that holds {self.folder} is full. Nothing was lost. Free {needed:,} MiB, which is also "
+            "enough to forget and compact, and try again.",
+            code="disk_full",
+        )
+
     def _explain(self, error: Exception) -> StoreError:
         if isinstance(error, lmdb.CorruptedError | struct.error) or "MDB_" in str(error):
             return self._file.damaged(f"is damaged ({error})")
         if os.strerror(errno.ENOSPC) in str(error) or self._file.disk_is_full():
-            return StoreError(
-                f"The disk that holds {self.folder} is full. Nothing was lost: free some space and try again.",
-                code="disk_full",
-            )
+            return self._disk_full()
         return StoreError(f"The store in {self.folder} failed ({error}). Check the disk and try again.")
 
 

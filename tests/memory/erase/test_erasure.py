@@ -1,7 +1,7 @@
 import pytest
 
 from agent_node.errors import InvalidInput
-from support.chats import reply
+from support.chats import reply, user
 from support.nodes import files_holding, texts
 from support.wire import dial, share
 
@@ -45,14 +45,14 @@ def test_forget_takes_what_was_derived_and_a_dry_run_takes_nothing(node):
 
 def test_forgetting_a_confirmed_lesson_takes_its_earlier_sayings(node):
     for session in "abc":
-        [latest] = node.learn(reply("I hate okra."), session=session)
+        [latest] = node.learn([user("I hate okra.")], session=session)
     assert node.forget(latest.id).forgotten == 3
 
 
 @pytest.mark.parametrize("session", "abc")
 def test_forgetting_a_session_keeps_what_the_others_said(node, session):
     for each in "abc":
-        node.learn(reply("I hate okra."), session=each)
+        node.learn([user("I hate okra.")], session=each)
         node.remember("The build is slow", session=each)
     node.consolidate()
     node.forget(session=session)

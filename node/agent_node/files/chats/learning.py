@@ -24,10 +24,11 @@ class Summary(NamedTuple):
     notice: str | None
     turns: int
     conversations: int
+    left_out: int
 
 
 def learn_file(
-    call: Call, given: bytes | Path, scope: str, session: str | None, when: datetime | None
+    call: Call, given: bytes | Path, scope: str, session: str | None, when: datetime | None, *, again: bool
 ) -> Summary:
     scope = drafts.writable_scope(scope)
     check_name(session, "session")
@@ -35,18 +36,26 @@ def learn_file(
     offset = None if when is None else times.utc_offset(when)
     lessons: dict[str, Memory] = {}
     sessions: set[str] = set()
-    turns = count = 0
+    turns = count = left_out = 0
     with Reader(given, scope, session) as reader, call.console.progress("Learning", reader.size) as advance:
         for each in reader.conversations(advance):
             if not each.messages:
                 continue
             learned = learn_conversation(
-                call.agent, each.messages, scope, each.session, at, call.caller, utc_offset=offset
+                call.agent,
+                each.messages,
+                scope,
+                each.session,
+                at,
+                call.caller,
+                utc_offset=offset,
+                again=again,
             )
             if len(lessons) < limits.RESULTS:
                 lessons |= {memory.id: memory for memory in learned.memories}
             if learned.notice:
                 reader.notices.append(learned.notice)
+            left_out += learned.left_out
             sessions.add(learned.session)
             turns, count = turns + learned.turns, count + 1
     memories = list(lessons.values())
@@ -56,7 +65,7 @@ def learn_file(
     if len(notices) > _NOTICES:
         notices[_NOTICES:] = [f"There were {len(notices) - _NOTICES:,} more such notices."]
     only = sessions.pop() if len(sessions) == 1 else "" if sessions else session or ""
-    return Summary(memories, only, "\n".join(notices) or None, turns, count)
+    return Summary(memories, only, "\n".join(notices) or None, turns, count, left_out)
 
 
 def _still_active(txn: Txn, ids: list[str]) -> list[Memory]:

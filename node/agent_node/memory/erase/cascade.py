@@ -9,12 +9,32 @@ from msgspec.structs import replace
 from agent_node.log import scopes
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry
+from agent_node.memory.erase import answers
 from agent_node.memory.lifecycle import lineage, reviews, statuses, traces
 from agent_node.memory.write import drafts, remembering
 from agent_node.replica.writing import Writer
 from agent_node.store import indexes
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
+
+
+def all_that_follows(txn: Txn, taken: Sequence[Record], *, singled_out: bool) -> list[Record]:
+    """`singled_out` says that they were chosen by id or key, so that the rest of their sessions stays."""
+    found = dependants(txn, taken, with_sayings=singled_out)
+    found += turns_behind(txn, [*taken, *found])
+    if singled_out:
+        found += answers.echoing(txn, [*taken, *found])
+    seen, runs, newly = {each.id for each in (*taken, *found)}, dict[str, int](), [*taken, *found]
+    while newly:  # An answer that goes may have been quoted to another run.
+        given = answers.runs_given(txn, [each.id for each in newly]).items()
+        earlier = {run: since for run, since in given if since < runs.get(run, since + 1)}
+        runs |= earlier
+        said = [each for run in earlier.items() for each in answers.of_run(txn, *run)]
+        said += dependants(txn, said, with_sayings=False)
+        newly = list({each.id: each for each in said if each.id not in seen}.values())
+        seen.update(each.id for each in newly)
+        found += newly
+    return found
 
 
 def dependants(txn: Txn, taken: Sequence[Record], *, with_sayings: bool) -> list[Record]:
@@ -34,8 +54,8 @@ def turns_behind(txn: Txn, lessons: Sequence[Record]) -> list[Record]:
 
 def with_answers(txn: Txn, turns: Sequence[Entry]) -> list[Record]:
     """An answer may repeat any word of what it answers."""
-    answers = (each for turn in turns for each in catalog.derived_from(txn, turn.record.id) if each.is_turn)
-    return [each.record for each in (*turns, *answers)]
+    replies = (each for turn in turns for each in catalog.derived_from(txn, turn.record.id) if each.is_turn)
+    return [each.record for each in (*turns, *replies)]
 
 
 def bookkeeping(

@@ -13,7 +13,7 @@ from agent_node.log.hashing import digest
 from agent_node.log.records import Kind, read_body
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Content
-from agent_node.memory.erase import cascade, notices, scoped_messages
+from agent_node.memory.erase import answers, cascade, erased, notices, scoped_messages
 from agent_node.memory.erase.pending import note_forgetting
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query import listing, narrowing
@@ -178,8 +178,9 @@ def _reach(txn: Txn, target: Target, seqs: Sequence[int]) -> tuple[list[Record],
         for each in feed.get_many(txn, seqs)
         if target.takes(txn, each)
     ]
-    derived = cascade.dependants(txn, chosen, with_sayings=target.id is not None or target.key is not None)
-    return chosen, [*derived, *cascade.turns_behind(txn, [*chosen, *derived])]
+    return chosen, cascade.all_that_follows(
+        txn, chosen, singled_out=target.id is not None or target.key is not None
+    )
 
 
 def _tombstone(
@@ -196,6 +197,8 @@ def _tombstone(
     singled_out = target.id is not None or target.key is not None  # Then it stays in the story of its runs.
     written = traces.written_by_runs(txn, [each.seq for each in gone])
     books = cascade.bookkeeping(txn, named, emptied, target.reach, with_runs=not singled_out)
+    runs = answers.runs_given(txn, {each.id for each in gone})
+    erased.add(txn, writer, [*erased.marks_of(txn, gone), *answers.closing_marks(txn, runs)])
     notices.erase(txn, writer, tally.erasure, [*gone, *books])
     for run, ids in written.items():
         if traces.is_traced(txn, run):

@@ -1,11 +1,12 @@
 """Writes a forget's tombstones, with a notice to each wallet that could have been sent what they erase."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from agent_node import limits, times
 from agent_node.access import controls
@@ -35,6 +36,9 @@ class Notice(Body, frozen=True):
     records: Size = 0
     notices: tuple[tuple[Address, Hash], ...] = ()
     requests: tuple[tuple[Address, Hash], ...] = ()
+    counts: tuple[Size, Size] | None = None  # Of the records, how many were memories and how many turns.
+    # With a request: the author's memories that it is about, which a former reader no longer knows.
+    about: Annotated[tuple[Hash, ...], Meta(max_length=limits.IDS_PER_RECORD)] = ()
 
 
 def grants_ever(txn: Txn) -> Iterator[tuple[Record, Grant]]:
@@ -71,7 +75,7 @@ def _grants_of(txn: Txn, scope: Digests) -> list[tuple[Grant, Record | None]]:
     ]
 
 
-def _readers(txn: Txn, gone: Sequence[Record]) -> dict[Digests, set[str]]:
+def readers_of(txn: Txn, gone: Sequence[Record]) -> dict[Digests, set[str]]:
     """By scope. Grants decide, since no node sees what a relay or another node of its wallet has sent."""
     granted = cache(partial(_grants_of, txn))
     readers: dict[Digests, set[str]] = defaultdict(set)
@@ -89,7 +93,8 @@ def erase(txn: Txn, writer: Writer, erasure: bytes, gone: Sequence[Record]) -> N
     """All in one commit, so that no tombstone lacks its notices."""
     if not gone:
         return
-    readers, uncounted = _readers(txn, gone), len({each.id for each in gone})
+    readers, kinds = readers_of(txn, gone), Counter({each.id: each.header.kind for each in gone}.values())
+    counts = kinds[Kind.MEMORY] + kinds[Kind.INTERACTION], kinds[Kind.TURN]
     tombstones = [(each.id, each.log.scope) for each in writer.forget(txn, gone)]
     for start in range(0, len(tombstones), limits.TOMBSTONES_PER_NOTICE):
         some = tuple(tombstones[start : start + limits.TOMBSTONES_PER_NOTICE])
@@ -101,8 +106,8 @@ def erase(txn: Txn, writer: Writer, erasure: bytes, gone: Sequence[Record]) -> N
             (reader, append(txn, writer, reader, Notice(erasure, tuple(theirs[reader]))).id)
             for reader in sorted(theirs)
         )
-        append(txn, writer, txn.owner, Notice(erasure, some, uncounted, told))
-        uncounted = 0
+        own = Notice(erasure, some, notices=told)
+        append(txn, writer, txn.owner, own if start else replace(own, records=kinds.total(), counts=counts))
 
 
 def append(txn: Txn, writer: Writer, to: str, notice: Notice) -> Record:

@@ -20,7 +20,7 @@ class ScopeName(Body, frozen=True):
 
 
 def _keys(txn: Txn, record: Record) -> list[bytes]:
-    is_named = record.author == txn.owner and record.content(ScopeName)
+    is_named = record.author == txn.owner and record.content(ScopeName) is not None
     return [scopes.subject_of(record.log.scope)[-1]] if is_named else []
 
 
@@ -35,10 +35,15 @@ def keep_name(txn: Txn, writer: Writer, name: str) -> None:
 
 
 def name_of(txn: Txn, scope: Digests) -> str | None:
-    """None if no memory lies in the scope or below it, and its name was not kept."""
+    """None if no memory or turn lies in the scope or below it, and its name was not kept."""
     if scope == scopes.ROOT:
         return "/"
-    prefixes = catalog.in_scope(scope), catalog.in_scope(scope, retired=True), catalog.logged_under(scope)
+    prefixes = (
+        catalog.in_scope(scope),
+        catalog.in_scope(scope, retired=True),
+        catalog.logged_under(scope),
+        catalog.turns_in(scope),
+    )
     entry = next((each for prefix in prefixes for each in catalog.under(txn, prefix)), None)
     if entry is not None:
         return "/" + "/".join(scopes.segments(entry.content.scope)[: len(scope) - 1])

@@ -18,6 +18,7 @@ from agent_node.memory.lifecycle.reviews import VERDICTS, Action, Review
 from agent_node.memory.views import Memory, view
 from agent_node.memory.write import remembering
 from agent_node.replica.writing import Writer
+from agent_node.store import feed
 from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 
@@ -84,7 +85,10 @@ def undo(txn: Txn, writer: Writer, entry: Entry) -> Entry:
     is_first_approval = [each for each in own if each.review.action in ("approve", "confirm")] == own[-1:]
     was_held = content.proposed or entry.record.author != txn.owner
     displaced = _displaced_by(txn, entry) if is_first_approval and was_held else []
+    had_erased = feed.ERASURE_PENDING.get(txn)
     writer.forget(txn, [record])
+    if not had_erased:  # A verdict holds no words that a compaction would have to remove.
+        feed.ERASURE_PENDING.delete(txn)
     if verdict.action == "contradict" and entry.record.author == txn.owner:
         staleness.note_sightings(txn, writer, staleness.tools_named(content.anchor, content.source))
     if displaced and statuses.own_status(txn, entry) != "active":

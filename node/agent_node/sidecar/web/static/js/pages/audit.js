@@ -179,7 +179,7 @@ export function AuditPage({ params }) {
           html`
           <${Card} title="Erasure pending">
             <div class="stack tight">
-              <p class="muted">Forgotten bytes may lie in the store's file until it is compacted. Other work waits meanwhile.</p>
+              <p class="muted">Forgotten bytes may lie in the store's file. They go by themselves, within a minute unless the store is large.</p>
               <div><${Action} icon="eraser" work=${compact}>Compact now<//></div>
             </div>
           <//>`

@@ -1,12 +1,12 @@
 // Erasures, with the receipt of each wallet that could have been sent what they erased.
 
 import { download } from "../api.js";
-import { count } from "../format.js";
+import { count, moment } from "../format.js";
 import { Action } from "../parts/actions.js";
-import { Badge, Card, Loaded, Time } from "../parts/basics.js";
+import { Badge, Card, Loaded } from "../parts/basics.js";
 import { Wallet } from "../parts/wallet.js";
 import { useQuery } from "../query.js";
-import { html } from "../view.js";
+import { html, useState } from "../view.js";
 
 const SHOWN = 5;
 const STATES = {
@@ -14,6 +14,16 @@ const STATES = {
   dropped: ["info", "Dropped"],
   compacted: ["good", "Dropped and compacted"],
 };
+
+// The node keeps no name of a forgotten scope, so these last only as long as the page is open.
+const labels = new Map();
+
+export const labelErasure = (id, scope) => labels.set(id, scope);
+
+export const losses = (memories, turns) =>
+  [(memories || !turns) && count(memories, "memory", "memories"), turns && `${count(turns, "turn")} of conversation`]
+    .filter(Boolean)
+    .join(" and ");
 
 const Holder = ({ address, state, request, overdue }) => html`
   <div class="row apart">
@@ -25,26 +35,36 @@ const Holder = ({ address, state, request, overdue }) => html`
     </span>
   </div>`;
 
-const Erasure = ({ erasure }) => html`
+const Erasure = ({ erasure, scope = labels.get(erasure.id) ?? erasure.scope }) => html`
   <li class="stack tight">
     <div class="row apart">
-      <span><strong>${count(erasure.records, "record")}</strong>, <${Time} at=${erasure.at} />: ${erasure.complete ? "complete" : "not complete"}</span>
+      <span>
+        <strong>${erasure.memories === null ? count(erasure.records, "record") : losses(erasure.memories, erasure.turns)}</strong>${scope && html` in <bdi>${scope}</bdi>`}: ${erasure.complete ? "complete" : "not complete"}</span>
       <${Action} class="quiet" icon="download" work=${() => download(`erasure-${erasure.id.slice(0, 12)}.bundle`, { erasure: erasure.id })}>Certificate<//>
     </div>
+    <div class="about"><code>${erasure.id.slice(0, 12)}</code><span>${moment(erasure.at)}</span></div>
     ${erasure.wallets.map((holder) => html`<${Holder} ...${holder} />`)}
     ${erasure.public && html`<p class="muted small">Some of it was public, and its readers are unknown.</p>`}
   </li>`;
 
-/** One erasure, or with no id the latest. */
-export const Erasures = ({ id }) => html`
+/** One erasure, or with no id the latest. Those can be narrowed to a scope, whose hash is still known. */
+export function Erasures({ id }) {
+  const [scope, setScope] = useState();
+  function find(event) {
+    event.preventDefault();
+    setScope(event.target.elements.scope.value.trim() || undefined);
+  }
+  return html`
   <${Card} title="Erasure receipts">
-    <${Loaded} query=${useQuery("erasures", { id, limit: SHOWN })}>${({ erasures, more }) => html`
+    ${!id && html`<form onSubmit=${find}><input name="scope" aria-label="Find the receipts of a scope" placeholder="Find by scope, such as /users/ann" /></form>`}
+    <${Loaded} query=${useQuery("erasures", { id, scope, limit: SHOWN })}>${({ erasures, more }) => html`
       <ul class="lines">
-        ${erasures.map((erasure) => html`<${Erasure} key=${erasure.id} erasure=${erasure} />`)}
+        ${erasures.map((erasure) => html`<${Erasure} key=${erasure.id} erasure=${erasure} scope=${scope} />`)}
         <li class="muted small">
-          ${erasures.length ? "Records include memories, turns and reviews. An erasure is complete once each wallet has compacted its store. A receipt is a wallet's signed claim, and not proof of deletion." : "Each time that you forget something, its receipts will show here."}
+          ${erasures.length ? "An erasure is complete once each wallet has compacted its store after the last thing that it erased. A receipt is a wallet's signed claim, and not proof of deletion." : scope ? "Nothing was erased in that scope." : "Each time that you forget something, its receipts will show here."}
           ${more && html` <code>agent-node erasures</code> lists the older ones.`}
         </li>
       </ul>`}
     <//>
   <//>`;
+}

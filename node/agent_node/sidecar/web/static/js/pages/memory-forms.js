@@ -8,6 +8,7 @@ import { MemoriesById, TYPES } from "../parts/memory.js";
 import { useLive } from "../query.js";
 import { go } from "../route.js";
 import { html, useState } from "../view.js";
+import { labelErasure, losses } from "./erasures.js";
 
 export function Remember({ scope = "/" }) {
   async function submit(fields) {
@@ -57,25 +58,22 @@ export function Correct({ memory }) {
     <//>`;
 }
 
-const losses = ({ forgotten, turns }) =>
-  count(forgotten, "memory", "memories") + (turns ? ` and ${count(turns, "turn")} of conversation` : "");
-
-const Loss = ({ scope, memories, outside }) => html`
+const Loss = ({ scope, memories, turns, outside }) => html`
   <li class="row apart">
     <span><bdi>${scope ?? "A scope with no known name"}</bdi> ${outside && html`<${Badge} tone="warn">Outside what you chose<//>`}</span>
-    <span>${number(memories)}</span>
+    <span>${losses(memories, turns)}</span>
   </li>`;
 
 function Preview({ preview }) {
-  const { forgotten, derived, turns, ids, scopes, asked } = preview;
+  const { forgotten, derived, turns, ids, turn_ids, scopes, asked } = preview;
   const asks = asked > 0 && ` It asks ${count(asked, "wallet")} to erase their own.`;
   if (!forgotten && !turns) return html`<p class="muted">Nothing is left to forget.${asks}</p>`;
   const chosen = forgotten - derived;
   const unlisted = forgotten - scopes.reduce((sum, each) => sum + each.memories, 0);
   return html`
     <${Notice} tone="warn">
-      This erases ${losses(preview)} for good. Yours also go from the peers that follow you. Of a peer's, only your copy goes.
-      ${asks} The last bytes leave the disk when the store is next compacted, which Audit can do at once.
+      This erases ${losses(forgotten, turns)} for good. Yours also go from the peers that follow you. Of a peer's, only your copy goes.
+      ${asks} The last bytes then leave the disk by themselves.
     <//>
     <div class="preview stack" tabindex="0">
       <ul class="lines" aria-label="Scopes">
@@ -89,6 +87,7 @@ function Preview({ preview }) {
         <${MemoriesById} ids=${ids.slice(chosen)} total=${derived} />`
       }
       ${chosen > 0 && html`<h3>What you chose: ${count(chosen, "memory", "memories")}</h3><${MemoriesById} ids=${ids.slice(0, chosen)} total=${chosen} />`}
+      ${turns > 0 && html`<h3>What was said: ${count(turns, "turn")}</h3><${MemoriesById} ids=${turn_ids} total=${turns} />`}
     </div>`;
 }
 
@@ -102,8 +101,13 @@ export function Erasing({ chosen, erase, evenNothing, after, children, ...rest }
       setTries(tries + 1);
       throw error;
     });
+    if (done.erasure) labelErasure(done.erasure, preview.data.scopes.find((each) => !each.outside)?.scope);
     after?.(done);
-    return `Forgot ${losses(done)}${done.asked ? `, and asked ${count(done.asked, "wallet")}` : ""}.`;
+    const asked = done.asked ? `, and asked ${count(done.asked, "wallet")}` : "";
+    const receipt = done.erasure ? ` Its receipt is ${done.erasure.slice(0, 12)}.` : "";
+    const text = `Forgot ${losses(done.forgotten, done.turns)}${asked}.${receipt}`;
+    const lacking = done.bytes?.mib_to_free;
+    return lacking ? { tone: "warn", text: `${text} Free ${number(lacking)} MiB of disk, or the bytes can't leave it.` } : text;
   }
   const shown = !preview.outdated && preview.data;
   const ready = Boolean(shown && (evenNothing || shown.forgotten + shown.turns + shown.asked));

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { short } from "../format.js";
 import { Action } from "../parts/actions.js";
-import { Card, Time } from "../parts/basics.js";
+import { Card, Notice, Time } from "../parts/basics.js";
 import { Dialog, Opener } from "../parts/dialog.js";
 import { MemoryItem } from "../parts/memory.js";
 import { Wallet } from "../parts/wallet.js";
@@ -12,18 +12,21 @@ import { html } from "../view.js";
 import { Erasing, Forget } from "./memory-forms.js";
 import { scopeName } from "./sharing-forms.js";
 
-const Final = ({ author }) => html`<p>Your answer is signed and final, and goes to ${short(author)} with the next sync.</p>`;
+const Final = ({ author, notice }) =>
+  notice
+    ? html`<${Notice} tone="warn">Your answer is signed and final. ${notice}<//>`
+    : html`<p>Your answer is signed and final, and goes to ${short(author)} with the next sync.</p>`;
 
-const Honour = ({ request: { id, author, scope } }) => html`
+const Honour = ({ request: { id, author, scope, notice } }) => html`
   <${Erasing} title="Erase what you wrote in ${scopeName(scope)}?" verb="Erase" evenNothing chosen=${id}
     erase=${async (more) => (await call("answer", { id, verdict: "honour", ...more })).erased}>
-    <${Final} author=${author} />
+    <${Final} author=${author} notice=${notice} />
   <//>`;
 
-const Refuse = ({ request: { id, author } }) => html`
+const Refuse = ({ request: { id, author, notice } }) => html`
   <${Dialog} title="Refuse this request?" verb="Refuse" danger submit=${() => call("answer", { id, verdict: "refuse" }).then(() => "Refused.")}>
     <p>Nothing is erased.</p>
-    <${Final} author=${author} />
+    <${Final} author=${author} notice=${notice} />
   <//>`;
 
 const FromPeer = ({ request }) => html`

@@ -1,6 +1,6 @@
 // A wallet as the pages show it. A profile's name is only its own claim, so the address always stands beside it.
 
-import { moment, short } from "../format.js";
+import { count, moment, short } from "../format.js";
 import { useKnown } from "../known.js";
 import { link } from "../route.js";
 import { PALETTE } from "../theme.js";
@@ -42,17 +42,23 @@ export const Freshness = ({ peer: { as_of, through } }) =>
     ? html`<span>Current as of <${Time} at=${as_of} />, signed${through ? `, through ${through}` : ""}</span>`
     : html`<span>Never up to date yet</span>`;
 
-const QUIET_MS = 5 * 60_000; // After this, having been in sync says little about now.
+function lacking({ lacks_erasures, lacks_memories }) {
+  const erasures = lacks_erasures > 0 && count(lacks_erasures, "erasure");
+  return [erasures, lacks_memories > 0 && count(lacks_memories, "memory", "memories")].filter(Boolean).join(" and ");
+}
 
 export function Health({ peer }) {
+  const lacks = lacking(peer);
   const [tone, word] = peer.error
     ? ["bad", "Failing"]
     : peer.behind
       ? ["warn", `${peer.behind.toLocaleString()} behind`]
-      : peer.last_contact
-        ? Date.now() - new Date(peer.last_contact) < QUIET_MS
-          ? ["good", "In sync"]
-          : ["", "Quiet"]
-        : ["", peer.followed ? "Not reached yet" : "Reads only"];
+      : lacks
+        ? ["warn", `${peer.away ? "Away, lacks" : "Lacks"} ${lacks}`]
+        : peer.away
+          ? ["", "Away"]
+          : peer.last_contact
+            ? ["good", "In sync"]
+            : ["", peer.followed ? "Not reached yet" : "Reads only"];
   return html`<span class="state ${tone}" title=${peer.error}>${word}</span>`;
 }

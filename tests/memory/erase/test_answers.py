@@ -1,0 +1,61 @@
+"""Erasing a memory also erases the answers that a model wrote with it before its eyes."""
+
+from support.chats import model, user
+from support.nodes import texts
+
+ANN, ALLERGY = "/users/ann", "Ann is allergic to peanuts"
+
+
+def ask(node, run, question, answer):
+    block = node.context(question, scope=ANN, run=run)
+    node.learn([user(question), model(answer)], scope=ANN, session=run)
+    return block.text
+
+
+def test_the_answers_go_from_when_it_was_given_and_the_questions_stay(node):
+    ask(node, "one", "Which train goes to York?", "The 9:04.")
+    memory = node.remember(ALLERGY, scope=ANN)
+    assert "peanuts" in ask(node, "one", "What is Ann allergic to?", "To groundnuts.")
+    ask(node, "one", "And for dessert?", "Sorbet is safe.")
+    ask(node, "other", "How high is Snowdon?", "1,085 m.")
+    note = node.remember("The office is in York", scope=ANN, source="model", session="one")
+    node.remember("Result: no satay", scope=ANN, source="model:cook", type="episodic", session="one")
+
+    preview = node.forget(memory.id, dry_run=True)
+    assert sorted(preview.words) == ["model: Sorbet is safe.", "model: To groundnuts."]
+    forgotten = node.forget(memory.id, seen=preview.version)
+    assert (forgotten.forgotten, forgotten.turns) == (2, 2)
+    answers = [each.text for each in node.turns() if each.source == "model"]
+    assert answers == ["1,085 m.", "The 9:04."] and len(node.turns()) == 6
+    assert texts(node.list_memories()) == [note.text]
+
+
+def test_an_answer_that_was_quoted_to_another_run_takes_that_run_s_answers(node):
+    memory = node.remember(ALLERGY, scope=ANN)
+    ask(node, "one", "What is Ann allergic to?", "Groundnuts, so no satay.")
+    (answer,) = (each for each in node.turns() if each.source == "model")
+    node.show(answer.id, run="two")
+    node.learn([user("Thai tonight?"), model("Mind the satay.")], scope=ANN, session="two")
+    assert node.forget(memory.id).turns == 2
+    assert {each.source for each in node.turns()} == {"user"}
+
+
+def test_an_answer_that_comes_after_the_forget_is_left_out_and_so_is_its_copy(node):
+    memory = node.remember(ALLERGY, scope=ANN)
+    node.context("What is Ann allergic to?", scope=ANN, run="one")
+    node.forget(memory.id)
+    chat = [user("What is Ann allergic to?"), model("Peanuts.")]
+    assert [node.learn(chat, scope=ANN, session=each).left_out for each in ("one", "fork")] == [1, 1]
+    assert texts(node.turns()) == ["What is Ann allergic to?"]
+
+
+def test_a_later_answer_that_repeats_a_forgotten_message_goes_with_it(node):
+    chat = [
+        user("I'm allergic to peanuts."),
+        model("Noted."),
+        user("Dinner?"),
+        model("A curry with no peanuts."),
+    ]
+    (lesson,) = node.learn([*chat, user("And a film?"), model("Try Alien.")], scope=ANN)
+    node.forget(lesson.id)
+    assert texts(node.turns()) == ["Try Alien.", "And a film?", "Dinner?"]
