@@ -31,6 +31,17 @@ def test_a_sheet_as_people_save_it_gives_the_same_rows(rows, content):
     assert rows(content) == ROWS
 
 
+def test_one_clear_date_settles_the_order_of_its_column(rows):
+    def days(*dates):
+        return [row["at"][:16] for row in rows("text,at\n" + "".join(f"a,{each}\n" for each in dates))]
+
+    assert days("02.04.2025 09:30", "14.03.2025") == ["2025-04-02T09:30", "2025-03-14T00:00"]
+    assert days("2/4/2025", "3/14/2025") == ["2025-02-04T00:00", "2025-03-14T00:00"]
+    for unsettled in ([], ["14/3/2025", "3/14/2025"]):
+        with pytest.raises(InvalidInput, match="ambiguous"):
+            days("2/4/2025", *unsettled)
+
+
 def test_a_lone_column_keeps_its_commas(rows):
     assert rows('text\nTea, not coffee; ever\n"Two\nlines"\n') == [
         {"text": "Tea, not coffee; ever"},

@@ -52,11 +52,11 @@ def test_a_table_of_memories_is_still_rows_under_a_document_s_name(node, saved, 
 
 
 def test_importing_again_updates_what_changed_and_retires_what_is_gone(node, saved):
-    path = saved(RULES, "CLAUDE.md")
+    path = saved(RULES, "RULES.md")
     os.utime(path, (UNIX_DAY, UNIX_DAY))
     assert counts(node.import_memories(path)) == (2, 0, 0)
     assert {each.at[:10] for each in node.list_memories()} == {DAY[:10]}
-    assert counts(node.import_memories(saved(RULES.replace("\n", "\r\n"), "CLAUDE.md"))) == (0, 2, 0)
+    assert counts(node.import_memories(saved(RULES.replace("\n", "\r\n"), "RULES.md"))) == (0, 2, 0)
 
     path.write_text("# Rules\n\n## Style\n\nUse spaces.\n")
     os.utime(path, (UNIX_DAY - 9, UNIX_DAY - 9))
@@ -84,7 +84,7 @@ def test_a_folder_retires_its_deleted_files_and_nothing_else(node, tmp_path):
     (tmp_path / "docs/a.md").unlink()
     assert counts(node.import_memories(tmp_path / "docs")) == (0, 1, 1)
     left = ["In docs/.hidden/c.md", "In docs/a.md", "In docs/sub/b.txt", "In other/a.md"]
-    assert sorted(texts(node.list_memories())) == left
+    assert sorted(each.rpartition("\n")[2] for each in texts(node.list_memories())) == left
 
 
 def test_a_client_s_document_has_the_same_name_and_a_model_s_token_retires_nothing(node, serve, saved):
@@ -93,7 +93,17 @@ def test_a_client_s_document_has_the_same_name_and_a_model_s_token_retires_nothi
     with Client(sidecar.url, node.token(source="model").token) as model:
         assert model.import_memories(saved("", "style.txt")).retired == 0
     assert counts(sidecar.client.import_memories(saved("Use spaces.", "style.txt"))) == (1, 0, 0)
-    assert texts(node.list_memories()) == ["Use spaces."]
+    assert texts(node.list_memories()) == ["style\n\nUse spaces."]
+
+
+def test_each_section_names_its_note(node, saved):
+    node.import_memories(saved("---\nrating: 4\n---\n", "Night Train.md"))
+    node.import_memories(saved("## Verdict\n\nToo long.", "Day Boat.md"))
+    assert sorted(texts(node.list_memories())) == [
+        "Day Boat > Verdict\n\nToo long.",
+        "Night Train\n\nrating: 4",
+    ]
+    assert "Night Train rating: 4" in " ".join(node.context("How did I rate Night Train?").text.split())
 
 
 @pytest.mark.parametrize("form", ["first", "second", "quoted"])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import PurePath
 from typing import TextIO
 
 from agent_node import limits
@@ -44,8 +45,19 @@ def from_document(file: TextIO, name: str | None, survey: Survey) -> Iterator[Ro
     if len(text) > limits.MESSAGE_BYTES:
         raise LimitExceeded(f"{name or 'The document'} is over the limit of 16 MiB. Split it into several.")
     saved = os.fstat(file.fileno()).st_mtime
-    found = (each._replace(at=min(saved, time.time())) for each in documents.sections(text))
+    found = (
+        each._replace(text=_naming(name, each), at=min(saved, time.time()))
+        for each in documents.sections(text)
+    )
     return from_sections(list(found), name, survey)
+
+
+def _naming(name: str | None, section: Section) -> str:
+    """A note's title is often its file's name alone, and a section must make sense without its file."""
+    stem = PurePath(name or "").stem
+    if not stem or stem.casefold() in section.title.casefold():
+        return section.text
+    return f"{stem} > {section.text}" if section.title else f"{stem}\n\n{section.text}"
 
 
 def from_sections(sections: list[Section], name: str | None, survey: Survey) -> Iterator[Row]:

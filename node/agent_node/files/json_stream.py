@@ -1,100 +1,57 @@
-"""The rows of a JSON file, one at a time: JSON Lines, an array, or an API's reply that wraps an array.
+"""The values of a JSON file of any size, one at a time.
 
-Python's `json` parses each row, and this module only finds where the next one starts. ijson, which reads exports
-for `learn`, can't serve here. It refuses what `import` has always taken: commas between bare rows or after the last,
-the byte-order marks of joined files, and the NaN that Python writes. Mending those first would take a lexer of our
-own. Its C parser also refuses long integers and changes half an emoji, and its other is six times slower than this.
+Python's `json` parses each, and this module only finds where the next one starts. Streaming parsers refuse what real
+files have: commas between bare rows, the byte-order marks of joined files, NaN, long integers and half an emoji.
 """
 
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 from agent_node import limits
-from agent_node.errors import InvalidInput, LimitExceeded, NodeError
-from agent_node.files.places import located, place, too_long
+from agent_node.errors import InvalidInput, LimitExceeded
 from agent_node.values import refuse_deep, too_deep
 
-# mem0's replies, our own, and the MCP memory server's `read_graph`.
-_WRAPPERS = ("results", "memories", "entities", "relations")
-_PAGING = ("count", "next", "previous")
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined keep their byte-order marks.
 _BLOCK = 64 * limits.KIB
 _LONGEST_TOKEN = 16  # A number, word or escape that is cut short fails this near to the end.
 _DECODER = json.JSONDecoder()
 
 
-def json_rows(file: TextIO, pages: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
-    """`pages` is given the paging fields of each reply that wraps rows."""
-    stream = _Stream(file, pages)
-    count = 0
-    try:
-        for row in stream.rows():
-            count += 1
-            yield place(count, stream.row_line), row
-    except NodeError as error:
-        raise located(error, place(count + 1, stream.line)) from None
+class Malformed(InvalidInput):
+    """Its message says what was expected and where, and leaves the advice to the caller."""
 
 
-class _Stream:
+class JsonStream:
     """A window on the text that holds little more than the value being read."""
 
-    def __init__(self, file: TextIO, pages: list[dict[str, Any]]) -> None:
-        self._pages = pages
+    def __init__(self, file: TextIO, longest: int, too_long: Callable[[], LimitExceeded]) -> None:
         self._file = file
+        self._longest = longest
+        self._too_long = too_long
         self._text = ""
         self._at = 0
         self._ends_too_deep = False
         self.line = 1
         self.row_line = 1
 
-    def rows(self) -> Iterator[Any]:
-        while first := self._peek():
-            if first == "[":
-                yield from self._array()
-                continue
-            try:
-                value = self._value()
-            except LimitExceeded as error:
-                if first != "{":
-                    raise
-                yield from self._large_wrapper(error)
-            else:
-                yield from _unwrapped(value, self._pages)
-            self._take(",")
+    def values(self) -> Iterator[Any]:
+        """Each item of an array at the top level, and each other value there."""
+        while first := self.peek():
+            yield from self.array() if first == "[" else [self.value()]
+            self.take(",")
 
-    def _array(self) -> Iterator[Any]:
-        self._expect("[")
-        while not self._take("]"):
-            yield from _unwrapped(self._value(), self._pages)
-            if self._peek() != "]":
-                self._expect(",")
+    def array(self) -> Iterator[Any]:
+        self.expect("[")
+        while not self.take("]"):
+            yield self.value()
+            if self.peek() != "]":
+                self.expect(",")
 
-    def _large_wrapper(self, refusal: LimitExceeded) -> Iterator[Any]:
-        """Stream an object that is too large for a row, if it wraps rows."""
-        wraps = False
-        self._pages.append({})
-        self._expect("{")
-        while not self._take("}"):
-            name = self._value()
-            self._expect(":")
-            if name in ("text", "value"):
-                raise refusal
-            if name in _WRAPPERS and self._peek() == "[":
-                wraps = True
-                yield from self._array()
-            elif name in _PAGING:
-                self._pages[-1][name] = self._value()
-            else:
-                self._value()
-            self._take(",")
-        if not wraps:
-            raise refusal
-
-    def _value(self) -> Any:
-        self._peek()
+    def value(self) -> Any:
+        self.peek()
         self.row_line = self.line
         while True:
             try:
@@ -109,7 +66,7 @@ class _Stream:
                 self._advance(end)
                 return value
 
-    def _peek(self) -> str:
+    def peek(self) -> str:
         """The next character that is not white space, or nothing at the end."""
         while True:
             if space := _SPACE.match(self._text, self._at):
@@ -117,13 +74,13 @@ class _Stream:
             if self._at < len(self._text) or not self._read():
                 return self._text[self._at : self._at + 1]
 
-    def _take(self, mark: str) -> bool:
-        found = self._peek() == mark
+    def take(self, mark: str) -> bool:
+        found = self.peek() == mark
         self._at += found
         return found
 
-    def _expect(self, mark: str) -> None:
-        if not self._take(mark):
+    def expect(self, mark: str) -> None:
+        if not self.take(mark):
             raise self._malformed(f"Expecting '{mark}'", self._at)
 
     def _advance(self, to: int) -> None:
@@ -135,9 +92,9 @@ class _Stream:
         if self._ends_too_deep:
             raise too_deep("the row")
         unread = len(self._text) - self._at
-        if unread >= limits.MESSAGE_BYTES:
-            raise too_long()
-        more = self._file.read(min(max(unread, _BLOCK), limits.MESSAGE_BYTES - unread))
+        if unread >= self._longest or self._text.count(",", self._at) > limits.CONVERSATION_VALUES:
+            raise self._too_long()
+        more = self._file.read(min(max(unread, _BLOCK), self._longest - unread))
         if more:
             self._text, self._at = self._text[self._at :] + more, 0
             if _is_deep(self._text):
@@ -146,12 +103,12 @@ class _Stream:
                 self._text, self._ends_too_deep = self._text[: end - 1], True
         return bool(more)
 
-    def _malformed(self, cause: str, at: int) -> InvalidInput:
+    def _malformed(self, cause: str, at: int) -> Malformed:
         spot = f"at {self._text[at : at + 20]!r}" if at < len(self._text) else "at the end of the file"
         line = self.line + self._text.count("\n", self._at, at)
         if line != self.line:
             spot += f", on line {line}"
-        return InvalidInput(f"The JSON is not valid ({cause} {spot}). Correct it and import again.")
+        return Malformed(f"{cause} {spot}")
 
 
 def _is_deep(text: str) -> bool:
@@ -160,12 +117,3 @@ def _is_deep(text: str) -> bool:
     except LimitExceeded:
         return True
     return False
-
-
-def _unwrapped(value: Any, pages: list[dict[str, Any]]) -> list[Any]:
-    if not isinstance(value, dict) or "text" in value or "value" in value or "memory" in value:
-        return [value]
-    arrays = [value[name] for name in _WRAPPERS if isinstance(value.get(name), list)]
-    if arrays:
-        pages.append({name: value[name] for name in _PAGING if name in value})
-    return [row for array in arrays for row in array] if arrays else [value]

@@ -11,8 +11,9 @@ from typing import Any, TextIO
 from agent_node import limits
 from agent_node.errors import InvalidInput, NodeError, NotFound
 from agent_node.files import document_rows, documents, letta, markdown, tables, wrong_verb
+from agent_node.files.chats import unread
 from agent_node.files.chats.letta import agents_in
-from agent_node.files.json_stream import json_rows
+from agent_node.files.json_rows import json_rows
 from agent_node.files.migration import migrated
 from agent_node.files.places import located
 from agent_node.files.rows import FIELDS, Exported, Reviewed, Row, Survey, as_arguments, field_names
@@ -58,11 +59,13 @@ def _read_folder(folder: Path, name: str, survey: Survey) -> Iterator[Row]:
     for path in exported or others:
         inner = os.fsencode(path.relative_to(folder)).decode(errors="replace")
         with _opened(path, inner) as file:
-            yield from (
-                _from_markdown(file, inner)
-                if exported
-                else document_rows.from_document(file, f"{name}/{inner}", survey)
-            )
+            if exported:
+                yield from _from_markdown(file, inner)
+            elif unread.is_whatsapp(file.read(limits.KIB)):
+                survey.notices.append(f"{inner} is a WhatsApp export, and was passed over.")
+            else:
+                file.seek(0)
+                yield from document_rows.from_document(file, f"{name}/{inner}", survey)
 
 
 @contextmanager
@@ -82,6 +85,7 @@ def _opened(path: Path, called: str) -> Iterator[TextIO]:
 def _read_file(file: TextIO, name: str | None, survey: Survey) -> Iterator[Row]:
     opening = file.read(64 * limits.KIB)
     file.seek(0)
+    unread.refuse_text(opening.encode())
     start, is_named_document = opening.lstrip(), documents.has_document_name(name or "")
     if start.startswith(markdown.OPENING):
         yield from _from_markdown(file, "")
@@ -97,7 +101,7 @@ def _read_file(file: TextIO, name: str | None, survey: Survey) -> Iterator[Row]:
         elif header is not None:
             assert isinstance(file, TextIOWrapper)
             file.reconfigure(newline="")
-            yield from _from_objects(tables.table_rows(file, header), name, survey)
+            yield from _from_objects(tables.dated_rows(file, header), name, survey)
         elif start:
             raise tables.no_header()
 

@@ -18,6 +18,8 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\ud800"  # No UTF-8 file holds it, so commas in a lone column stay in its text.
 _TITLE_LINES = 50
 _CONTENT_COLUMNS = ("text", "memory", "value")
+_DATE_COLUMNS = {"at", "created_at", "updated_at"}
+_NUMERIC_DATE = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})(?!\d)(.*)")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 _RULE = re.compile(r"(:?-+:?)?")
 _POINT_OR_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -34,8 +36,32 @@ class Header(NamedTuple):
         return any(cell.lower() in ("text", "memory") for cell in self.cells)
 
 
-def table_rows(file: TextIO, found: Header) -> Iterator[tuple[str, dict[str, Any]]]:
-    """`file` is opened with `newline=""`."""
+def dated_rows(file: TextIO, found: Header) -> Iterator[tuple[str, dict[str, Any]]]:
+    """`file` is opened with `newline=""`. One date that has only one reading settles the order for its table."""
+    orders: set[str] = set()
+    with suppress(NodeError):  # The second reading reports it, after any fault of an earlier row.
+        for _, row in _rows(file, found) if {*_column_names(found.cells)} & _DATE_COLUMNS else ():
+            orders.update(order for _, date in _numeric_dates(row) if (order := _order_of(date)))
+    for where, row in _rows(file, found):
+        for name, date in _numeric_dates(row) if len(orders) == 1 else ():
+            day, month = date.group(1, 2) if "day first" in orders else date.group(2, 1)
+            if int(month) <= 12 and int(day) <= 31:
+                row[name] = f"{date[3]}-{month:0>2}-{day:0>2}{date[4]}"
+        yield where, row
+
+
+def _numeric_dates(row: dict[str, Any]) -> list[tuple[str, re.Match[str]]]:
+    return [(name, date) for name in _DATE_COLUMNS if (date := _NUMERIC_DATE.fullmatch(str(row.get(name))))]
+
+
+def _order_of(date: re.Match[str]) -> str | None:
+    first, second = int(date[1]), int(date[2])
+    return (
+        "day first" if second <= 12 < first <= 31 else "month first" if first <= 12 < second <= 31 else None
+    )
+
+
+def _rows(file: TextIO, found: Header) -> Iterator[tuple[str, dict[str, Any]]]:
     # The module's limit is global, so only ever raise it. `_Lines` holds ours.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
     titles, separator, header = found

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from agent_node.audit.frames import AGE_OPENINGS, MAGIC
 from agent_node.errors import InvalidInput
+from agent_node.files.chats import unread
 from agent_node.files.chats.formats import format_of
 from agent_node.files.migration import is_migrated
 from agent_node.files.sources import ZIP_OPENING
@@ -33,6 +34,7 @@ def _refuse_bundle(start: bytes, verb: str) -> None:
 def refuse_for_learn(name: str, start: bytes, first: object) -> None:
     """`first` is the file's first object, if it is JSON."""
     _refuse_bundle(start, "learn")
+    unread.refuse_text(start)
     if isinstance(first, dict):
         if not is_transcript(first) and (
             is_migrated(first) or first.keys() & {"text", "value", "results", "memories"}
@@ -57,6 +59,7 @@ def refuse_bytes_for_import(start: bytes) -> None:
 
 def refuse_row_for_import(row: object) -> None:
     """For a row that holds no memory."""
+    unread.refuse_record(row)
     if format := format_of(row):
         raise _refusal(format.name, "import", "learn")
     if is_transcript(row):

@@ -34,6 +34,14 @@ NOTICE_MESSAGES = (
     "# AGENTS.md instructions",
 )
 
+# The result of a tool call that the user turned down, with what they typed.
+SAID_ON_REJECTING = re.compile(
+    r"(?:The user doesn't want to|Permission for this tool use was denied).{0,400}?"
+    r"(?:the user said|reason for the rejection):\s*(.*?)(?:\n\nNote: The user's .*)?\Z",
+    re.S,
+)
+OPEN_TASKS = "Still to do:"
+
 # A call in the background orders something to be made of the chat itself.
 ORDERS_A_DIGEST = re.compile(
     r"(?:^|[.:,] |\bto |\bplease )\W{0,4}(?:summari[sz]e|(?:generate|create|write|provide|produce|suggest|give"

@@ -8,6 +8,7 @@ import pytest
 from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded
 from agent_node.files.chats.reading import Reader
+from agent_node.learn.authorship import own_words
 from agent_node.learn.transcript import read_turns
 from agent_node.times import parse_time
 from support.chat_files import (
@@ -36,7 +37,10 @@ def read(content):
         else (content if isinstance(content, str) else json.dumps(content)).encode()
     )
     with Reader(data, "/") as reader:
-        return {each.session: read_turns(each.messages) for each in reader.conversations(lambda count: None)}
+        return {
+            each.session: [turn for turn in own_words(read_turns(each.messages)) if not turn.rolled_back]
+            for each in reader.conversations(lambda count: None)
+        }
 
 
 def said(turns):
@@ -161,7 +165,7 @@ def test_codex_gives_each_message_once_without_its_environment():
         codex_message("assistant", "Fixed."),
     ]
     turns = read(lines(*records))["s2"]
-    assert said(turns) == [("user", "Fix it"), ("tool", "No rule"), ("model", "Fixed.")]
+    assert said(turns) == [("user", "Fix it"), ("tool", "Exit code 2\nNo rule"), ("model", "Fixed.")]
     assert (turns[1].tool, turns[1].failed) == ("shell", True)
     assert read(json.dumps(records, indent=2)) == {"s2": turns}
     early = lines(
@@ -182,6 +186,73 @@ def test_cursor_and_sharegpt():
     ]
     assert read(chats) == read(lines(*chats))
     assert said(read(chats)["b"]) == [("user", "b"), ("model", "Hi")]
+
+
+def test_open_webui_gives_the_open_branch_without_thinking():
+    thinking = '<details type="reasoning" done="true">\nHm\n</details>\n'
+    nodes = {
+        "a": {"id": "a", "parentId": None, "role": "user", "content": "Olso"},
+        "b": {"id": "b", "parentId": None, "role": "user", "content": "Oslo", "timestamp": UNIX_DAY},
+        "c": {"id": "c", "parentId": "b", "role": "assistant", "content": f"{thinking}Noted."},
+    }
+    turns = read([{"id": "w", "chat": {"history": {"messages": nodes, "currentId": "c"}, "messages": []}}])[
+        "w"
+    ]
+    assert (said(turns), turns[0].at) == ([("user", "Oslo"), ("model", "Noted.")], parse_time(DAY))
+    assert said(read([{"chat": {"messages": [nodes["b"]]}}])[None]) == [("user", "Oslo")]
+
+
+def test_gemini_cli_as_one_object_or_as_a_log():
+    header = {"sessionId": "g", "projectHash": "0a"}
+    result = [{"functionResponse": {"response": {"error": "No rule"}}}]
+    call = {"id": "t", "name": "run_shell_command", "args": {}, "status": "error", "result": result}
+    rows = [
+        {"id": "1", "type": "user", "content": [{"text": "A long expansion"}], "displayContent": "Fix it"},
+        {"id": "2", "type": "info", "content": "Update available"},
+        {"id": "3", "type": "gemini", "content": "Trying.", "toolCalls": [call]},
+    ]
+    whole = read(json.dumps(header | {"messages": rows}, indent=2))
+    assert said(whole["g"]) == [("user", "Fix it"), ("model", "Trying."), ("tool", "No rule")]
+    given_up = [
+        {"id": "4", "type": "user", "content": "Use tabs"},
+        {"$rewindTo": "4"},
+        {"$set": {"summary": "A"}},
+    ]
+    assert read(lines(header, *rows[:2], rows[2] | {"toolCalls": []}, rows[2], *given_up)) == whole
+
+
+WHATSAPP = "14/03/2025, 09:12 - Messages are end-to-end encrypted.\n14/03/2025, 09:13 - Ann: Hello\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (WHATSAPP, "a WhatsApp export"),
+        ("\u200e[3/14/25, 9:13:05\u202fAM] Ann Lee: Hello\r\n", "a WhatsApp export"),
+        (
+            '{"total_files": 1, "data_files": [{"export_url": "https://example.com"}]}',
+            "manifest of a Claude export",
+        ),
+        (
+            '{"name": "Ann", "type": "personal_chat", "id": 1, "messages": [{"from": "Ann"}]}',
+            "a Telegram export",
+        ),
+    ],
+)
+def test_a_chat_file_that_is_not_read_is_named_by_both_verbs(node, saved, content, kind):
+    for verb in (node.learn, node.import_memories):
+        with pytest.raises(InvalidInput, match=kind):
+            verb(saved(content, "chat.txt"))
+
+
+def test_a_whatsapp_export_is_named_in_a_zip_and_passed_over_in_a_folder(node, saved, tmp_path):
+    with pytest.raises(InvalidInput, match="a WhatsApp export"):
+        read(zipped({"_chat.txt": WHATSAPP}))
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "chat.txt").write_text(WHATSAPP)
+    (folder / "log.txt").write_text("14/03/2025, 09:13 - ERROR: disk full")
+    assert "chat.txt is a WhatsApp export" in node.import_memories(folder).notice
+    assert len(node.list_memories()) == 1
 
 
 def test_a_folder_with_a_zip_is_learned_with_its_dates_and_is_safe_to_read_twice(node, home, tmp_path):

@@ -1,24 +1,25 @@
 """What every format of conversations gives, and the parts of reading that several share."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agent_node.errors import NodeError
+from agent_node.language.program_prompts import OPEN_TASKS
+from agent_node.learn.authorship import typed_or_pasted
 from agent_node.values import parse_json
 
 Record = dict[str, Any]
 Message = dict[str, Any]  # In OpenAI's shape, with a `timestamp` where the file has one.
 
-# Clients name their own tags with a hyphen or an underscore, which HTML's don't have.
-_CLIENT_TAGS = re.compile(r"(?:\s*<([a-z]+[-_][\w-]+|skill|subagents)(?: [^<>]*)?>.*?</\1>)++", re.S)
 _RESULT_CHARACTERS = 8_000
 
 
 class Conversation(NamedTuple):
     session: str | None
     messages: list[Message]
+    forked_from: str | None = None
+    at: int | None = None  # For messages that have no time.
 
 
 class Format(NamedTuple):
@@ -28,6 +29,7 @@ class Format(NamedTuple):
     recognises: Callable[[Record], bool]  # Given the first record.
     read: Callable[[Iterable[Record]], Iterator[Conversation]]
     is_log: bool = False  # Its client appends a record a line, so a crash can leave one cut short.
+    has_messages: bool = False  # Its first record may have a field `messages`, as a plain transcript does.
 
 
 def message(role: str, text: str, timestamp: object) -> Message:
@@ -57,10 +59,39 @@ def texts(content: object) -> list[str]:
     return [part["text"] for part in parts if isinstance(part.get("text"), str)]
 
 
-def typed_text(text: str) -> str:
-    """A part of a user's message, without the tagged blocks that a coding agent puts before it."""
-    tagged = _CLIENT_TAGS.match(text)
-    return text[tagged.end() if tagged else 0 :].strip()
+def prompt(parts: Iterable[str], timestamp: object) -> list[Message]:
+    """The user's message, if they wrote any of it. A client gives its own additions parts of their own."""
+    text = "\n".join(filter(None, map(typed_or_pasted, parts)))
+    return [message("user", text, timestamp)] if text else []
+
+
+def roll_back(said: list[Message], start: int) -> None:
+    """They stay in the list, so that what was learned from them earlier is taken back."""
+    said[start:] = [each and each | {"rolled_back": True} for each in said[start:]]
+
+
+def with_open_tasks(said: list[Message]) -> list[Message]:
+    """An agent keeps its list of tasks through a tool. What is left of it when a turn ends is part of the answer."""
+    result: list[Message] = []
+    left: list[Message] = []
+    for each in said:
+        if each.get("role") == "user":
+            result += left
+            left = []
+        for call in each.get("tool_calls", ()):
+            if (tasks := _open_tasks(call.get("input") or unpacked(str(call.get("arguments"))))) is not None:
+                text = "\n- ".join([OPEN_TASKS, *tasks])
+                left = [each | {"content": text, "tool_calls": []}] if tasks else []
+        result.append(each)
+    return result + left
+
+
+def _open_tasks(arguments: object) -> list[str] | None:
+    match arguments:
+        case {"todos": list() as tasks} | {"plan": list() as tasks}:
+            waiting = (each for each in objects(tasks) if each.get("status") in ("pending", "in_progress"))
+            return [text for each in waiting if (text := identifier(each, "content", "step"))]
+    return None
 
 
 def unpacked(text: str) -> object:

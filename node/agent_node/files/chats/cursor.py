@@ -9,7 +9,6 @@ from agent_node.files.chats.conversation import (
     Record,
     message,
     texts,
-    typed_text,
 )
 
 
@@ -25,7 +24,7 @@ def _message(record: Record) -> Message:
     role, text = str(record["role"]).strip().lower(), "\n".join(texts(record["message"].get("content")))
     if role != "user":
         return message(role, text, None)
-    return message(role, _inside("user_query", text) or typed_text(text), _time(_inside("timestamp", text)))
+    return message(role, text, _time(_inside("timestamp", text)))
 
 
 def _inside(tag: str, text: str) -> str:

@@ -1,6 +1,16 @@
 """The formats of conversations. To add one, write a module with a `FORMAT`, and list it here."""
 
-from agent_node.files.chats import chatgpt, claude, claude_code, codex, cursor, letta, sharegpt
+from agent_node.files.chats import (
+    chatgpt,
+    claude,
+    claude_code,
+    codex,
+    cursor,
+    gemini_cli,
+    letta,
+    open_webui,
+    sharegpt,
+)
 from agent_node.files.chats.conversation import Format
 
 FORMATS = (
@@ -9,7 +19,9 @@ FORMATS = (
     claude_code.FORMAT,
     codex.FORMAT,
     cursor.FORMAT,
+    gemini_cli.FORMAT,
     letta.FORMAT,
+    open_webui.FORMAT,
     sharegpt.FORMAT,
 )
 
@@ -18,5 +30,5 @@ def format_of(record: object) -> Format | None:
     """None for plain chat messages, which `learn.transcript` reads, and for anything unknown."""
     if not isinstance(record, dict) or record.keys() >= {"role", "content"}:
         return None
-    found = next((each for each in FORMATS if each.recognises(record)), None)
-    return None if "messages" in record and found is not letta.FORMAT else found
+    possible = (each for each in FORMATS if each.has_messages or "messages" not in record)
+    return next((each for each in possible if each.recognises(record)), None)

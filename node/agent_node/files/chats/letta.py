@@ -45,4 +45,4 @@ def _messages(each: Record) -> Iterator[Message]:
                 yield message("assistant", sent, time)
 
 
-FORMAT = Format("a Letta agent file", lambda record: bool(agents_in(record)), _read)
+FORMAT = Format("a Letta agent file", lambda record: bool(agents_in(record)), _read, has_messages=True)

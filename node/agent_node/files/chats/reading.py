@@ -9,6 +9,7 @@ from typing import Any
 from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded, NodeError
 from agent_node.files import sources, wrong_verb
+from agent_node.files.chats import unread
 from agent_node.files.chats.conversation import Conversation, Format, Record, objects
 from agent_node.files.chats.formats import format_of
 from agent_node.files.chats.records import json_records, log_records
@@ -29,6 +30,7 @@ class Reader:
         self._session = session
         self._archives = ExitStack()
         self._sources: list[Source] = []
+        self._zips: list[Source] = []
         self._is_one_file = False
         self.notices: list[str] = []
 
@@ -36,7 +38,8 @@ class Reader:
         with ExitStack() as archives:
             named = self._named()
             for source in named:
-                is_zip = sources.is_zip(source)
+                if is_zip := sources.is_zip(source):
+                    self._zips.append(source)
                 self._sources += (
                     archives.enter_context(sources.zip_members(source, _SUFFIXES)) if is_zip else [source]
                 )
@@ -75,7 +78,9 @@ class Reader:
                 format, first = _sniff(source)
                 if format is not None:
                     yield from self._exported(source, format, advance)
-                elif self._is_one_file or is_transcript(first):
+                    continue
+                unread.refuse_record(first)
+                if self._is_one_file or is_transcript(first):
                     yield self._transcript(source, first, advance)
                 else:
                     others.append(source.name)
@@ -85,6 +90,8 @@ class Reader:
                     raise
                 self.notices.append(f"In {source.name}: {error.message}")
         if len(others) == len(self._sources):
+            for archive in self._zips:
+                _refuse_unread_text(archive)
             raise InvalidInput(
                 "It holds no conversation: no export of ChatGPT or Claude, session log or transcript. Unpack a zip "
                 "that is inside a zip. For documents and lists of memories, use `agent-node import`."
@@ -117,13 +124,20 @@ class Reader:
             for each in format.read(
                 _unwrapped(log_records(file, skipped.append) if by_line else json_records(file))
             ):
-                yield _whole_characters(Conversation(each.session or session, each.messages))
+                yield _whole_characters(each._replace(session=each.session or session))
         if skipped:
             more = f", as were {len(skipped) - 1:,} more" if len(skipped) > 1 else ""
             self.notices.append(
                 f"Line {skipped[0]:,} of {source.name or 'the log'} is cut short, damaged or over 16 MiB, and was "
                 f"skipped{more}."
             )
+
+
+def _refuse_unread_text(archive: Source) -> None:
+    with sources.zip_members(archive, (".txt",)) as members:
+        for member in members[:1]:
+            with member.open() as file:
+                unread.refuse_text(file.read(limits.KIB))
 
 
 def _sniff(source: Source) -> tuple[Format | None, object]:
