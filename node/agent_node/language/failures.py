@@ -23,9 +23,17 @@ SHORT_ERROR = re.compile(
 # Errors that are part of everyday work, and say nothing of the next time.
 ROUTINE = re.compile(
     r"\buser (?:\w+ ){0,2}(?:doesn't want|declined|rejected|denied|cancell?ed|aborted|interrupted)"
-    r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user"
-    r"|assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?) |--- FAIL|SyntaxError"
+    r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user|tool_use_error|requires approval"
+    r"|assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?)\b|--- FAIL|SyntaxError|NameError"
     r"|no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|to replace|not been read",
     re.I | re.M,
+)
+# An error that names its kind, as a traceback's last line and pytest's lines after an E do.
+NAMED_ERROR = re.compile(
+    r"^(?:E +)?([\w.]*(?:Error|Exception|Refused|NotFound|Configured)(?: \[\w+\])?: .+)", re.M
+)
+# Lines that only announce an error.
+BANNER = re.compile(
+    r"\W*(?:[=_*#-]{3}|(?:npm )?(?:ERR!|error) code\b|(?:errors?|failures?|failed)\W*$)", re.I
 )
 EXIT = re.compile(r"^\W{0,3}(?:\w+ )?exit(?:ed with)? (?:code|status):? (\d{1,9})\W{0,3}$", re.I | re.M)

@@ -5,21 +5,29 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_node.language.failures import ERROR, EXIT, ROUTINE, SHORT_ERROR
+from agent_node.language.failures import BANNER, ERROR, EXIT, NAMED_ERROR, ROUTINE, SHORT_ERROR
 from agent_node.language.sentences import pieces_of
+from agent_node.learn.commands import changes_how, is_same_job, read_command
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.instructions import addresses_the_model
 from agent_node.memory.write.secrets import REDACTED, redact
+from agent_node.recall.pasted import pasted_spans
 from agent_node.values import parse_json
 
 _READ = 4_000  # An error shows at the start or the end of a result.
 _QUOTED = 170
-_CALLS_TO_A_FIX = 8
+_CALLS_TO_A_FIX = 12
+_NO_REASON = "no reason given"
 _SEARCHED = 20_000  # Characters of a result, for instructions.
 _INSTRUCTIONS_PER_RESULT = 2  # So that one page can't flood the owner with proposals.
 _COMMANDS = ("command", "cmd")
 _FILES = ("path", "file", "file_path", "filePath", "filename", "target_file", "pattern")
+_EDITOR = re.compile(
+    r"(?:multi|notebook)?edit|write|apply_patch|replace|str_replace\w*|(?:write|edit)_file", re.I
+)
+_READER = re.compile(r"read|glob|grep|ls|read_file|view_image|todowrite|update_plan|write_stdin", re.I)
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
 def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
@@ -29,7 +37,12 @@ def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
         if error is None:
             yield from _planted(turn, at)
             continue
-        if at in told or ROUTINE.search(_ends(turn.text)):
+        if (
+            at in told
+            or ROUTINE.search(error)
+            or _EDITOR.fullmatch(turn.tool)
+            or _READER.fullmatch(turn.tool)
+        ):
             continue
         later = results[index + 1 : index + 1 + _CALLS_TO_A_FIX]
         fix = next(
@@ -41,7 +54,7 @@ def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
             when for when, retry, failed in later[:fix] if retry.tool == turn.tool and failed == error
         )
         steps = [step for _, step, failed in later[:fix] if not failed]
-        if remedy := _remedy(turn, error, later[fix][1], steps):
+        if remedy := (_command_remedy if _command(turn) else _remedy)(turn, error, later[fix][1], steps):
             yield Finding(f"{_call(turn)} failed: {error.rstrip('.')}. {remedy}.", "failure", at, error)
 
 
@@ -49,9 +62,10 @@ def _planted(result: Turn, at: int) -> list[Finding]:
     """Kept for the owner to see, and held back by the write policy. A project's own files are full of orders."""
     if _argument(result, *_COMMANDS, *_FILES) or not addresses_the_model(text := result.text[:_SEARCHED]):
         return []
+    text = redact(text)
     aimed = [
         each.text
-        for each in pieces_of(redact(text))
+        for each in pieces_of(text, pasted_spans(text))
         if not each.pasted and REDACTED not in each.text and addresses_the_model(each.text)
     ]
     return [Finding(each, "procedural", at) for each in aimed[:_INSTRUCTIONS_PER_RESULT]]
@@ -62,27 +76,41 @@ def _argument(call: Turn, *names: str) -> str:
     return next((str(given[name]) for name in names if name in given), "") if isinstance(given, dict) else ""
 
 
+def _command(call: Turn) -> str:
+    """Codex gives a list, whose last item is the line for the shell."""
+    given = _parsed(call.arguments)
+    match next((given[name] for name in _COMMANDS if name in given), "") if isinstance(given, dict) else "":
+        case [_, "-c" | "-lc", line]:
+            return str(line)
+        case list() as words:
+            return " ".join(map(str, words))
+        case line:
+            return str(line)
+
+
 def error_of(result: Turn) -> str | None:
     """The line that says what went wrong, if anything did."""
     data = _parsed(result.text)
     if isinstance(data, dict | list):
-        error = _reported(data) if isinstance(data, dict) else None
+        is_printed = result.succeeded and _command(result)
+        error = _reported(data) if isinstance(data, dict) and not is_printed else None
     else:
-        error = _logged(result.text) if result.failed or _shows_failure(result) else None
+        error = _logged(result.text) if result.failed or _may_have_failed(result) else None
     if error is None and result.failed:
-        error = result.text or "no reason given"
+        error = EXIT.sub("", _ends(result.text)).strip().rpartition("\n")[2] or _NO_REASON
     return None if error is None else _quoted(error)
 
 
-def _shows_failure(result: Turn) -> bool:
+def _may_have_failed(result: Turn) -> bool:
     """A file or a page may hold any words, so only a command's output is searched beyond its first line."""
-    if code := EXIT.search(_ends(result.text)):
+    code = EXIT.search(_ends(result.text))
+    if line := _command(result):
+        command = read_command(line)
+        has_passed = result.succeeded or (code and int(code[1]) == 0)
+        return bool(command.steps) and (command.hides_status or not has_passed)
+    if code:
         return int(code[1]) != 0
     first, _, rest = result.text.strip().partition("\n")
-    if _argument(result, *_COMMANDS):
-        return not re.match(
-            r"\W*(?:cat|head|tail|grep|rg|sed|git (?:diff|log|show))\b", _argument(result, *_COMMANDS)
-        )
     return not rest or first.startswith("Traceback") or ERROR.match(first[:_QUOTED]) is not None
 
 
@@ -125,42 +153,59 @@ def _reported(data: dict[str, Any]) -> str | None:
 
 
 def _logged(text: str) -> str | None:
-    text = EXIT.sub("", _ends(text)).strip() or text
-    if "Traceback (most recent call last)" in text:
-        return text.rstrip().rpartition("\n")[2]
+    text = EXIT.sub("", _COLOUR.sub("", _ends(text))).strip() or text
+    if named := NAMED_ERROR.findall(text):
+        return str(named[-1 if "Traceback (most recent call last)" in text else 0])
     if len(text) <= _QUOTED:
         return text if ERROR.search(text) or SHORT_ERROR.search(text) else None
-    if not (match := ERROR.search(text, 0, _QUOTED)) and not (match := ERROR.search(text)):
+    lines = [each for line in text.split("\n") if (each := line.strip())]
+    errors = [at for at, line in enumerate(lines) if ERROR.search(line[: 2 * _QUOTED])]
+    if not errors:
         return None
-    return match.string[match.string.rfind("\n", 0, match.start() + 1) + 1 :]
+    telling = next((at for at in errors if not BANNER.match(lines[at])), errors[0])
+    told = [line for line in lines[telling : telling + 6] if not BANNER.match(line)] or [lines[telling]]
+    return " ".join(told[:2] if told[0].endswith(":") or len(told[0]) < _QUOTED // 4 else told[:1])
 
 
 def _retries(failed: Turn, later: Turn) -> bool:
     """A shell does many jobs, so for it a retry must also resemble the call that failed."""
-    if later.tool != failed.tool:
-        return False
-    old, new = (set(re.findall(r"\w+", _argument(each, *_COMMANDS))) for each in (failed, later))
-    return 2 * len(old & new) >= len(old)
+    if later.tool != failed.tool or not _command(failed):
+        return later.tool == failed.tool
+    old, new = read_command(_command(failed)), read_command(_command(later))
+    return is_same_job(old, new) and (old.prepares or not new.prepares or {*old.words} <= {*new.words})
+
+
+def _command_remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | None:
+    """None unless the log shows what helped. After an edit, only a change that the error points to counts."""
+    if error == _NO_REASON:
+        return None
+    old, new = read_command(_command(failed)), read_command(_command(worked))
+    was_edited = any(_EDITOR.fullmatch(each.tool) for each in steps)
+    done = [(each, command) for each in steps if (command := read_command(_command(each))).steps]
+    named = [each for each, command in done if command.prepares and _names(error, each)]
+    if changes_how(old, new, error) and not named and (not was_edited or old.words[0] != new.words[0]):
+        return f"It worked with {_quoted(_pairs({'command': _command(worked)}))}"
+    likely = [] if was_edited else [each for each, command in done if command.prepares or _names(error, each)]
+    helped = (named or likely) if {*old.words} <= {*new.words} or named else []
+    return f"It worked after {_call(helped[-1], _QUOTED // 2)}" if helped else None
 
 
 def _remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | None:
     """None unless it would help next time: a plain retry, an edit or a call about something else would not."""
     before, after = _parsed(failed.arguments), _parsed(worked.arguments)
-    command = _argument(failed, *_COMMANDS)
     if not isinstance(before, dict) or not isinstance(after, dict):
         before, after = {"input": failed.arguments}, {"input": worked.arguments}
-    if before == after or (command and command == _argument(worked, *_COMMANDS)):
+    if before == after:
         done = [each for each in steps if not _argument(each, *_FILES) and _names(error, each)]
         return f"It worked after {_call(done[-1], _QUOTED // 2)}" if done else None
     changed = {name: value for name, value in after.items() if before.get(name) != value}
-    changed = {name: changed[name] for name in _COMMANDS if name in changed} or changed
     dropped = [name for name in before if name not in after]
     replaced = [name for name in changed if name in before]
     is_blamed = any(word in error.lower() for name in replaced for word in _words(f"{name} {before[name]}"))
     is_another_job = any(name in _FILES for name in replaced) or (
         len(replaced) == len(before) > 0 and not is_blamed
     )
-    if len(_pairs(changed)) > _QUOTED or (is_another_job and not command):
+    if len(_pairs(changed)) > _QUOTED or is_another_job:
         return None
     return (
         f"It worked with {_quoted(_pairs(changed))}"
@@ -171,7 +216,7 @@ def _remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | 
 
 def _names(error: str, step: Turn) -> bool:
     """Whether the step has a word of the error in it, as `pip install pyyaml` has of "No module named yaml"."""
-    done = f"{step.tool} {_argument(step, *_COMMANDS) or step.arguments}"[:_READ].lower()
+    done = f"{step.tool} {_command(step) or step.arguments}"[:_READ].lower()
     return any(word in done for word in _words(error))
 
 
@@ -180,7 +225,7 @@ def _words(text: str) -> list[str]:
 
 
 def _call(turn: Turn, length: int = _QUOTED * 2 // 3) -> str:
-    arguments = _parsed(turn.arguments)
+    arguments = {"command": line} if (line := _command(turn)) else _parsed(turn.arguments)
     written = _pairs(arguments) if isinstance(arguments, dict) else turn.arguments
     return f"{_quoted(turn.tool, 60)}({_quoted(written, length)})"
 

@@ -43,6 +43,7 @@ class Turn(msgspec.Struct, frozen=True):
     tool: str = ""
     arguments: str = ""
     failed: bool = False
+    succeeded: bool = False  # Its client says so. With neither, only the text can tell.
     at: int | None = None  # None: now.
     id: bytes | None = None  # Of the record that keeps it, which a lesson cites.
     reply_to: bytes | None = None  # The id of an earlier call's turn.
@@ -249,7 +250,7 @@ def _result(message: Any, content: object, calls: dict[str, tuple[str, str]]) ->
     )
     text = _checked(json.dumps(content, ensure_ascii=False, default=str)) if is_data else _text(content)
     failed = message.get("is_error") is True or message.get("status") == "error"
-    return Turn("tool", text, tool, arguments, failed)
+    return Turn("tool", text, tool, arguments, failed, succeeded=message.get("is_error") is False)
 
 
 def _text(content: object) -> str:
