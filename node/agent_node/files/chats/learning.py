@@ -46,8 +46,9 @@ def learn_file(
                 each.messages,
                 scope,
                 each.session,
-                at,
+                each.at or at,
                 call.caller,
+                forked_from=each.forked_from,
                 utc_offset=offset,
                 again=again,
             )
