@@ -46,8 +46,8 @@ def test_a_models_own_files_say_how_to_use_it_unless_a_setting_does(folder):
     assert len({own.name, bare.name, mean.name}) == 3
     for prefix, as_query in [("query: ", True), ("passage: ", False)]:
         [found], [spelled_out] = (
-            own._model.embed([prefix + "red car"]),
-            mean._model.embed([prefix + "red car"]),
+            own.model.embed([prefix + "red car"]),
+            mean.model.embed([prefix + "red car"]),
         )
         [given] = own.embed(["red car"], as_query=as_query)
         assert not np.allclose(found.vector, spelled_out.vector, atol=0.01)

@@ -1,4 +1,4 @@
-"""What recall knows of English words. Other languages are searched without it."""
+"""Lists of English words."""
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -17,6 +17,14 @@ STOP_WORDS = _listed(
     about above after against at before below between by down during for from in into of off on out over
     through to under up with
     again further here there just not now once only too very
+    """
+)
+
+# They show that a text is English, though they may be its topic.
+COMMON_WORDS = _listed(
+    """
+    please thanks thank yes hello get got make give show tell say said write translate explain mean means need like
+    love want know think use using add new good one two always never don didn doesn isn cant dont ive went
     """
 )
 

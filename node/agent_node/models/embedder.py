@@ -22,7 +22,7 @@ from agent_node.models.embedding import (
     unit,
 )
 from agent_node.models.model_files import DEFAULT_MODEL as DEFAULT_MODEL
-from agent_node.models.model_files import find_model
+from agent_node.models.model_files import MULTILINGUAL_MODEL, find_model, find_multilingual
 from agent_node.settings import Settings
 from agent_node.store.timeslices import step_aside
 
@@ -54,7 +54,7 @@ class Embedder:
     """
 
     def __init__(self, model: Model, usage: Usage = _AS_ITS_FILES_SAY) -> None:
-        self._model = model
+        self.model = model
         self._query_prefix, self._document_prefix = usage.query_prefix or "", usage.document_prefix or ""
         *probes, one, other = self._prefixed(self._document_prefix, _UNRELATED + _UNRELATED_FOREIGN)
         vectors = unit(np.stack([probe.vector for probe in probes]))
@@ -77,7 +77,7 @@ class Embedder:
         return np.array([each.vector for each in self.embed(texts)], np.float32).reshape(-1, self.dimensions)
 
     def _prefixed(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:
-        embeddings = self._model.embed([prefix + text for text in texts])
+        embeddings = self.model.embed([prefix + text for text in texts])
         return [_past(len(prefix), each) for each in embeddings] if prefix else embeddings
 
     def _scaled(self, each: Embedding) -> Embedding:
@@ -106,6 +106,9 @@ class EmbedderSource:
         self._locks: dict[int, threading.Lock] = {}  # By process, because a fork may copy a held one.
         self._failure = ""
         self._retry_at = 0.0
+        # The same with a second model for other languages. An embedder of the owner's choice reads all by itself.
+        is_default = (name, url, usage) == (DEFAULT_MODEL, None, _AS_ITS_FILES_SAY)
+        self.all_languages: EmbedderSource | None = _AllLanguages(self) if is_default else None
 
     def load(self) -> Embedder:
         """Raises `ModelUnavailable`."""
@@ -155,6 +158,22 @@ class EmbedderSource:
         files = find_model(self.name)
         usage = self._usage.over(files.usage())
         return Embedder(OnnxModel(files, usage.pooling or "mean"), usage)
+
+
+class _AllLanguages(EmbedderSource):
+    """It loads and fails apart from the English model, which goes on working meanwhile."""
+
+    def __init__(self, english: EmbedderSource) -> None:
+        super().__init__(MULTILINGUAL_MODEL, None, None)
+        self._english = english
+
+    def _make(self) -> Embedder:
+        from agent_node.models.multilingual import MultilingualModel, RoutedModel
+        from agent_node.models.onnx_model import OnnxModel
+
+        english = self._english.load().model
+        assert isinstance(english, OnnxModel)
+        return Embedder(RoutedModel(english, MultilingualModel(find_multilingual())))
 
 
 _source = lru_cache(maxsize=4)(EmbedderSource)

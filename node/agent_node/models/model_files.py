@@ -10,11 +10,13 @@ import msgspec
 from agent_node.models.embedding import DownloadFailed, ModelUnavailable, Usage
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _EXTERNAL_DATA = ("_data", ".data")  # What exporters add to the weights' name.
 _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+_MULTILINGUAL_FILES = ("model.safetensors", "sentencepiece.bpe.model")
 _HUB_SECONDS = 5
 
 
@@ -71,6 +73,27 @@ def find_model(name: str) -> ModelFiles:
     return files
 
 
+def cached_multilingual() -> ModelFiles | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    weights, tokenizer = (try_to_load_from_cache(MULTILINGUAL_MODEL, each) for each in _MULTILINGUAL_FILES)
+    if isinstance(weights, str) and isinstance(tokenizer, str):
+        return ModelFiles(Path(weights), Path(tokenizer))
+    return None
+
+
+def find_multilingual() -> ModelFiles:
+    try:
+        return cached_multilingual() or _fetch(
+            MULTILINGUAL_MODEL, *_MULTILINGUAL_FILES, purpose=", to read languages other than English"
+        )
+    except Exception as error:  # As in `find_model`.
+        raise DownloadFailed(
+            f"Can't download {MULTILINGUAL_MODEL}, the embedding model for languages other than English "
+            f"({type(error).__name__}). Check the network."
+        ) from None
+
+
 def _in_folder(folder: Path) -> ModelFiles:
     weights = next((folder / each for each in _WEIGHTS if (folder / each).is_file()), None)
     if weights is None or not (folder / _TOKENIZER).is_file():
@@ -92,19 +115,25 @@ def _cached(name: str) -> ModelFiles | None:
 
 
 def _download(name: str) -> ModelFiles:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
     for each in _WEIGHTS:
-        try:
-            # Without a network this fails at once, where a download would go on retrying.
-            size = get_hf_file_metadata(hf_hub_url(name, each), timeout=_HUB_SECONDS).size
-        except EntryNotFoundError:
-            continue
-        megabytes = f" ({size / 1e6:.0f} MB)" if size else ""
-        print(f"Downloading the embedding model {name}{megabytes} from Hugging Face, once.", file=sys.stderr)
-        return ModelFiles(Path(hf_hub_download(name, each)), Path(hf_hub_download(name, _TOKENIZER)))
+        with suppress(EntryNotFoundError):
+            return _fetch(name, each, _TOKENIZER)
     raise DownloadFailed(f"{name} has no ONNX weights. Set embedder to a model that has onnx/model.onnx.")
+
+
+def _fetch(name: str, weights: str, tokenizer: str, purpose: str = "") -> ModelFiles:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    # Without a network this fails at once, where a download would go on retrying.
+    size = get_hf_file_metadata(hf_hub_url(name, weights), timeout=_HUB_SECONDS).size
+    megabytes = f" ({size / 1e6:.0f} MB)" if size else ""
+    print(
+        f"Downloading the embedding model {name}{megabytes} from Hugging Face, once{purpose}.",
+        file=sys.stderr,
+    )
+    return ModelFiles(Path(hf_hub_download(name, weights)), Path(hf_hub_download(name, tokenizer)))
 
 
 def _download_companions(name: str, files: ModelFiles) -> None:

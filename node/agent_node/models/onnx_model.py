@@ -2,18 +2,20 @@
 
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_node.models.embedding import Embedding, ModelUnavailable
 from agent_node.models.model_files import ModelFiles
 from agent_node.store.locks import SharedLock
 
-_MAX_TOKENS = 256
+MAX_TOKENS = 256
 _MAX_THREADS = 8
 _TEXTS_PER_THREAD = 4
 _POOLED = {"mean": slice(None), "cls": slice(1), "last": slice(-1, None)}
@@ -34,32 +36,53 @@ os.register_at_fork(
 )
 
 
-class OnnxModel:
+def open_session(graph: Path, weights: Mapping[str, NDArray[Any]] | None = None) -> Any:
+    """`weights` are those that the graph leaves out, and must outlive the session."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime  # type: ignore[import-untyped]
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    if weights:
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
+        options.add_external_initializers(list(weights), values)
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def on_each_core(embed: Callable[[str], Embedding], texts: Sequence[str]) -> list[Embedding]:
     """Runs one text at a time on each core.
 
     A quantized model's output shifts with the rest of its batch, and this way equal texts get equal vectors.
     The runtime also keeps no threads of its own, so it survives a fork and is idle between calls.
     """
 
+    def run(text: str) -> Embedding:
+        with _running.shared():
+            return embed(text)
+
+    threads = min(_cores(), _MAX_THREADS, len(texts) // _TEXTS_PER_THREAD)
+    if threads < 2:
+        return [run(text) for text in texts]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(run, texts))
+
+
+class OnnxModel:
     def __init__(self, files: ModelFiles, pooling: str = "mean") -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         self._path = files.weights
         try:
             self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
         except Exception:  # Neither library has a narrower base class.
-            raise _broken(files.tokenizer) from None
+            raise broken_file(files.tokenizer) from None
         try:
-            self._session = onnxruntime.InferenceSession(self._path, options, ["CPUExecutionProvider"])
+            self._session = open_session(self._path)
         except Exception:
-            raise _broken(self._path) from None
+            raise broken_file(self._path) from None
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.name = (
             f"onnx:{_checksum([self._path, *files.external_data()]):08x}"  # The same wherever they lie.
@@ -68,17 +91,12 @@ class OnnxModel:
         self._pooled = _POOLED[pooling]
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        threads = min(_cores(), _MAX_THREADS, len(texts) // _TEXTS_PER_THREAD)
-        if threads < 2:
-            return [self._embed_one(text) for text in texts]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(self._embed_one, texts))
+        return on_each_core(self._embed_one, texts)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def _embed_one(self, text: str) -> Embedding:
-        with _running.shared():
-            return self._run(text)
-
-    def _run(self, text: str) -> Embedding:
         encoded = self._tokenizer.encode(text)
         ids = np.array([encoded.ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -86,7 +104,7 @@ class OnnxModel:
         try:
             output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         except Exception:
-            raise _broken(self._path) from None
+            raise broken_file(self._path) from None
         output = output.astype(np.float32, copy=False)
         if output.ndim == 1:
             return Embedding(output)
@@ -110,7 +128,7 @@ def _checksum(paths: Sequence[Path]) -> int:
     return checksum
 
 
-def _broken(path: Path) -> ModelUnavailable:
+def broken_file(path: Path) -> ModelUnavailable:
     return ModelUnavailable(
         f"The embedding model's file {path} is broken, or is not of a text embedder. "
         "Replace it, or delete its model's folder from the cache to download it again."

@@ -12,7 +12,7 @@ from agent_node.memory import entries
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedder import Embedder, EmbedderSource, configured_embedder
 from agent_node.models.embedding import Embedding, Floats, ModelUnavailable, TextRefused
-from agent_node.recall import index, vectors
+from agent_node.recall import index, languages, vectors
 from agent_node.recall.labels import labels_of
 from agent_node.recall.passages import read_passage
 from agent_node.recall.waiting import for_vectors
@@ -26,6 +26,8 @@ _HELD_AT_ONCE = 32  # Their tokens' vectors take far more room than what is stor
 _FEW = 8
 _STALLED_STEPS = 64  # More than the largest memory takes.
 _COUNTED_AT_ONCE = 1_000
+
+_Encoded = dict[Embedder, dict[str, bytes]]
 
 log = logging.getLogger("agent_node.recall")
 
@@ -65,12 +67,29 @@ def has_embedder(agent: Agent) -> bool:
         return False
 
 
+def embedder_for(
+    agent: Agent, source: EmbedderSource, texts: Sequence[str] = (), query: str = ""
+) -> tuple[Embedder, str | None]:
+    """For the agent's languages and those of these texts, with a notice if the English model must stand in."""
+    english = source.load()
+    if (wanted := languages.source_for(agent, source, texts, query)) is source:
+        return english, None
+    try:
+        embedder = wanted.load()
+    except ModelUnavailable as error:
+        return english, warn(agent, error, "text in other languages is")
+    languages.adopt(agent)
+    return embedder, None
+
+
 def step(agent: Agent) -> bool:
     """A bounded amount of work, keywords first. Says whether more can be done now."""
     if _advance(agent):
         return True
     source = configured_embedder(agent.settings)
-    if source is None or not agent.read(lambda txn: _count_waiting(txn, source) or _count_left(txn)):
+    if source is None or not agent.read(
+        lambda txn: _count_waiting(txn, source) or _count_left(txn) or languages.has_misread(txn)
+    ):
         return False
     try:
         embedder = source.load()
@@ -116,9 +135,9 @@ def embed_before_search(
         _embed_batch(agent, source, embedder, own)
 
 
-def warn(agent: Agent, error: ModelUnavailable) -> str:
+def warn(agent: Agent, error: ModelUnavailable, found: str = "memories are") -> str:
     """Logs the failure unless it was the last one too, and returns what to tell the caller."""
-    notice = f"{error.message} Until then, memories are found by keyword alone."
+    notice = f"{error.message} Until then, {found} found by keyword alone."
     work = agent.service(_Work)
     if work.warned != notice:
         work.warned = notice
@@ -159,14 +178,15 @@ class Vectors:
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self.encoded: dict[str, bytes] = {}
+        self.encoded: _Encoded = {}
 
     def of(self, texts: Sequence[str]) -> Floats | None:
         """None without a model."""
         if (source := configured_embedder(self._agent.settings)) is None:
             return None
         try:
-            embedder = source.load()
+            # With no turns kept, this is the only sight of what the user says.
+            embedder, _ = embedder_for(self._agent, source, [] if self.encoded else [" ".join(texts)])
             return vectors.decode_vectors(_encode(source, embedder, texts, self.encoded), embedder.dimensions)
         except ModelUnavailable as error:
             warn(self._agent, error)
@@ -213,24 +233,28 @@ def _embed_batch(
     source: EmbedderSource,
     embedder: Embedder,
     choose: Callable[[Txn], list[index.Unembedded]],
-    encoded: dict[str, bytes] | None = None,
+    encoded: _Encoded | None = None,
 ) -> int:
     _adopt(agent, source, embedder)
     build, waiting = agent.read(lambda txn: (index.state(txn).build, choose(txn)))
+    embedder, _ = embedder_for(agent, source, languages.own_texts(waiting))
     if not waiting:
         return 0
     stored = _encode(source, embedder, [each.text for each in waiting], {} if encoded is None else encoded)
     made = list(map(index.Embedded, stored, labels_of(embedder, waiting, stored)))
-    agent.write(
-        lambda txn: index.put_vectors(txn, build, embedder.name, list(zip(waiting, made, strict=True)))
-    )
+
+    def put(txn: Txn) -> None:
+        index.put_vectors(txn, build, embedder.name, list(zip(waiting, made, strict=True)))
+        if source.all_languages and not embedder.multilingual:
+            languages.note_misread(txn, waiting)
+
+    agent.write(put)
     return len(made)
 
 
-def _encode(
-    source: EmbedderSource, embedder: Embedder, texts: Sequence[str], encoded: dict[str, bytes]
-) -> list[bytes]:
-    """In the form that the index stores. `encoded` holds what is already made, and gains the rest."""
+def _encode(source: EmbedderSource, embedder: Embedder, texts: Sequence[str], made: _Encoded) -> list[bytes]:
+    """In the form that the index stores. `made` holds what is already made, and gains the rest."""
+    encoded = made.setdefault(embedder, {})
     new = [text for text in dict.fromkeys(texts) if text and text not in encoded]
     for start in range(0, len(new), _HELD_AT_ONCE):
         some = new[start : start + _HELD_AT_ONCE]
