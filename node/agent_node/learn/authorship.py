@@ -48,7 +48,7 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
         if turn.speaker == "user":
             text = _without_additions(turn.text)
             in_background = _is_a_programs_prompt(text)
-            text = "" if in_background else redact(text)
+            text = "" if in_background else redact(text, after=own[-1].text if own else "")
             if not turn.rolled_back:  # Or the prompt that replaces it would lose what the two share.
                 text = templates.removed_from(text, len(own))
             pasted = pasted_spans(text)

@@ -1,5 +1,7 @@
+import base64
 import hashlib
 import json
+import re
 
 import base58
 import pytest
@@ -7,7 +9,8 @@ from eth_account import Account
 from solders.keypair import Keypair
 
 from agent_node.errors import Refused
-from agent_node.memory.write.secrets import find_secret, redact
+from agent_node.memory.write.secrets import find_secret, may_hold_secret, redact
+from support.nodes import files_holding
 
 HEX = hashlib.sha256(b"a test").hexdigest()
 SOLANA = Keypair.from_seed(bytes.fromhex(HEX))
@@ -27,7 +30,6 @@ PHRASE = (
         ("use ", "xoxb-" + "1234567890-1234567890-" + "aB3d" * 6),
         ("use ", "sk_live_" + "a1B2" * 6),
         ("", "-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBg\n-----END PRIVATE KEY-----"),
-        ("postgres://app:", "s3cr3tpw@db"),
         ("my password is ", "hunter2!x"),
         ("the password for the staging db is ", "Tr0ub4dor"),
         ('{"api_key": "', HEX[:32]),
@@ -71,6 +73,15 @@ def test_a_secret_is_found_and_redacted(before, secret):
         "Set api_key=$OPENAI_API_KEY and password=<password>",
         "Buy apple, banana, cherry, lemon, orange, grape, tomato, potato, onion, garlic, ginger, pepper",
         "Use sk-learn-style-estimators-everywhere",
+        "My password is expired. The password is too short, so use a password manager.",
+        "password = request.form['password']; token = self.access_token; api_key: str = None",
+        "def login(user, password: str, secret_key=settings.SECRET_KEY): connect(password=password)",
+        "SORT_KEY=created_at MAX_TOKENS=4096 PUBLIC_KEY=" + HEX[:40],
+        "Connect to http://localhost:8080/?mail=ann@example.org or redis://:${REDIS_PASSWORD}@cache",
+        "mysql -u root -p shop; mkdir -p build; curl -u $USER:$TOKEN https://example.org",
+        "Order 4111111111111112 left at 1712345678901234; wire pin 13 to the LED",
+        "I hash each password with argon2id, and the token is valid for 3600s",
+        "raise_if(tool.call, input=input, output=output, body=body, model=model, index=index, error=error)",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -87,3 +98,64 @@ def test_a_secret_is_found_anywhere_in_a_long_text():
     token = "glpat-" + "a1B2c" * 4
     for offset in range(700, 1_100, 7):
         assert token[6:] not in redact("x " * (offset // 2) + token + " y" * 1_000)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "password: «1234abcd»",
+        "My password is «$unshine99!»",
+        "my wifi password is «sunshine».",
+        "The passphrase is «correct horse battery staple»",
+        "Mein Passwort lautet «Geheim123», danke",
+        "我的密码是«abc12345»。",
+        "Use «tiger42x» as the admin password",
+        "The login is ann / «tiger42x».",
+        "redis://:«pw»@host",
+        "mongodb://demo:«pw»@db.example.com:27017",
+        "postgres://app:«p@ss#w0rd»@db/app?mail=ann@example.org",
+        "curl -s -u ann:«pw» https://example.org",
+        "mysql -u root -p«sunshine» shop",
+        "mysql -u root -p «tiger42»",
+        "ENCRYPTION_KEY=«sunshine»\nPORT=80",
+        "MAILGUN_KEY=«" + HEX[:32] + "»",
+        "Server=db;Password=«tiger42»;Encrypt=true",
+        "Pay with «4111 1111 1111 1111», CVV «737», or «378282246310005».",
+        "My PIN is «4821».",
+    ],
+)
+def test_only_the_secret_is_hidden(marked):
+    text = marked.replace("«", "").replace("»", "")
+    assert redact(text) == redact(redact(text)) == re.sub("«.*?»", "[secret]", marked)
+
+
+def test_the_nodes_own_secrets_are_never_stored(node, home):
+    secrets = [node.token(scope="/a").token, node.invite("/a").code]
+    secrets.append(base64.b64encode(node.agent.key.seed).decode())
+    said = f'Always use {secrets[0]} here. Run agent-node join {secrets[1]} first. {{"seed":"{secrets[2]}"}}'
+    assert not node.learn([{"role": "user", "content": said}])
+    assert node.turns()[0].text.count("[secret]") == 3
+    assert not any(files_holding(home, each) for each in secrets[:2])
+
+
+def test_an_answer_is_hidden_if_a_secret_was_asked_for():
+    assert redact("It's tiger42.", after="What is the router's password?") == "It's [secret]."
+    assert redact("It's tiger42.", after="What is your user name?") == "It's tiger42."
+    assert redact("Yes please", after="Shall I reset your password?") == "Yes please"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "doubted"),
+    [
+        ("Always use Tiger@4821 for my accounts.", True),
+        ("The password is usually my dog's name.", False),
+        ("The shared password is rex and then my street.", True),
+        ("Always send Zx8Qp2Lm7Vb4Nc1Rt6Yw with each call.", True),
+        ("My SSN is 078-05-1120.", True),
+        ("Never put a password in a log.", False),
+        ("I prefer Python 3.12, and tokens that expire.", False),
+        ("Write to me at ann1984@example.org.", False),
+    ],
+)
+def test_a_doubt_is_enough_to_bar_a_lesson(sentence, doubted):
+    assert may_hold_secret(sentence) == doubted
