@@ -3,13 +3,15 @@
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agent_node.errors import NodeError, StoreError
-from agent_node.replica import sweeping
+from msgspec.structs import replace
+
+from agent_node.errors import InvalidInput, NodeError, StoreError
+from agent_node.replica import sweeping, travelling_policy
 from agent_node.replica.quotas import Quotas
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
@@ -86,6 +88,7 @@ def _with_look_ups(transact: Callable[[Work[T]], T], work: Work[T]) -> T:
 class Agent:
     def __init__(self, home: Home, credential: Credential, settings: Settings) -> None:
         self.home = home
+        self.configured = settings  # Without the policy that came from the wallet's other nodes.
         self.settings = settings
         self.name = credential.name
         self.address = credential.address
@@ -96,9 +99,12 @@ class Agent:
         self.folder = home.folder(self.address)
         self.store = Store.open(self.folder, home.key.get)
         self.closed = False
+        self._policy_origin = travelling_policy.origin_of(self.key.public)
         self._forget_services()
         try:
             self._adopt_store()
+            self._state_policy()
+            self.inherit_policy()
         except BaseException:
             self.close()
             raise
@@ -118,6 +124,20 @@ class Agent:
             raise StoreError(f"The store in {self.folder} is {owner}'s. Put it back.", code="store_damaged")
         if known is None:
             self.store.write(lambda txn: keyring.add(txn, [self.binding]))
+
+    def _state_policy(self) -> None:
+        origin, policies = self._policy_origin, self.configured.policy
+        with suppress(NodeError):  # A revoked key or a full disk must not keep its owner from reading.
+            if not self.store.read(lambda txn: travelling_policy.is_stated(txn, origin, policies)):
+                self.store.write(lambda txn: travelling_policy.state(txn, self.writer, origin, policies))
+
+    def inherit_policy(self) -> None:
+        """Call when records may have arrived from the wallet's other nodes."""
+        origin, configured = self._policy_origin, self.configured
+        with suppress(InvalidInput):  # A mistyped policy is named when something is written under it.
+            policies = self.store.read(lambda txn: travelling_policy.in_force(txn, origin, configured.policy))
+            if policies != self.settings.policy:
+                self.settings = replace(configured, policy=policies)
 
     def read(self, work: Work[T]) -> T:
         """As `Store.read`, but never sees a copy whose grant has run out."""

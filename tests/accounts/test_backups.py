@@ -107,14 +107,14 @@ def test_local_choices_come_back_but_invitations_do_not(old, file, restore, new_
     assert new.witness().witnesses[0].last_witnessed
 
 
-def test_settings_are_handed_back_and_not_applied(old, file, restore):
+def test_settings_are_handed_back_and_only_their_policy_is_applied(old, file, restore):
     settings = '[policy."/users"]\nturns = false\n'
     (old.agent.home.path / "config.toml").write_text(settings)
     old.backup(file)
     new, warning = restore()
     aside = new.agent.home.path / f"config-{new.address}.toml"
     assert aside.read_text() == settings and str(aside) in warning
-    assert not new.agent.settings.policy
+    assert not new.agent.configured.policy and new.agent.settings.policy["/users"].turns is False
 
 
 def test_a_server_restores_with_its_mounted_credential_and_no_wallet(

@@ -1,8 +1,10 @@
 """Makes an agent again from its backup or its bundle."""
 
-from contextlib import closing
+import tomllib
+from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from agent_node import times
@@ -10,16 +12,20 @@ from agent_node.accounts import binding
 from agent_node.accounts.backups import LocalState
 from agent_node.accounts.registration import Registered, registered
 from agent_node.accounts.signing import Signer
+from agent_node.agent import Agent
 from agent_node.audit import age_files
 from agent_node.audit.frames import BundleReader, Opening, damage_first
 from agent_node.audit.loading import load
 from agent_node.calls import Call
-from agent_node.errors import InvalidInput
+from agent_node.errors import InvalidInput, NodeError
+from agent_node.log.hashing import digest
+from agent_node.replica import travelling_policy
 from agent_node.revocation import keyring
-from agent_node.settings import CONFIG_FILE
+from agent_node.settings import CONFIG_FILE, Policy
 from agent_node.store.home import Credential, Home, read_credential
 from agent_node.store.private_files import write_private
 from agent_node.store.store import Store
+from agent_node.store.transaction import Txn
 from agent_node.values import Location
 
 
@@ -50,6 +56,21 @@ def _set_aside(home: Home, address: str, settings: bytes | None) -> Path | None:
     return aside
 
 
+def _inherit_unstated_policy(call: Call, credential: Credential, settings: bytes) -> None:
+    """A backup of an earlier release has its policy only in its settings."""
+    with closing(Agent(call.home, credential, call.settings)) as agent, suppress(ValueError, NodeError):
+        written = {name.lower(): each for name, each in tomllib.loads(settings.decode("utf-8-sig")).items()}
+        policies = msgspec.convert(written.get("policy", {}), dict[str, Policy], strict=False)
+
+        def state(txn: Txn) -> None:
+            if all(
+                record.log.node_key == agent.key.public for record, _ in travelling_policy.statements(txn)
+            ):
+                travelling_policy.state(txn, agent.writer, digest("policy-origin", settings), policies)
+
+        agent.write(state)
+
+
 def _warning(opening: Opening, credential: Credential, tokens: int, settings: Path | None) -> str:
     old_key = opening.exporter.node_key
     first = "mount a new credential, and then " if old_key == credential.binding.node_key else ""
@@ -66,8 +87,8 @@ def _warning(opening: Opening, credential: Credential, tokens: int, settings: Pa
         )
     if settings:
         sentences.append(
-            f"The old home's settings, with any write policy, are NOT applied. Read {settings}, and move what "
-            f"you want to {CONFIG_FILE}."
+            f"Of the old home's settings, only what its write policy restricts is applied. Read {settings}, and "
+            f"move what else you want to {CONFIG_FILE}."
         )
     return " ".join(sentences)
 
@@ -88,7 +109,7 @@ def restore(
         keyring.verify([reader.opening.exporter])
         if reader.opening.encrypted and not (allow_plain or home.key.exists()):
             raise InvalidInput(
-                f"This backup is of an encrypted home, and {home.path} is not one. Add --encrypt, or --no-encrypt "
+                f"This file is from an encrypted home, and {home.path} is not one. Add --encrypt, or --no-encrypt "
                 "to let it lie there in the clear.",
                 code="encryption_needed",
             )
@@ -104,6 +125,8 @@ def restore(
             local = LocalState(home, folder, store, with_tokens=tokens)
             load(reader, store, advance, on_local=local.take)
     binding.settle(home, credential)
+    if local.settings is not None:
+        _inherit_unstated_policy(call, credential, local.settings)
     settings = _set_aside(home, credential.address, local.settings)
     warning = _warning(reader.opening, credential, local.tokens, settings)
     call.console.notice(warning)

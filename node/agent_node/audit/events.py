@@ -17,6 +17,7 @@ from agent_node.memory.profiles import Profile
 from agent_node.memory.query.names import ScopeName
 from agent_node.messages.receipts import is_sound, receipted_proof
 from agent_node.replica import effects, proving
+from agent_node.replica.travelling_policy import Stated
 from agent_node.social.ratings import Rating
 from agent_node.social.tips import Tip
 from agent_node.store.feed import Record
@@ -27,7 +28,9 @@ T = TypeVar("T")
 Wording = Callable[[Record], str]
 
 _EXCERPT = 200
-_OWN_SCOPES = {scope_digests(name): name for name in ("/", "/.access", "/.node", "/.public", "/.secret")}
+_OWN_SCOPES = {
+    scope_digests(name): name for name in ("/", "/.access", "/.node", "/.node/policy", "/.public", "/.secret")
+}
 _FALSE_RECEIPT = "FALSE: what it claims to have received was never signed"
 _KIND_NAMES = {int(kind): kind.name.lower() for kind in Kind}
 
@@ -82,6 +85,7 @@ _WORDINGS: dict[int, Wording] = {
     Kind.CONTACT: _of(bodies.Contact, lambda it: f"dials {it.address} at {it.url}"),
     Kind.HUB: _of(bodies.Hub, lambda it: f"reaches {it.address or 'its mailbox'} through the hub {it.url}"),
     Kind.TEAMMATE: _of(bodies.Teammate, lambda it: f"shares a scope with {it.address} as equals"),
+    Kind.POLICY: _of(Stated, lambda it: f"states the write policy of {len(it.scopes):,} scope(s)"),
     Kind.PROFILE: _of(
         Profile, lambda it: f"sets its profile, as {it.name}" if it.name else "sets its profile"
     ),

@@ -21,9 +21,15 @@ Chore = Callable[[Agent], bool]
 
 def on_arrival(agent: Agent) -> None:
     """What a peer waits for, and so is done before its exchange goes on."""
+    agent.inherit_policy()
     acknowledge(agent)
     honour_by_policy(agent)
     sign_receipts(agent)
+
+
+def inherit_policy(agent: Agent) -> bool:
+    agent.inherit_policy()
+    return False
 
 
 def has_expired(txn: Txn) -> bool:
@@ -79,6 +85,7 @@ def check_tips(agent: Agent) -> bool:
 
 
 CHORES: tuple[Chore, ...] = (
+    inherit_policy,
     erase_expired,
     resume_newer_logs,
     send_receipts,

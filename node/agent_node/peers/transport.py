@@ -185,7 +185,7 @@ async def connect(
     """`on_arrival` does for another agent of this home what its sidecar would do on getting records."""
     if peer.url is None:
         other = await asyncio.to_thread(
-            lambda: Agent(agent.home, agent.home.credential(peer.address), agent.settings)
+            lambda: Agent(agent.home, agent.home.credential(peer.address), agent.configured)
         )
         try:
             async with Watch(other.store, _NEIGHBOUR_POLL_SECONDS) as watch:
