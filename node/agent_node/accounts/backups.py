@@ -14,8 +14,7 @@ from agent_node.agent import Agent
 from agent_node.audit import exporting, frames
 from agent_node.calls import Call
 from agent_node.chain.spending import Signed
-from agent_node.errors import Refused
-from agent_node.files.export_forms import writing
+from agent_node.files.export_forms import require_protection, writing
 from agent_node.learn import prompted
 from agent_node.log.packing import pack, unpack
 from agent_node.log.proofs import Proof, check_proof
@@ -63,22 +62,17 @@ def _add(writer: frames.BundleWriter, kind: str, rows: Rows) -> int:
     return count
 
 
-def back_up(call: Call, path: Path, recipients: list[str]) -> tuple[int, int]:
+def back_up(call: Call, path: Path, recipients: list[str], encrypt: bool | None) -> tuple[int, int]:
     """Returns how many records and tokens."""
-    agent, config = call.agent, call.home.path / CONFIG_FILE
-    if (encrypted := call.home.key.exists()) and not recipients:
-        raise Refused(
-            "This home is encrypted, and so must its backup be. Make a key with `age-keygen -o KEY_FILE`, and "
-            "give its public half as --recipient.",
-            code="recipient_needed",
-        )
+    require_protection(call, recipients, encrypt)
+    agent, config, encrypted = call.agent, call.home.path / CONFIG_FILE, call.home.key.exists()
     with (
         writing(path, recipients) as file,
         call.console.progress("Backing up", agent.read(feed.count_records)) as advance,
     ):
         opening = frames.Opening(agent.binding, times.now(), whole=True, name=agent.name, encrypted=encrypted)
         writer = frames.BundleWriter(file, agent.key, opening, frames.BACKUP_VERSION)
-        records = exporting.write_logs(agent, writer, None, advance, with_secrets=True)
+        records, _ = exporting.write_logs(agent, writer, None, advance, without=())
         for kind, (slot, _) in _SLOTS.items():
             _add(writer, kind, _slot_rows(agent, slot))
         if config.exists():

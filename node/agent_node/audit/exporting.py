@@ -1,5 +1,6 @@
 """Writes a store's logs, or single records' proofs, as a bundle. No transaction holds more than a page."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -14,8 +15,8 @@ from agent_node.errors import NotFound
 from agent_node.log import merkle
 from agent_node.log.checkpoints import Log, TreeHead
 from agent_node.log.cosignatures import Attestation, is_in_future
-from agent_node.log.records import record_id
-from agent_node.log.scopes import SECRET, Digests, covers, subject_of
+from agent_node.log.records import parse_header, record_id
+from agent_node.log.scopes import SECRET, TURNS, Digests, covers, subject_of
 from agent_node.memory import catalog
 from agent_node.messages import receipts
 from agent_node.replica import acceptance, attestations, proving, witnessed
@@ -31,13 +32,17 @@ _PASSES = 5
 
 
 class _Export:
-    def __init__(self, agent: Agent, writer: BundleWriter, *, with_secrets: bool = False) -> None:
-        self._with_secrets = with_secrets
+    def __init__(self, agent: Agent, writer: BundleWriter, without: Sequence[Digests] = ()) -> None:
         self.agent = agent
         self.records = 0
+        self.readable = Counter[int]()  # By kind.
         self.writer = writer
+        self._without = without
         self._bindings: dict[bytes, Binding] = {}
         self._tree_heads: dict[int, TreeHead] = {}
+
+    def _takes(self, scope: Digests, log: Log) -> bool:
+        return covers(scope, subject_of(log.scope)) and not any(covers(it, log.scope) for it in self._without)
 
     def introduce(self, holder: keyring.Holder) -> None:
         """A node key's binding and revocation come before anything that it signed."""
@@ -70,6 +75,8 @@ class _Export:
                     self.writer.add(frame)
                     if isinstance(frame, frames.PageFrame):
                         self.records += len(frame.page.headers)
+                        pairs = zip(frame.page.headers, frame.page.bodies, strict=True)
+                        self.readable.update(parse_header(header).kind for header, body in pairs if body)
                         advance(len(frame.page.headers))
                 self._tree_heads.update(reached)
             if self.agent.read(feed.position) == position:
@@ -79,7 +86,9 @@ class _Export:
         """After the logs that they speak of."""
         number = 0
         while True:
-            found, reached = self.agent.read(partial(_next_attestations, after=number, scope=scope))
+            found, reached = self.agent.read(
+                partial(_next_attestations, after=number, takes=partial(self._takes, scope))
+            )
             if reached == number:
                 return
             number = reached
@@ -104,9 +113,7 @@ class _Export:
         numbers = list(islice(branches.numbers_from(txn, first), limits.PAGE_RECORDS))
         for number in numbers:
             branch, tree_head = Branch(txn, number), self._tree_heads.get(number, _START)
-            if not covers(scope, subject_of(branch.log.scope)) or tree_head.size == branch.size:
-                continue
-            if branch.log.scope == SECRET and not self._with_secrets:
+            if not self._takes(scope, branch.log) or tree_head.size == branch.size:
                 continue
             frame = _page_frame(txn, branch, tree_head)
             found += [
@@ -129,11 +136,13 @@ def _holds_up(txn: Txn, attestation: Attestation) -> bool:
     return witnessed.counts(txn, attestation) and not is_in_future(attestation.cosignature, txn.now)
 
 
-def _next_attestations(txn: Txn, after: int, scope: Digests) -> tuple[dict[bytes, list[Attestation]], int]:
+def _next_attestations(
+    txn: Txn, after: int, takes: Callable[[Log], bool]
+) -> tuple[dict[bytes, list[Attestation]], int]:
     found: dict[bytes, list[Attestation]] = {}
     rows = list(islice(attestations.arrived_after(txn, after), limits.PAGE_RECORDS))
     for _, each in rows:
-        if covers(scope, subject_of(each.log.scope)) and each.log.scope != SECRET and _holds_up(txn, each):
+        if takes(each.log) and _holds_up(txn, each):
             found.setdefault(keyring.place(each.cosignature), []).append(each)
     return found, rows[-1][0] if rows else after
 
@@ -151,12 +160,17 @@ def _page_frame(txn: Txn, branch: Branch, base: TreeHead) -> frames.PageFrame:
     return frames.PageFrame(page, [id for id in missing if controls.is_forgotten(txn, id, txn.owner)])
 
 
-def export_logs(agent: Agent, file: BinaryIO, scope: Digests | None, advance: Callable[[int], object]) -> int:
-    """With no scope, all that `restore` needs. Returns how many records."""
-    writer = BundleWriter(file, agent.key, frames.Opening(agent.binding, times.now(), scope is None))
-    records = write_logs(agent, writer, scope, advance)
+def export_logs(
+    agent: Agent, file: BinaryIO, scope: Digests | None, advance: Callable[[int], object], *, turns: bool
+) -> tuple[int, Counter[int]]:
+    """With no scope, all that `restore` needs."""
+    opening = frames.Opening(
+        agent.binding, times.now(), scope is None and turns, encrypted=agent.home.key.exists()
+    )
+    writer = BundleWriter(file, agent.key, opening)
+    written = write_logs(agent, writer, scope, advance, without=[SECRET] if turns else [SECRET, TURNS])
     writer.finish()
-    return records
+    return written
 
 
 def write_logs(
@@ -165,9 +179,10 @@ def write_logs(
     scope: Digests | None,
     advance: Callable[[int], object],
     *,
-    with_secrets: bool = False,
-) -> int:
-    export = _Export(agent, writer, with_secrets=with_secrets)
+    without: Sequence[Digests],
+) -> tuple[int, Counter[int]]:
+    """Returns how many records, and how many of each kind still have their bodies."""
+    export = _Export(agent, writer, without)
     for each in [()] if scope is None else agent.read(partial(catalog.spellings, scope=scope)):
         export.add_logs(each, advance)
         export.add_attestations(each)
@@ -177,10 +192,10 @@ def write_logs(
         for proof in agent.read(permissions.PROOFS.values):
             export.writer.add(frames.AccessFrame(proof))
     export.add_barred(whole=scope is None)
-    return export.records
+    return export.records, export.readable
 
 
-def lone_frame(txn: Txn, record: Record) -> frames.ProofFrame:
+def lone_frame(txn: Txn, record: Record, *, with_body: bool = True) -> frames.ProofFrame:
     """A record's proof, and each witness's earliest word for it."""
     at, branch = record.position, branches.holding(txn, record)[0]
     said = [
@@ -188,7 +203,7 @@ def lone_frame(txn: Txn, record: Record) -> frames.ProofFrame:
         for each in witnessed.covering(txn, branch, at, at + 1)
         if _holds_up(txn, each)
     ]
-    return frames.ProofFrame(proving.prove(txn, record), said[: limits.PAGE_RECORDS])
+    return frames.ProofFrame(proving.prove(txn, record, with_body=with_body), said[: limits.PAGE_RECORDS])
 
 
 def export_lone(

@@ -16,6 +16,7 @@ from agent_node.log.packing import pack, unpack
 from agent_node.log.pages import Page
 from agent_node.log.pins import Path, PinEntry
 from agent_node.log.proofs import Fork, Proof
+from agent_node.memory.lifecycle.excerpts import Excerpt
 from agent_node_identity import Binding, NodeKey, Revocation, verify_node_signature
 
 MAGIC = b"agent-node bundle\n"
@@ -49,10 +50,8 @@ class Opening(_Frame, tag="opening"):
     time: int
     whole: bool  # False if it was limited to a scope or to some records.
     story: Story | None = None
-    name: str | None = (
-        None  # This and the next only in a backup: the agent's name, and whether its home was encrypted.
-    )
-    encrypted: bool = False
+    name: str | None = None  # The agent's, only in a backup.
+    encrypted: bool = False  # Whether the exporter's home was.
 
 
 class BindingFrame(_Frame, tag="binding"):
@@ -91,6 +90,7 @@ class AccessFrame(_Frame, tag="access"):
 class ProofFrame(_Frame, tag="proof"):
     proof: Proof
     witnessed: Annotated[list[Witnessed], Meta(max_length=limits.PAGE_RECORDS)] = []
+    excerpts: list[Excerpt] = []  # In place of the body, the parts of it that a run was given.
 
 
 class LocalFrame(_Frame, tag="local"):

@@ -24,6 +24,7 @@ from agent_node.connections.grants import new_shared_scope
 from agent_node.errors import InvalidInput, NotFound, Refused, Unverified
 from agent_node.log import scopes
 from agent_node.maintenance import chores
+from agent_node.maintenance.encrypting import encrypted_if
 from agent_node.memory.query import names
 from agent_node.peers import invites, links
 from agent_node.peers.invites import Code, Device, Invite, Welcome
@@ -260,7 +261,13 @@ def invite(
         lifetime = times.parse_duration(
             ("1h" if device else "7d" if hub else "1d") if ttl is None else ttl, "`ttl`"
         )
-    code = invites.new_code(agent.binding, None if hub else _own_url(agent, url), device=device, hub=hub)
+    code = invites.new_code(
+        agent.binding,
+        None if hub else _own_url(agent, url),
+        device=device,
+        hub=hub,
+        encrypted=call.home.key.exists(),
+    )
     result = Invited(address=agent.address, url=code.url, via=hub)
     result.only_here = not hub and urlsplit(code.url or "").hostname in (
         None,
@@ -300,8 +307,17 @@ def invite(
     return result
 
 
-def join(call: Call, code: str, *, url: str | None, name: str | None) -> Joined:
+def join(call: Call, code: str, *, url: str | None, name: str | None, encrypt: bool | None) -> Joined:
     parsed = invites.parse_code(code)
+    if encrypt is None and parsed.encrypted and not call.home.key.exists():
+        call.console.notice(
+            "The inviter's home is encrypted, so this one must be too, unless you add --no-encrypt."
+        )
+    with encrypted_if(parsed.encrypted if encrypt is None else encrypt, call):
+        return _join(call, parsed, url, name)
+
+
+def _join(call: Call, parsed: Code, url: str | None, name: str | None) -> Joined:
     where = checked_url(url or parsed.url)
     home = call.home
     if parsed.is_for_device:

@@ -1,6 +1,6 @@
 """Writes memories in the readable forms."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -25,14 +25,19 @@ from agent_node.store.transaction import Txn
 Pages = dict[PurePosixPath, str]
 
 
-def write_lines(agent: Agent, file: BinaryIO, scope: str, advance: Callable[[int], object]) -> int:
-    """Every memory and turn in a scope and below it, whoever wrote it and whatever its status, newest first."""
-    count, digests = 0, scopes.scope_digests(scope)
-    for _, line, _ in listing.walk(agent, catalog.everything_in(digests), _line):
+def write_lines(
+    agent: Agent, file: BinaryIO, scope: str, advance: Callable[[int], object], *, turns: bool
+) -> Counter[int]:
+    """Every memory in a scope and below it, whatever its author and status, newest first. Counts each kind."""
+    kinds, digests = Counter[int](), scopes.scope_digests(scope)
+    shelves = [each for each in catalog.everything_in(digests) if turns or each != catalog.turns_in(digests)]
+    for _, (kind, line), _ in listing.walk(
+        agent, shelves, lambda txn, it: (it.record.header.kind, _line(txn, it))
+    ):
         file.write(line)
-        count += 1
+        kinds[kind] += 1
         advance(1)
-    return count
+    return kinds
 
 
 def _line(txn: Txn, entry: Entry) -> bytes:

@@ -67,6 +67,9 @@ PasswordFile = Annotated[
 Recipients = Annotated[
     Many[str], doc("Encrypt the file to this public key (age1...), so that the `age` tool opens it.")
 ]
+Encrypt = Annotated[
+    bool | None, doc("An encrypted home insists on --recipient. --no-encrypt writes the file in the clear.")
+]
 Identity = Annotated[Location | None, doc("A key file from `age-keygen`, if the file is encrypted.")]
 WalletAddress = Annotated[
     str | None,

@@ -8,11 +8,12 @@ from msgspec import Meta
 from agent_node.audit.report import Audit
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, Refused
+from agent_node.files.export_forms import require_protection, writing
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
 from agent_node.operations.witnesses import witness, witness_for
-from agent_node.store.private_files import write_private
+from agent_node.values import as_list
 from agent_node_identity import parse_address
 
 
@@ -33,6 +34,8 @@ def audit(
     witness: Annotated[str | None, doc("Fail unless this wallet vouches for every record.")] = None,
     run: Annotated[str | None, doc("Tell this run's story from the store, as its export would.")] = None,
     report: Annotated[arg.Location | None, doc("Also write the result as one HTML page.")] = None,
+    recipient: arg.Recipients = None,
+    encrypt: arg.Encrypt = None,
 ) -> Audit:
     """Verify every record back to a wallet's signature, and say who signed what and by when it existed.
 
@@ -54,6 +57,11 @@ def audit(
         raise Refused("The sidecar writes no files. Use --report at the command line.", code="local_only")
     if out is not None and (out.is_dir() or (path is not None and out.resolve() == path.resolve())):
         raise InvalidInput(f"{out} is a folder or the bundle itself. Give --report a file such as out.html.")
+    recipients = as_list(recipient)
+    if out is None and (recipients or encrypt is not None):
+        raise InvalidInput("--recipient and --no-encrypt are for the page. Add --report, or leave them out.")
+    if out is not None and (path is None or identity is not None or encrypt):
+        require_protection(call, recipients, encrypt, source=None if identity is None else "The file")
     if path is not None:
         result = checking.check_file(call, path, identity, limit, wallet)
     elif run is not None:
@@ -61,7 +69,8 @@ def audit(
     else:
         result = checking.check_store(call, limit, wallet)
     if out is not None:
-        write_private(out, page.render(result, checking.checksum(path) if path else None))
+        with writing(out, recipients) as written:
+            written.write(page.render(result, checking.checksum(path) if path else None))
     return result
 
 

@@ -72,7 +72,7 @@ def import_memories(
     "memory.bundle.age --recipient age1ql3z...mcac8p",
     "proof.bundle --id 3f9a12c07be4",
     "decision.bundle --run nightly-17",
-    "request.jsonl --format jsonl --scope /users/17",
+    "request.jsonl --format jsonl --scope /users/17 --turns",
     "notes/ --format markdown --commit",
 )
 def export(
@@ -88,13 +88,18 @@ def export(
     format: Annotated[Literal["bundle", "jsonl", "markdown"], doc("The form to write.")] = "bundle",
     commit: Annotated[bool, doc("Commit a Markdown folder's changes in its git repository.")] = False,
     recipient: arg.Recipients = None,
+    encrypt: arg.Encrypt = None,
+    turns: Annotated[
+        bool | None, doc("Include whole conversations. The default is to do so only with no --scope.")
+    ] = None,
 ) -> Exported:
     """Write a signed bundle, or a readable copy of your memories.
 
     Anyone can audit a bundle, and `restore` takes it. `jsonl` has every version and status, with the runs
     that used each. `markdown` has your decisions, patterns and constraints, and `import` reads edits back.
 
-    An export holds no secret key, and is encrypted only with --recipient. `forget` can't reach an export.
+    An export holds no secret key. --recipient encrypts it, which an encrypted home insists on.
+    `forget` can't reach an export.
     """
     return export_forms.export(
         call,
@@ -106,6 +111,8 @@ def export(
         format=format,
         commit=commit,
         recipient=recipient,
+        encrypt=encrypt,
+        turns=turns,
     )
 
 

@@ -58,10 +58,16 @@ def join(
     *,
     url: Annotated[str | None, doc("Where to reach the inviter, if not at the URL in the code.")] = None,
     name: Annotated[str | None, doc("A short name for the agent, if this makes one.")] = None,
+    encrypt: Annotated[
+        bool | None,
+        doc(
+            "Encrypt this new home, as `register --encrypt` does. A device of an encrypted home does by default."
+        ),
+    ] = None,
 ) -> Joined:
     """Accept an invitation, and sync with the node that made it.
 
     A device's code makes an agent of the inviter's wallet here. For any other, an empty home gets an agent
     with a new wallet.
     """
-    return invitations.join(call, code, url=url, name=name)
+    return invitations.join(call, code, url=url, name=name, encrypt=encrypt)

@@ -86,7 +86,11 @@ class BackedUp(Struct):
 
 @operation("local", "researcher.backup", "researcher.backup.age --recipient age1ql3z...mcac8p")
 def backup(
-    call: Call, file: Annotated[arg.OutFile, doc("Where to write it.")], *, recipient: arg.Recipients = None
+    call: Call,
+    file: Annotated[arg.OutFile, doc("Where to write it.")],
+    *,
+    recipient: arg.Recipients = None,
+    encrypt: arg.Encrypt = None,
 ) -> BackedUp:
     """Write one file from which `restore` brings back the agent, with its tokens. A sidecar can keep running.
 
@@ -95,7 +99,7 @@ def backup(
     """
     from agent_node.accounts.backups import back_up
 
-    return BackedUp(*back_up(call, Path(file).expanduser().absolute(), as_list(recipient)))
+    return BackedUp(*back_up(call, Path(file).expanduser().absolute(), as_list(recipient), encrypt))
 
 
 @operation(

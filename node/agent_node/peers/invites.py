@@ -40,6 +40,7 @@ class Code(Struct, frozen=True, array_like=True, omit_defaults=True):
     secret: Token
     url: str | None
     via: Via | None = None
+    encrypted: bool = False  # For a device: the inviter's home is, so the joiner's must be.
 
     @property
     def is_for_device(self) -> bool:
@@ -62,9 +63,11 @@ def fingerprint(binding: Binding) -> bytes:
     return digest("invite-node", binding.node_key, binding.address.encode())[:16]
 
 
-def new_code(inviter: Binding, url: str | None, *, device: bool, hub: str | None = None) -> Code:
+def new_code(
+    inviter: Binding, url: str | None, *, device: bool, hub: str | None = None, encrypted: bool = False
+) -> Code:
     via = None if hub is None else Via(hub, inviter.address)
-    return Code(1 if device else 0, fingerprint(inviter), os.urandom(16), url, via)
+    return Code(1 if device else 0, fingerprint(inviter), os.urandom(16), url, via, device and encrypted)
 
 
 def parse_code(text: str) -> Code:

@@ -144,7 +144,7 @@ def test_exports_hold_a_scopes_turns(node, new_node, tmp_path):
     node.learn(chat("Hello, quokka"), scope="/users/ann")
     node.learn(chat("Hello, okapi"), scope="/users/bob")
     for form in ("bundle", "jsonl"):
-        node.export(tmp_path / form, scope="/users/ann", format=form)
+        node.export(tmp_path / form, scope="/users/ann", format=form, turns=True)
         assert b"quokka" in (tmp_path / form).read_bytes() and b"okapi" not in (tmp_path / form).read_bytes()
 
     assert "Hello, quokka" in [each.detail for each in node.audit(tmp_path / "bundle").latest]
