@@ -15,6 +15,7 @@ LIST_ITEMS = 1_000  # In a list argument that states no limit of its own.
 WHERE_VALUES = 1_000
 ATTACHMENTS = 32  # Of one message.
 ATTACHMENT_BYTES = 256 * KIB  # Of the record that is attached.
+A2A_TEXT_CHARACTERS = 200_000  # Of a message or artifact that are remembered. Its digest covers it all.
 MESSAGE_WAIT_SECONDS = 3_600  # For a reply, or for the next message.
 CALLS_PER_TOKEN = 128  # Of one operation, running or in line.
 

@@ -281,3 +281,18 @@ def test_the_command_line_keeps_a_peers_text_and_name_as_text(alice, bob):
     assert all(line.startswith("  ") for line in rest) and "  | A fact" in rest
     assert cli_json(home, "send", "Hello", "--reply-to", task.id[:8])["notice"]
     assert not bob.inbox()
+
+
+def test_a_run_that_only_sent_or_wrote_is_listed_and_proves_its_reply(alice, bob, skip_time, tmp_path):
+    alice.remember("Shipped the fix", session="wrote")
+    task = alice.send(bob.address, "Review it", run="sent")
+    dial(alice, bob)
+    skip_time(days=2)
+    bob.send("Looks right", reply_to=task.id, run="review")
+    dial(alice, bob)
+    assert alice.trace().runs == ["wrote", "sent", "review"] and bob.trace().runs == ["review"]
+    assert alice.trace(until=alice.thread(task.id)[0].at).runs == ["wrote", "sent"]
+    assert alice.trace(since=alice.thread(task.id)[1].at).runs == ["review"]
+    for node, run in ((alice, "sent"), (bob, "review")):
+        node.export(file := tmp_path / f"{run}.bundle", run=run)
+        assert texts(node.audit(file).decision.steps) == ["Review it", "Looks right"]

@@ -169,4 +169,4 @@ def message_tools(talk_to: TalkTo) -> tuple[type[Tool], ...]:
             tool.__name__, (tool,), {"WALLETS": wallets, "__doc__": tool.__doc__, "__module__": __name__}
         )
 
-    return tuple(map(bound, (FindAgent, SendMessage, ReadInbox))) if wallets else ()
+    return (bound(FindAgent), bound(SendMessage), bound(ReadInbox)) if wallets else ()

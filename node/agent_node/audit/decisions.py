@@ -88,7 +88,7 @@ def _own_role(record: Record, agent: str) -> Role | None:
     if record.header.kind != Kind.INTERACTION:
         return "wrote" if record.author == agent and record.header.kind in KINDS else None
     if record.author == agent:
-        return "sent"
+        return "received" if (entry := entry_of(record)) and entry.is_hearsay else "sent"
     return "received" if record.log.scope == scopes.with_digests(agent) else None
 
 
@@ -102,6 +102,9 @@ def _step(lone: LoneRecords, role: Role, id: bytes, at: int, trace: bytes | None
         if entry := entry_of(found.record._replace(counts=True)):
             step.text = entry.words
             step.to = entry.content.scope.rpartition("/")[2] if entry.is_interaction else None
+        record = found.record
+        if record.header.kind == Kind.INTERACTION and record.log.scope == scopes.with_digests(record.author):
+            step.unsigned, step.to = True, None
     step.to = step.to or (step.receipt.author if step.receipt else None)
     return step
 

@@ -45,6 +45,7 @@ class Step(Struct, kw_only=True):
     at: str  # When the run did so, by its agent's clock.
     text: str = ""
     to: str | None = None
+    unsigned: bool = False  # It is the agent's own note of an exchange with one that signed nothing.
     record: Event | None  # None if the bundle has only its id.
     witnesses: list[Witnessing] = field(default_factory=list)
     trace: Event | None = None  # The agent's signed note that it gave this to the run.

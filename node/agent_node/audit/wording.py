@@ -12,7 +12,7 @@ def when(time: str) -> str:
 def action(step: Step) -> str:
     noun = _NOUNS.get(step.record.kind, "a record") if step.record else "a record"
     verb = {"given": "Was given", "wrote": "Wrote", "sent": "Sent", "received": "Was sent"}[step.role]
-    return f"{verb} {noun}"
+    return f"{verb} {'an unsigned message' if step.unsigned else noun}"
 
 
 def absence(step: Step) -> str:
@@ -48,6 +48,8 @@ def facts(step: Step) -> list[tuple[str, str]]:
         rows += [("Scope", record.scope)] if record.scope and record.kind != "interaction" else []
         said = [_existed(each.time, each.address) for each in step.witnesses] or [timing(record)]
         rows += [("Witness", each) for each in said]
+    if step.unsigned:
+        rows.append(("Other", "the other agent signed nothing, so this is only the signer's own note"))
     if step.trace:
         rows.append(
             ("Handover", f"the agent's note of it {'' if step.trace.witness else 'is '}{timing(step.trace)}")

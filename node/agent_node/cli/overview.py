@@ -19,7 +19,8 @@ _FIRST_SCREEN = {
 }
 _ABOUT = {
     "memory": "Keys and versions, conversations, reviews, policies and traces.",
-    "sharing": "Grants, teams, hubs, peers and messages.",
+    "sharing": "Grants, teams, hubs and peers.",
+    "messages": "The inbox, threads, and signed A2A calls.",
     "proof": "Witnesses, and receipts for what was erased.",
     "wallets": "Node keys, backups, profiles, reputation and tips.",
     "running": "Health, tokens, encryption and hooks.",

@@ -22,6 +22,7 @@ from agent_node.peers import health, links
 from agent_node.peers.health import Heard
 from agent_node.peers.links import SyncError
 from agent_node.social.evidence import Reputation, reputation_of
+from agent_node.store import indexes
 from agent_node.store.transaction import Txn
 from agent_node.times import format_time
 
@@ -64,8 +65,8 @@ def _note(agent: Agent, id: str, text: str, at: str, author: str, *marks: str) -
 
 
 def _profile(agent: Agent, address: str) -> Iterator["Note"]:
-    record, body = agent.read(lambda txn: profiles.current(txn, address))
-    if record:
+    if found := profiles.newest(agent, address):
+        id, at, body = found
         parts = {
             "Name": body.name,
             "Skills": ", ".join(body.skills),
@@ -75,9 +76,9 @@ def _profile(agent: Agent, address: str) -> Iterator["Note"]:
         text = "; ".join(f"{label}: {part}" for label, part in parts.items() if part)
         yield _note(
             agent,
-            record.id.hex(),
+            id.hex(),
             text,
-            format_time(record.header.time),
+            format_time(at),
             agent.read(lambda txn: speakers.of_wallet(txn, address)),
         )
 
@@ -155,7 +156,10 @@ def resolve(
         if block.ids:
             text += f"\n{title}:\n{block.text}\n"
             ids += block.ids
-    traces.record(agent, run, ids)
+    # A profile that a caller only showed is in no log here, so no run could prove it.
+    traces.record(
+        agent, run, agent.read(lambda txn: [it for it in ids if indexes.find(txn, bytes.fromhex(it))])
+    )
     return Resolved(
         address=wallet,
         text=text.rstrip(),

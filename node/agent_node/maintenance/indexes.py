@@ -10,7 +10,7 @@ from agent_node.erasure import records as erasures
 from agent_node.learn import known
 from agent_node.memory import catalog, profiles
 from agent_node.memory.erase import answers, asked, erased, notices, scoped_messages
-from agent_node.memory.lifecycle import reviews, staleness, traces
+from agent_node.memory.lifecycle import reviews, runs, staleness, traces
 from agent_node.memory.query import counting, names, narrowing, review_queue
 from agent_node.messages import inbox, receipts
 from agent_node.peers import endpoints
@@ -52,6 +52,7 @@ FOLLOWERS: tuple[Follower, ...] = (
     tips.INDEX,
     tips.StoredChecks(),
     traces.INDEX,
+    runs.INDEX,
     _SearchIndex(),
     known.INDEX,
     counting.INDEX,

@@ -83,13 +83,15 @@ def append(txn: Txn, writer: Writer, content: Content, parent: Entry | None = No
     return entries.written(record, content)
 
 
-def tie_to_runs(txn: Txn, writer: Writer, message: Entry, more: Sequence[Entry] = ()) -> None:
+def tie_to_runs(
+    txn: Txn, writer: Writer, message: Entry, more: Sequence[Entry] = (), task: str | None = None
+) -> None:
     """A reply and its parent each belong to the other's run too, so that either run's proof holds both."""
     parent = entries.find(txn, message.content.reply_to) if message.content.reply_to else None
     tied = [*filter(None, [parent]), message, *more]
     if parent and parent.content.reply_to is None:
         tied += attachments_of(txn, parent)
-    for run in dict.fromkeys(filter(None, (each.content.run for each in tied))):
+    for run in dict.fromkeys(filter(None, [*(each.content.run for each in tied), task])):
         traces.tie(txn, writer, run, [each.record.id for each in tied])
 
 

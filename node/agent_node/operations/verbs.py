@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agent_node.operations.a2a import A2AVerbs
 from agent_node.operations.auditing import AuditVerbs
 from agent_node.operations.chain import ChainVerbs
 from agent_node.operations.declaration import Operation
@@ -24,7 +25,8 @@ from agent_node.operations.upkeep import UpkeepVerbs
 # The topics of the command line's help.
 TOPICS: dict[str, tuple[type, ...]] = {
     "memory": (MemoryVerbs, RecallVerbs, LifecycleVerbs, OverviewVerbs, FileVerbs),
-    "sharing": (SharingVerbs, InvitationVerbs, HubVerbs, PeerVerbs, MessagingVerbs),
+    "sharing": (SharingVerbs, InvitationVerbs, HubVerbs, PeerVerbs),
+    "messages": (MessagingVerbs, A2AVerbs),
     "proof": (AuditVerbs, ErasureVerbs),
     "wallets": (IdentityVerbs, SocialVerbs, ChainVerbs),
     "running": (UpkeepVerbs, RunningVerbs),
@@ -41,6 +43,7 @@ class Verbs(
     HubVerbs,
     PeerVerbs,
     MessagingVerbs,
+    A2AVerbs,
     ErasureVerbs,
     SocialVerbs,
     ChainVerbs,

@@ -122,6 +122,18 @@ def test_a_large_store_s_history_stays_live_and_its_verdict_says_when_it_is_old(
     expect(history.get_by_text("Erasure", exact=True)).to_have_count(2)
 
 
+def test_a_peer_shows_each_thread_in_order_with_its_attachments(node, peer, visit):
+    task = node.send(peer.address, "Price the order", attach=node.remember("We sell at 40").id, run="quote-1")
+    peer.send("<b>It is 400</b>", reply_to=task.id)
+    node.sync()
+    page = visit(f"peers/{peer.address}")
+    reply, first = (page.get_by_role("list", name="Thread").get_by_role("listitem").nth(n) for n in (0, 1))
+    expect(reply).to_contain_text("<b>It is 400</b>")
+    expect(first).to_contain_text("We sell at 40")
+    assert first.bounding_box()["y"] < reply.bounding_box()["y"]
+    expect(visit("runs").get_by_text("quote-1")).to_be_visible()
+
+
 def test_a_peer_shows_its_interactions_and_the_evidence_for_its_score(node, peer, visit):
     node.send(peer.address, "Please check the figures")
     page = visit(f"peers/{peer.address}")

@@ -20,12 +20,12 @@ from agent_node.replica import proving
 from agent_node.replica.writing import Writer
 from agent_node.store import feed, indexes
 from agent_node.store.feed import Record
-from agent_node.store.indexes import FeedIndex, seq_of
+from agent_node.store.indexes import FeedIndex
 from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
 from agent_node.values import check_name
 
-_OF_ID, _OF_RUN, _AT, _TIED, _LINE = b"I", b"R", b"A", b"T", b"L"
+_OF_ID, _OF_RUN, _TIED, _LINE = b"I", b"R", b"T", b"L"
 
 # By id: peers' records that a run was given, without their bodies. An ungrant drops a log, and must not shorten a run.
 KEPT_PROOFS = Slot("given-proof", Proof)
@@ -83,10 +83,10 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
         return []
     run, at = tag(trace.run), time_key(record.header.time)
     lines = {_line_key(trace.run, id, line) for id, line in trace.given() if line}
-    return [_OF_RUN + run + at, _AT + at, *(_OF_ID + each + run for each in set(trace.ids)), *lines]
+    return [_OF_RUN + run + at, *(_OF_ID + each + run for each in set(trace.ids)), *lines]
 
 
-INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}, version=3)
+INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}, version=4)
 
 
 def _line(txn: Txn, id: bytes, shown: Part | None) -> Line:
@@ -165,15 +165,3 @@ def of_run(txn: Txn, run: str) -> list[tuple[Record, Trace]]:
 def runs_of(txn: Txn, record_id: bytes) -> list[str]:
     """The runs that were given a memory, the earliest first."""
     return list(dict.fromkeys(trace.run for _, trace in naming(txn, record_id)))
-
-
-def runs_between(txn: Txn, since: int | None, until: int | None) -> list[str]:
-    """The latest runs that were given anything in that time, the earliest first."""
-    floor = b"" if since is None else _AT + time_key(since)
-    runs: dict[str, None] = {}
-    for entry in INDEX.entries_back(txn, _AT, None if until is None else _AT + time_key(until + 1)):
-        if entry < floor or len(runs) == limits.RESULTS:
-            break
-        if (found := feed.get(txn, seq_of(entry))) and (trace := found.content(Trace)):
-            runs[trace.run] = None
-    return list(runs)[::-1]

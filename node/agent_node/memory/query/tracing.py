@@ -1,4 +1,4 @@
-"""Answers `trace`: what a memory influenced, what a run was given, and which runs read in a period."""
+"""Answers `trace`: what a memory influenced, what a run was given, and which runs there were in a period."""
 
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from agent_node import limits, times
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, NotFound
 from agent_node.memory import catalog, entries
-from agent_node.memory.lifecycle import lineage, traces
+from agent_node.memory.lifecycle import lineage, runs, traces
 from agent_node.memory.views import Memory, view
 from agent_node.store.transaction import Txn
 
@@ -53,4 +53,4 @@ def trace(
         return call.agent.read(lambda txn: _replay(txn, run))
     start = None if since is None else times.parse_time(since, "`since`")
     end = None if until is None else times.parse_time(until, "`until`")
-    return Traced(runs=call.agent.read(lambda txn: traces.runs_between(txn, start, end)))
+    return Traced(runs=call.agent.read(lambda txn: runs.between(txn, start, end)))

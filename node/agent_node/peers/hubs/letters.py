@@ -2,20 +2,14 @@
 
 from hashlib import sha256
 
-from msgspec import Struct
-from nacl.exceptions import CryptoError
-from nacl.public import SealedBox
-from nacl.signing import SigningKey, VerifyKey
-
-from agent_node.errors import Unverified
-from agent_node.log.hashing import Signature, digest, label
 from agent_node.log.packing import pack, unpack
 from agent_node.log.scopes import Digests
+from agent_node.peers import boxes
 from agent_node.peers.cosigning import Cosigned
 from agent_node.peers.heartbeats import Time
 from agent_node.peers.invites import Join, Welcome
 from agent_node.peers.messages import Failure, Heads, Many, Message, Opaque, Pages
-from agent_node_identity import Binding, NodeKey, verify_node_signature
+from agent_node_identity import Binding, NodeKey
 
 
 class Letter(Message):
@@ -32,39 +26,14 @@ class Letter(Message):
     refusal: Failure | None = None
 
 
-class _Envelope(Struct, array_like=True):
-    sender: Binding
-    signature: Signature
-    letter: bytes
-
-
-def _message(sender: Binding, recipient: Binding, letter: bytes) -> bytes:
-    to = digest("to", recipient.address.encode())
-    return label("letter") + recipient.node_key + to + sha256(letter).digest() + sender.address.encode()
-
-
 def seal_letter(key: NodeKey, sender: Binding, recipient: Binding, letter: Letter) -> bytes:
-    packed = pack(letter)
-    envelope = _Envelope(sender, key.sign(_message(sender, recipient, packed)), packed)
-    try:
-        return SealedBox(VerifyKey(recipient.node_key).to_curve25519_public_key()).encrypt(pack(envelope))
-    except CryptoError:
-        raise Unverified(f"{recipient.address} has bound an unusable node key.", code="bad_binding") from None
+    return boxes.seal("letter", key, sender, recipient, pack(letter))
 
 
 def open_letter(key: NodeKey, recipient: Binding, sealed: bytes) -> tuple[Binding, Letter]:
     """Gives the sender too. The wallet's signature on that binding is the caller's to verify."""
-    try:
-        opened = SealedBox(SigningKey(key.seed).to_curve25519_private_key()).decrypt(sealed)
-    except CryptoError:
-        raise Unverified("A letter was changed, or is not sealed to this node.", code="bad_seal") from None
-    envelope = unpack(opened, _Envelope, "letter")
-    message = _message(envelope.sender, recipient, envelope.letter)
-    if not verify_node_signature(envelope.sender.node_key, message, envelope.signature):
-        raise Unverified(
-            "A letter is forged: its sender did not sign it for this node.", code="forged_letter"
-        )
-    return envelope.sender, unpack(envelope.letter, Letter, "letter")
+    sender, packed = boxes.unseal("letter", key, recipient, sealed)
+    return sender, unpack(packed, Letter, "letter")
 
 
 def letter_id(sealed: bytes) -> bytes:

@@ -24,19 +24,39 @@ export const GrantItem = ({ grant, named }) => html`
     <${Opener} form=${EndAccess} props=${{ grant }} class="danger">End access<//>
   </li>`;
 
+const End = ({ address, message }) => (address ? html`<${Wallet} address=${address} />` : html`<bdi>${message.peer}</bdi>`);
+
+function Standing({ message }) {
+  if (!message.signed) return html`<${Badge} tone="warn">Unsigned<//>`;
+  return message.receipted
+    ? html`<${Badge} tone="good" icon="check-check">Receipted<//>`
+    : html`<${Badge} tone="warn" icon="clock">No receipt yet<//>`;
+}
+
+const Message = ({ message }) => html`
+  <${Excerpt} memory=${message} />
+  <div class="about">
+    <${End} address=${message.author} message=${message} /><${Icon} name="arrow-right" /><span class="unseen">to</span>
+    <${End} address=${message.to} message=${message} />
+    <${Standing} message=${message} />
+    ${!message.reply_to && message.scope && html`<bdi>${message.scope}</bdi>`}
+    ${!message.reply_to && message.run && html`<span>Run <code>${message.run}</code></span>`}
+    ${message.forgotten_attachments > 0 && html`<span>${message.forgotten_attachments} attached and forgotten</span>`}
+    <${Time} at=${message.at} />
+  </div>
+  ${message.attachments.map((copy) => html`<div class="attached" key=${copy.id}><${Badge}>Attached<//> <${Excerpt} memory=${copy} /></div>`)}`;
+
+const Thread = ({ last }) => html`
+  <ol class="thread" aria-label="Thread">
+    <${Paged} name="thread" given=${{ id: last.id, limit: 5 }} items=${(page) => page.messages.toReversed()}>
+      ${(message) => html`<li key=${message.id}><${Message} message=${message} /></li>`}
+    <//>
+  </ol>`;
+
 export const Interactions = ({ address }) => html`
   <ul class="lines">
-    <${Paged} name="interactions" given=${{ address, limit: 10 }} items=${(page) => page.interactions}
+    <${Paged} name="interactions" given=${{ address, latest: true, limit: 10 }} items=${(page) => page.interactions}
       empty=${html`<span class="muted">None yet. What is sent with <code>agent-node send</code> shows here, with its signed receipt.</span>`}>
-      ${(sent) => html`
-        <li key=${sent.id}>
-          <${Excerpt} memory=${sent} />
-          <div class="about">
-            <${Wallet} address=${sent.author} /><${Icon} name="arrow-right" /><span class="unseen">to</span><${Wallet} address=${sent.to} />
-            ${sent.receipted ? html`<${Badge} tone="good" icon="check-check">Receipted<//>` : html`<${Badge} tone="warn" icon="clock">No receipt yet<//>`}
-            ${sent.run && html`<span>Run <code>${sent.run}</code></span>`}
-            <${Time} at=${sent.at} />
-          </div>
-        </li>`}
+      ${(last) => html`<li key=${last.thread}>${last.reply_to ? html`<${Thread} last=${last} />` : html`<${Message} message=${last} />`}</li>`}
     <//>
   </ul>`;

@@ -44,7 +44,7 @@ export const RunPage = ({ item: run }) => html`
 function Runs({ runs, typed }) {
   const matches = runs.filter((run) => run.toLowerCase().includes(typed.toLowerCase())).reverse();
   if (!runs.length) {
-    return html`<div class="card"><${Empty} icon="file-check" title="No runs yet" about="A read is traced when it is given the name of a run." /></div>`;
+    return html`<div class="card"><${Empty} icon="file-check" title="No runs yet" about="A read, a write or a message shows here when it is given the name of a run." /></div>`;
   }
   return html`
     <ul class="card lines" aria-label="Runs">
