@@ -92,10 +92,11 @@ class Settings(_Section, frozen=True, kw_only=True):
     llm_url: str | None = None
     llm_key: str | None = None
 
-    proxy_budget: Count = 200
+    proxy_user: str | None = None
+    proxy_budget: Count | None = None
     proxy_timeout: Duration = "0.5s"
     proxy_shared: list[str] | str = field(default_factory=list)
-    proxy_require_user: bool = False
+    proxy_require_user: bool = True  # Always so now. A config.toml that sets it must still load.
 
     chains: dict[Literal["eth", "sol", "btc"], Chain] = field(default_factory=dict)
     policy: dict[str, Policy] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { createOpenAI } from "@ai-sdk/openai";
 import { AgentNode, AgentNodeError, userScope, type Memory } from "agent-node-client";
 import { memoryMiddleware } from "agent-node-client/ai";
-import { generateText, jsonSchema, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
+import { generateText, jsonSchema, stepCountIs, streamText, tool, wrapLanguageModel, type ModelMessage } from "ai";
 
 const [command, ...words] = process.argv.slice(2);
 const { SIDECAR_URL: url = "", SIDECAR_TOKEN: token = "", UPSTREAM_URL: baseURL } = process.env;
@@ -45,4 +45,16 @@ async function chat() {
   }
 }
 
-await (command === "operations" ? operations() : chat());
+/** One conversation in the Responses API, to which this SDK sends earlier answers as references. */
+async function converse() {
+  const openai = createOpenAI({ baseURL, apiKey: "none", headers: { "Agent-Node-User": "ann/1" } });
+  const middleware = command === "proxied" ? [] : memoryMiddleware(node, { user: "ann/1", timeout: 30_000 });
+  const model = wrapLanguageModel({ model: openai.responses("scripted"), middleware });
+  const messages: ModelMessage[] = [];
+  for (const content of words) {
+    messages.push({ role: "user", content });
+    messages.push(...(await generateText({ model, messages })).response.messages);
+  }
+}
+
+await ({ operations, proxied: converse, converse }[command] ?? chat)();

@@ -91,6 +91,22 @@ def test_the_middleware_gives_a_tool_loop_one_block_and_learns_it_once(node, typ
     assert [each.source for each in node.list_memories(type="failure", status="all")] == ["tool:deploy"]
 
 
+def test_answers_sent_as_references_leave_one_session_and_revive_nothing(node, sidecar, typescript, upstream):
+    said = ["My sister lives in Bergen.", "I keep a walrus.", "How far is Lyon?", "Thanks."]
+
+    def forget_the_first(exchange):
+        node.forget(eventually(lambda: [each for each in node.turns() if each.text == said[0]])[0].id)
+        exchange.say("Noted.")
+
+    upstream.script = [lambda each: each.say("Noted."), forget_the_first]
+    typescript("proxied", *said, UPSTREAM_URL=sidecar.proxy_url)
+    sidecar.close()
+
+    assert b"item_reference" in upstream.seen[-1].body
+    assert [each.text for each in node.turns() if each.source == "user"][::-1] == said[1:]
+    assert len({each.session for each in node.turns()}) == 1
+
+
 def test_the_model_answers_when_memory_fails(typescript):
     done = typescript("generate", "Hello", SIDECAR_TOKEN="revoked")
     assert done.stdout == "Noted.\n" and "without memory" in done.stderr

@@ -4,6 +4,14 @@ import anthropic
 import openai
 
 KEY = "sk-test-4f9c2b7e1d"
+# What a user has said before they ask how much they lost on the car.
+HONDA = [
+    "I bought a Honda Jazz for £9,400.",
+    "My salary went up to £41,000.",
+    "The doctor doubled my dose to 20 mg.",
+    "A dealer will give me £6,100 for the Honda.",
+    "My rent is £950 a month.",
+]
 
 
 class Conversation:
@@ -72,15 +80,37 @@ class Messages(Conversation):
     def naming(self, user):
         return {"metadata": {"user_id": user}}
 
+    @property
+    def api(self):
+        return self.client.messages
+
+    def keep(self, reply):
+        self.history.append({"role": "assistant", "content": [each.to_dict() for each in reply.content]})
+
     def step(self):
         if self.stream:
-            with self.client.messages.stream(messages=self.history, max_tokens=99, **self.options) as stream:
+            with self.api.stream(messages=self.history, max_tokens=99, **self.options) as stream:
                 reply = stream.get_final_message()
         else:
-            reply = self.client.messages.create(messages=self.history, max_tokens=99, **self.options)
-        self.history.append({"role": "assistant", "content": [each.to_dict() for each in reply.content]})
+            reply = self.api.create(messages=self.history, max_tokens=99, **self.options)
+        self.keep(reply)
         if (last := reply.content[-1]).type != "tool_use":
             return last.text
         result = {"type": "tool_result", "tool_use_id": last.id, "content": self.tool_result}
         self.history.append({"role": "user", "content": [result]})
         return None
+
+
+class ThreadedMessages(Messages):
+    """The provider holds the history, and only the first request names the user."""
+
+    def naming(self, user):
+        return super().naming(user) | {"thread": {"type": "create"}}
+
+    @property
+    def api(self):
+        return self.client.beta.messages
+
+    def keep(self, reply):
+        thread = {"type": "continue", "previous_message_id": reply.id}
+        self.history, self.options = [], {"model": "scripted", "thread": thread}

@@ -75,11 +75,14 @@ def in_responses(number, text, tool, given):
     search = {"id": f"ws_{number}", "type": "web_search_call", "status": "completed"}
     search["action"] = {"type": "search", "query": "q"}
     whole = {"id": f"resp_{number}", "object": "response", "created_at": 1, "model": "scripted", "tools": []}
-    whole |= {"status": "completed", "output": [search, item]}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    whole |= {"status": "completed", "output": [search, item], "usage": usage}
     delta = {"type": "response.output_text.delta", "item_id": f"msg_{number}", "delta": text}
     return whole, sse(
         {"type": "response.created", "response": whole | {"status": "in_progress", "output": []}},
+        {"type": "response.output_item.added", "output_index": 1, "item": item | {"content": []}},
         *([] if tool else [delta]),
+        {"type": "response.output_item.done", "output_index": 1, "item": item},
         {"type": "response.completed", "response": whole},
     )
 
@@ -99,9 +102,10 @@ def in_messages(number, text, tool, given):
         if tool
         else {"type": "text_delta", "text": text}
     )
+    start = part | {"input": {}} if part else {"type": "text", "text": ""}
     return whole | stop | {"content": [part or {"type": "text", "text": text}]}, sse(
         {"type": "message_start", "message": whole | {"content": []}},
-        {"type": "content_block_start", "index": 0, "content_block": part or {"type": "text", "text": ""}},
+        {"type": "content_block_start", "index": 0, "content_block": start},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "delta": stop, "usage": usage},
@@ -127,7 +131,8 @@ class Exchange(BaseHTTPRequestHandler):
 
     def say(self, text="", tool=None, **given):
         seen = self.server.upstream.seen
-        form = {"/v1/responses": in_responses, "/v1/messages": in_messages}.get(self.path, in_chat)
+        forms = {"/v1/responses": in_responses, "/v1/messages": in_messages}
+        form = forms.get(self.path.partition("?")[0], in_chat)
         whole, events = form(len(seen), text, tool, given)
         if b'"stream":true' in seen[-1].body.replace(b" ", b""):
             self.stream(events)

@@ -13,7 +13,7 @@ export type MemoryOptions = ({ user: string; scope?: never } | { scope: string; 
   session?: string;
   /** Further scopes to read, such as `/kb`. */
   shared?: string[];
-  /** The most tokens to add. The default is 200. */
+  /** The most tokens to add. The default is that of `context`. */
   budget?: number;
   /** How many milliseconds the model waits for memory. The default is 500. */
   timeout?: number;
@@ -32,10 +32,10 @@ interface Exchange {
 }
 
 const OPEN_LOOPS = 100;
-const SAID_MESSAGES = 20;
+const [STEERING_MESSAGES, SAID_CHARACTERS] = [2, 100_000];
 
 export function memoryMiddleware(node: AgentNode, options: MemoryOptions): LanguageModelMiddleware {
-  const { user, shared = [], budget = 200, timeout = 500 } = options;
+  const { user, shared = [], budget, timeout = 500 } = options;
   if (!user === !options.scope) throw new AgentNodeError("Give the middleware one of `user` and `scope`.", "invalid_input");
   const onError = options.onError ?? ((error) => console.warn(`The model goes on without memory. ${error}`));
   const scope = async () => options.scope ?? userScope(user!);
@@ -46,9 +46,14 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
   async function recall(before: Message[]): Promise<string> {
     await within(timeout / 2, learning);
     const own = await scope();
-    const said = before.filter(({ role }) => role !== "system").slice(-SAID_MESSAGES).map(textOf);
+    const texts = before.slice(0, -1).filter(({ role }) => role !== "system").map(textOf).filter(Boolean);
+    // The last few steer a follow-up. The others are only kept out of the block, so they go as one.
+    const said = [texts.slice(0, -STEERING_MESSAGES).join("\n"), ...texts.slice(-STEERING_MESSAGES)]
+      .filter(Boolean)
+      .map(lastCharacters);
+    const query = textOf(before.at(-1)!);
     const where = { scope: [own, ...shared], exclude: own === "/" ? "/users" : null };
-    return (await node.context({ query: said.at(-1), said, budget, standing: true, ...where })).text;
+    return (await node.context({ query, said, budget, standing: true, ...where })).text;
   }
 
   async function begin(key: string, before: Message[]): Promise<Exchange> {
@@ -123,6 +128,11 @@ function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefine
     const timer = setTimeout(() => resolve(undefined), milliseconds);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
+}
+
+/** A cut through a character would leave a lone surrogate, which the node refuses. */
+function lastCharacters(text: string): string {
+  return text.slice(-SAID_CHARACTERS).replace(/^\p{Surrogate}/u, "");
 }
 
 function callsOurTool(part: { type: string; providerExecuted?: boolean }): boolean {

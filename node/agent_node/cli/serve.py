@@ -17,7 +17,7 @@ _EXAMPLES = [
     "--create",
     "--peer-host 0.0.0.0 --public-url https://memory.example.com",
     "--host 0.0.0.0 --allow-host memory.example.com",
-    "--proxy https://api.openai.com/v1",
+    "--proxy https://api.openai.com/v1 --proxy-user me",
 ]
 
 
@@ -42,6 +42,11 @@ _EXAMPLES = [
     "--token-file", metavar="PATH", help="Also write the token there, readable by the file's group."
 )
 @click.option("--proxy", metavar="URL", help="An OpenAI-style base URL. Adds a `proxy_url` that has memory.")
+@click.option(
+    "--proxy-user",
+    metavar="NAME",
+    help="If one person uses the proxy: whose the requests that name no user are.",
+)
 @click.option("--hub", is_flag=True, help="Keep mailboxes for agents that can't accept connections.")
 @click.option("--log-format", type=click.Choice(["text", "json"]), help="Of the log, on standard error.")
 def command(
@@ -50,6 +55,7 @@ def command(
     create: bool,
     every: bool,
     hub: bool,
+    proxy_user: str | None,
     log_format: str | None,
     **options: Any,
 ) -> None:
@@ -59,12 +65,16 @@ def command(
     """
     if every and agent:
         raise click.UsageError("Give --all or --agent, not both.")
+    if proxy_user is not None and options["proxy"] is None:
+        raise click.UsageError("--proxy-user needs --proxy, with the base URL of the model's API.")
     from agent_node.sidecar.roster import EveryAgent
     from agent_node.sidecar.server import run
 
     with terminal_call(agent, create=create) as call:
         start_logging(call.settings.log_level, log_format or call.settings.log_format)
         call.settings = replace(call.settings, hub=True) if hub else call.settings
+        if proxy_user is not None:
+            call.settings = replace(call.settings, proxy_user=proxy_user)
         call.console = Console()  # Its notices go to the log.
         if unused := about_unused_password(call.home):
             call.console.notice(unused)

@@ -35,6 +35,7 @@ def keep_turns(
     utc_offset: int | None = None,
     *,
     again: bool = False,
+    run: str | None = None,
 ) -> Kept:
     """Stores the messages that are new. One that was erased is left out, with all that answers it."""
     novelty = Novelty(agent, scope_digests(scope), origin, again=again)
@@ -53,7 +54,7 @@ def keep_turns(
             dated[part.number] = replace(dated[part.number], **first)
     if stored.are_kept(rules, scope):
         for batch in _batches(_to_store(session, dated, parts, known, gone)):
-            said = [each for _, each in batch]
+            said = [each._replace(run=run) if each.source == "model" else each for _, each in batch]
             keep = partial(
                 stored.keep, writer=agent.writer, rules=rules, scope=scope, session=session, said=said
             )

@@ -49,10 +49,29 @@ def learn_conversation(
         return Learned(
             [], origin.session, passed_over(messages) or "No message has the role user, assistant or tool."
         )
-    turns, session, left_out = keeping.keep_turns(
-        agent, scope, origin, own_words(read), at, utc_offset, again=again
+    learned = learn_turns(
+        agent, own_words(read), scope, origin, at, caller, utc_offset=utc_offset, again=again
     )
-    tools = staleness.tools_named(*{f"tool:{turn.tool}" for turn in read if turn.speaker == "tool"})
+    return learned._replace(notice=learned.notice or passed_over(messages))
+
+
+def learn_turns(
+    agent: Agent,
+    own: list[Turn],
+    scope: str,
+    origin: Origin,
+    at: int | None = None,
+    caller: Caller = OWNER,
+    *,
+    utc_offset: int | None = None,
+    again: bool = False,
+    run: str | None = None,
+) -> Learned:
+    """`own` has been through `authorship`. `run` is the one whose block its answers were written with."""
+    turns, session, left_out = keeping.keep_turns(
+        agent, scope, origin, own, at, utc_offset, again=again, run=run
+    )
+    tools = staleness.tools_named(*{f"tool:{turn.tool}" for turn in own if turn.speaker == "tool"})
     if tools and caller.scope is None:  # A version makes memories stale in every scope.
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))
     vectors = backlog.Vectors(agent)
@@ -61,7 +80,7 @@ def learn_conversation(
     return Learned(
         lessons,
         session,
-        notice or passed_over(messages),
+        notice,
         sum(turn.id is not None for turn in turns),
         left_out + not_taught,
     )

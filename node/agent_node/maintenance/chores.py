@@ -6,6 +6,7 @@ from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.erasure.receipts import sign_receipts
 from agent_node.erasure.requests import honour_by_policy
+from agent_node.learn import waiting
 from agent_node.maintenance.indexes import index_some
 from agent_node.memory.query import counting, narrowing, review_queue
 from agent_node.messages.receipts import acknowledge
@@ -84,6 +85,17 @@ def check_tips(agent: Agent) -> bool:
     return agent.service(Schedule).run()
 
 
+def learn_waiting_chats(agent: Agent) -> bool:
+    """For when the sidecar that left them comes back with no proxy, or not at all."""
+    if not waiting.files(agent):
+        return False
+    from concurrent.futures import wait
+
+    from agent_node.learn.learner import Learner
+
+    return bool(wait(agent.service(Learner).adopt(), timeout=1).not_done)
+
+
 CHORES: tuple[Chore, ...] = (
     inherit_policy,
     erase_expired,
@@ -92,6 +104,7 @@ CHORES: tuple[Chore, ...] = (
     mailboxes.expire,
     honour_by_policy,
     sign_receipts,
+    learn_waiting_chats,
     index_some,
     count_when_idle,
     index_ratings,

@@ -20,6 +20,7 @@ from agent_node.agent import Agent
 from agent_node.calls import Call, translated_errors
 from agent_node.erasure.receipts import sign_receipts
 from agent_node.errors import NodeError
+from agent_node.learn import waiting
 from agent_node.maintenance import chores
 from agent_node.maintenance.indexes import FOLLOWERS
 from agent_node.memory.erase.preview import Bytes
@@ -66,6 +67,7 @@ def compact_store(agent: Agent) -> None:
         agent.store.run_steps(step)
     for folder in {agent.folder, agent.scratch_folder}:
         spool.remove_abandoned(folder)
+    waiting.remove_forgotten(agent)
     began = time.monotonic()
     agent.store.compact(finish_steps, mark_done)
     sign_receipts(agent)
@@ -129,6 +131,7 @@ class _Reminder:
 def after_erasing(call: Call) -> Bytes | None:
     """Sees to it that the erased bytes go, and says when. None if the file holds none."""
     agent = call.agent
+    waiting.remove_forgotten(agent)
     if call.local:
         agent.service(_Reminder).set(call)
     pending, last = agent.read(lambda txn: (erasure_pending(txn), _last(txn)))

@@ -14,6 +14,7 @@ from agent_node.accounts import binding, saved_wallets, sidecars, tokens
 from agent_node.agent import Agent
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, Refused
+from agent_node.learn import waiting
 from agent_node.maintenance.compaction import compact_store
 from agent_node.settings import CONFIG_FILE
 from agent_node.store.encrypted import passwords
@@ -89,6 +90,7 @@ def encrypt_home(
         for agent in agents:
             for file in plain_files(agent):
                 home.key.write(file, file.read_bytes())
+            waiting.seal(agent)
         for agent in plain:
             with call.console.progress(f"Encrypting {agent.name or agent.address}"):
                 _remove_leftovers(agent.folder)
@@ -138,7 +140,7 @@ def _set_password(call: Call, new_password_file: Location | None, *, keyring: bo
 
 def _remove_leftovers(folder: Path) -> None:
     """Of writes that were killed."""
-    for pattern in (f"{PARTIAL}*", f"tokens/{PARTIAL}*", "compacting.mdb"):
+    for pattern in (f"{PARTIAL}*", f"tokens/{PARTIAL}*", f"waiting/{PARTIAL}*", "compacting.mdb"):
         for path in folder.glob(pattern):
             remove_and_wipe(path)
 

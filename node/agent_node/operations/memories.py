@@ -241,7 +241,10 @@ def forget(
         tally, asked = forgetting.forget(call.agent, target, dry_run=dry_run, seen=seen), 0
     top = None if target.scope is None else scope_digests(target.scope)
     result = summary(call.agent, tally, top, dry_run=dry_run, asked=asked)
-    result.bytes = after_erasing(call) if result.erasure else None
+    going = (
+        None if dry_run else after_erasing(call)
+    )  # Also with no record erased: a chat may wait to be learned.
+    result.bytes = going if result.erasure else None
     return result
 
 

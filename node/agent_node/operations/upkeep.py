@@ -24,7 +24,7 @@ def status(call: Call) -> Status:
     `records` counts every signed record, `unindexed` the memories that only keywords can find so far, and
     `erasure_pending` says that forgotten bytes may lie in the file until it is next compacted.
     """
-    return status_of(call.agent)
+    return status_of(call.agent, with_proxy=call.caller.scope is None)
 
 
 @operation("admin", "")

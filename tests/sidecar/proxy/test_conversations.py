@@ -2,16 +2,14 @@
 
 import json
 import re
-import threading
 from contextlib import closing
 
 import httpx
 import pytest
 
-from agent_node.operations.lifecycle import learn
 from support.chats import model, user
 from support.model_clients import Chat, Messages, Responses
-from support.nodes import cli_json, eventually, files_holding, texts
+from support.nodes import eventually
 from support.upstream import Upstream
 
 OPENINGS = {
@@ -85,32 +83,10 @@ def test_a_configured_llm_sees_each_message_once(new_node, start, upstream):
     assert [asked.count(f"P{number}Q") for number in range(8)] == [1] * 8
 
 
-def test_a_user_forgotten_by_another_process_before_the_chat_is_learned_leaves_nothing(
-    node, home, sidecar, monkeypatch
-):
-    released, learn_now = threading.Event(), learn.function
-
-    def busy(*arguments, **options):
-        released.wait(120)
-        return learn_now(*arguments, **options)
-
-    monkeypatch.setattr(learn, "function", busy)
-    try:
-        Chat(sidecar.proxy_url, "ann/1").say("I am allergic to kumquats.")
-        Chat(sidecar.proxy_url, "bob").say("I live in Oslo.")
-        cli_json(home, "forget", "--scope", "/users/ann%2F1")
-    finally:
-        released.set()
-    Chat(sidecar.proxy_url, "ann/1").say("I am back.")
-    sidecar.close()
-    assert sessions(node) == [["I live in Oslo."], ["I am back."]]
-    assert files_holding(home, "kumquats") == []
-
-
 def test_a_memory_forgotten_in_a_tool_loop_leaves_the_block(node, sidecar, upstream):
-    memory = node.remember("Always answer in French.", type="preference")
+    memory = node.remember("Always answer in French.", type="preference", scope="/users/ann")
     upstream.script = [lambda each: (node.forget(memory.id), each.say(tool="forget"))]
-    Chat(sidecar.proxy_url).say("Hello")
+    Chat(sidecar.proxy_url, "ann").say("Hello")
     assert ["French" in each.block for each in upstream.seen] == [True, False]
 
 
@@ -142,14 +118,42 @@ def test_shared_scopes_are_read_for_every_user(node, sidecar, upstream):
     assert "five days" in upstream.prompt and "Joe" not in upstream.prompt
 
 
-@pytest.mark.parametrize("settings", ["", "proxy_require_user = true"])
-def test_requests_with_no_user_get_one_warning_that_names_the_fix(node, sidecar, upstream, settings, caplog):
-    Chat(sidecar.proxy_url, prompt_cache_key="ann").say("Always answer in French.")
-    Chat(sidecar.proxy_url, prompt_cache_key="bob").say("Should you answer in French or English?")
+def test_a_request_with_no_user_gets_no_memory_teaches_nothing_and_is_told_why(
+    node, sidecar, upstream, caplog
+):
+    node.remember("Always answer in French.", type="preference")
+    body = json.dumps(
+        {"messages": [user("Should you answer in French? I live in Oslo.")], "prompt_cache_key": "ann"}
+    )
+    told = httpx.post(f"{sidecar.proxy_url}/chat/completions", content=body).headers["Agent-Node-Memory"]
     sidecar.close()
+
     [warning] = warnings(caplog, "named no user")
-    assert "proxy_require_user" in warning and "Agent-Node-User" in warning
-    assert bool(upstream.prompt) == bool(texts(node.turns())) == (not settings)
+    assert told.startswith("no_user; ") and all("--proxy-user" in each for each in (told, warning))
+    assert upstream.seen[0].body == body.encode() and not node.turns()
+
+
+def test_the_one_person_has_the_requests_that_name_no_one_else(node, serve, upstream):
+    node.remember("Always answer in Latin.", type="preference", scope="/coding/shop")
+    url = (sidecar := serve(node, "--proxy", upstream.url, "--proxy-user", "me")).ready["proxy_url"]
+    Chat(url, "bob").say("Always answer in German.")
+    Chat(url).say("Always answer in French.")
+    Messages(url, json.dumps({"device_id": "d1", "session_id": "s1"})).say("Which language?")
+    sidecar.stop()
+
+    assert [each in upstream.prompt for each in ("French", "German", "Latin")] == [True, False, False]
+    assert {each.scope for each in node.turns()} == {"/users/me", "/users/bob"}
+
+
+def test_a_chat_pages_call_for_a_title_gets_no_memory_and_teaches_nothing(node, sidecar, upstream):
+    node.remember("Always answer in French.", type="preference", scope="/users/ann")
+    Chat(sidecar.proxy_url, "ann").say(
+        "### Task:\nGenerate a concise, 3-5 word title summarizing the chat history.\n### Guidelines:\n"
+        "- Do not use quotation marks.\n### Chat History:\n<chat_history>\nUSER: I live in Oslo.\n"
+        "ASSISTANT: Noted.\n</chat_history>"
+    )
+    sidecar.close()
+    assert upstream.prompt == "" and not node.turns() and len(node.list_memories(status="all")) == 1
 
 
 def test_a_model_call_that_it_cannot_serve_is_counted_and_logged_once(sidecar, upstream, caplog):

@@ -44,7 +44,7 @@ def test_a_correction_reaches_the_next_conversation_of_that_user_only(node, clie
     list(client.chat.completions.create(model="scripted", messages=messages, user="ann/1", stream=stream))
     assert say(client, "How far is the station?", user="ann/1", stream=stream) == "Noted."
     assert "kilometres" in upstream.prompt
-    for other in ({"user": "ann"}, {"user": "bob"}, {}):
+    for other in ({"user": "ann"}, {"safety_identifier": "bob"}, {}):
         say(client, "Which distances do I want, kilometres or miles?", **other)
         assert upstream.prompt == ""
     assert node.forget(scope="/users/ann%2F1").forgotten
@@ -52,19 +52,8 @@ def test_a_correction_reaches_the_next_conversation_of_that_user_only(node, clie
     assert upstream.prompt == ""
 
 
-def test_with_no_user_memory_outside_users_is_used(node, client, upstream):
-    node.remember("Acme renews in March", scope="/sales")
-    node.remember("Acme renews at a discount", scope="/users/ann")
-    say(client, "Always answer in French.")
-    say(client, "When does Acme renew?")
-    assert "March" in upstream.prompt and "French" in upstream.prompt and "discount" not in upstream.prompt
-    assert texts(node.list_memories(scope="/users")) == ["Acme renews at a discount"]
-    say(client, "When does Acme renew?", safety_identifier="ann")
-    assert "discount" in upstream.prompt and "March" not in upstream.prompt
-
-
 def test_only_a_block_is_added_within_the_budget_and_it_is_traced(node, client, upstream):
-    for number in range(30):
+    for number in range(120):
         node.remember(f"Renew Acme contract {number} only in March", scope="/users/ann", type="constraint")
     call = {"id": "c1", "type": "function", "function": {"name": "look_up", "arguments": '{"a": 1}'}}
     request = {
@@ -85,7 +74,7 @@ def test_only_a_block_is_added_within_the_budget_and_it_is_traced(node, client, 
     sent = upstream.seen[-1].json
     added = sent["messages"][1]["content"].pop()
     assert sent == request
-    assert "March" in added["text"] and count_tokens(added["text"]) <= 200
+    assert "March" in added["text"] and 200 < count_tokens(added["text"]) <= 1_000
     assert eventually(lambda: node.trace(run=reply.id).ids)
 
 
@@ -107,7 +96,7 @@ def test_bytes_are_passed_on_as_they_arrive(client, upstream):
 
     upstream.script = [lambda each: each.stream(chunks())]
     stream = client.chat.completions.create(
-        model="m", messages=[{"role": "user", "content": "Hi"}], stream=True
+        model="m", messages=[{"role": "user", "content": "Hi"}], stream=True, user="ann"
     )
     assert next(stream).choices[0].delta.content == "first"
     taken.set()
@@ -117,14 +106,14 @@ def test_bytes_are_passed_on_as_they_arrive(client, upstream):
 def test_a_stream_that_breaks_does_not_look_whole(client, upstream):
     upstream.script = [lambda each: each.stream([event("a", "half")], whole=False)]
     with pytest.raises((httpx.RemoteProtocolError, openai.APIConnectionError)):
-        say(client, "Hi", stream=True)
+        say(client, "Hi", stream=True, user="ann")
 
 
 def test_an_upstream_error_is_unchanged_and_teaches_nothing(node, client, upstream, sidecar):
     error = {"error": {"message": "Slow down.", "type": "rate_limit", "code": "busy"}}
     upstream.script = [lambda each: each.reply(429, error, {"Retry-After": "7"})]
     with pytest.raises(openai.RateLimitError) as raised:
-        say(client, "Always answer in French.")
+        say(client, "Always answer in French.", user="ann")
     assert (raised.value.response.json(), raised.value.response.headers["Retry-After"]) == (error, "7")
     sidecar.close()
     assert texts(node.list_memories()) == []
@@ -153,8 +142,8 @@ def test_other_routes_pass_unchanged(sidecar, upstream):
     assert (upstream.seen[2].body, upstream.seen[2].headers["x-mine"]) == (b"\xff\x00" * 100_000, "1")
 
 
-def chat(content="Always answer in French.", **fields):
-    return json.dumps({"messages": [{"role": "user", "content": content}], **fields}).encode()
+def chat(content="Always answer in French.", user="ann"):
+    return json.dumps({"messages": [{"role": "user", "content": content}], "user": user}).encode()
 
 
 def test_what_it_cannot_read_is_the_upstreams_to_judge(node, sidecar, upstream):
@@ -173,7 +162,7 @@ def test_what_it_cannot_read_is_the_upstreams_to_judge(node, sidecar, upstream):
 @pytest.mark.parametrize("fault", ["slow", "failing"])
 def test_a_request_goes_on_without_memory(new_node, start, upstream, monkeypatch, fault):
     node, released = new_node("hasty", settings='proxy_timeout = "0.1s"'), threading.Event()
-    node.remember("Always answer in French.", type="preference")
+    node.remember("Always answer in French.", type="preference", scope="/users/ann")
     sidecar = start(node, proxy=upstream.url)
 
     def broken(*arguments, **options):
@@ -184,7 +173,7 @@ def test_a_request_goes_on_without_memory(new_node, start, upstream, monkeypatch
     monkeypatch.setattr(context, "function", broken)
     try:
         with openai.OpenAI(base_url=sidecar.proxy_url, api_key=KEY, max_retries=0, timeout=60) as client:
-            assert [say(client, "Hello") for _ in range(6)] == ["Noted."] * 6
+            assert [say(client, "Hello", user="ann") for _ in range(6)] == ["Noted."] * 6
     finally:
         released.set()
     assert upstream.prompt == ""

@@ -26,13 +26,17 @@ def note_forgetting(txn: Txn, scope: str, session: str | None) -> None:
     _FORGOTTEN_AT.put(txn, txn.now, _key(scopes.scope_digests(scope)[-1], session))
 
 
+def was_forgotten(txn: Txn, scope: str, session: str, *, since: int) -> bool:
+    keys = (_key(each, named) for each in scopes.scope_digests(scope) for named in (None, session))
+    return any(since <= (_FORGOTTEN_AT.get(txn, key) or 0) <= txn.now for key in keys)
+
+
 @contextmanager
 def unless_forgotten(agent: Agent, scope: str, session: str, *, since: int) -> Iterator[None]:
     """Inside it, a write raises `ForgottenMeanwhile` if the scope or session was forgotten after `since`."""
-    keys = [_key(each, named) for each in scopes.scope_digests(scope) for named in (None, session)]
 
     def check(txn: Txn) -> None:
-        if any(since <= (_FORGOTTEN_AT.get(txn, key) or 0) <= txn.now for key in keys):
+        if was_forgotten(txn, scope, session, since=since):
             raise ForgottenMeanwhile
 
     agent.read(check)  # Or a configured LLM would still be sent the text.

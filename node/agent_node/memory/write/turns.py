@@ -23,6 +23,7 @@ class Said(NamedTuple):
     name: str | None = None
     utc_offset: int | None = None
     pasted: tuple[Span, ...] = ()
+    run: str | None = None  # For an answer, the run whose trace says what it was given.
 
 
 def are_kept(rules: Rules, scope: str) -> bool:
@@ -57,6 +58,7 @@ def keep(
                 name=each.name,
                 utc_offset=each.utc_offset,
                 pasted=each.pasted,
+                run=each.run,
             )
             ids[each.mark] = writer.append(txn, scopes.turns_of(digests), Kind.TURN, content, expiry).id
     return [ids.get(each.mark) for each in said]

@@ -2,6 +2,7 @@
 
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
 from urllib.parse import unquote
 
@@ -11,8 +12,8 @@ from yarl import URL
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, Unreachable
-from agent_node.sidecar.proxy.memory import SESSION_HEADER, USER_HEADER, ProxyMemory
-from agent_node.sidecar.proxy.protocols import other_model_call, protocol_of
+from agent_node.sidecar.proxy.memory import SESSION_HEADER, USER_HEADER, Prepared, ProxyMemory
+from agent_node.sidecar.proxy.protocols import fetched_reply, other_model_call, protocol_of
 from agent_node.sidecar.proxy.replies import ReplyReader
 
 _CONNECT_SECONDS = 10
@@ -71,23 +72,26 @@ class Upstream:
 
     async def forward(self, request: web.Request, memory: ProxyMemory) -> web.StreamResponse:
         target, headers = self._target(request), _passed_on(request.headers, _OF_THIS_REQUEST)
-        body: bytes | AsyncIterator[bytes] | None = None
-        prepared = None
-        is_post = request.method == "POST"
+        body: bytes | AsyncIterator[bytes] | None = _rest(request, b"") if request.body_exists else None
+        prepared, is_post = Prepared(b"", {}), request.method == "POST"
         if is_post and (protocol := protocol_of(request.path)):
             start, is_whole = await _read_start(request)
             if is_whole:
                 prepared = await memory.prepare(protocol, start, request.headers)
-                changed = ("content-length", "accept-encoding")  # The reply must be readable, to learn from.
-                headers = [each for each in headers if each[0].lower() not in changed]
-                headers.append(("Accept-Encoding", "identity"))
+                body, headers = (
+                    prepared.body,
+                    [each for each in headers if each[0].lower() != "content-length"],
+                )
             else:
-                memory.pass_over(f"a request of over {limits.MESSAGE_BYTES // limits.MIB} MiB")
-            body = prepared.body if prepared else _rest(request, start)
-        else:
-            if (is_post or "Upgrade" in request.headers) and (route := other_model_call(request.path)):
-                memory.pass_over(f"calls to {route}" if is_post else "WebSockets")
-            body = _rest(request, b"") if request.body_exists else None
+                told = memory.pass_over(f"a request of over {limits.MESSAGE_BYTES // limits.MIB} MiB")
+                body, prepared = _rest(request, start), Prepared(b"", told)
+        elif (is_post or "Upgrade" in request.headers) and (route := other_model_call(request.path)):
+            prepared = Prepared(b"", memory.pass_over(f"calls to {route}" if is_post else "WebSockets"))
+        elif request.method == "GET" and (id := fetched_reply(request.path)):
+            prepared = Prepared(b"", {}, chat=memory.pending(id))
+        if chat := prepared.chat:  # The reply must be readable, to learn from.
+            headers = [each for each in headers if each[0].lower() != "accept-encoding"]
+            headers.append(("Accept-Encoding", "identity"))
         send = partial(
             self.session.request,
             request.method,
@@ -98,27 +102,22 @@ class Upstream:
         )
         try:
             reply = await send(data=body)
-            if reply.status == 400 and prepared and prepared.chat and prepared.chat.request.bound_places():
+            if reply.status == 400 and (plainer := prepared.fallback()):
                 reply.release()
-                reply = await send(data=prepared.chat.request.unbound(prepared.body))
+                reply = await send(data=plainer)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unreachable(
                 f"The proxy can't reach {self._url.origin()} ({type(error).__name__}). Check the URL of --proxy.",
                 code="upstream_unreachable",
             ) from None
-        reader = None
-        if prepared and prepared.chat and reply.status == 200:
-            learn, streamed = (
-                partial(memory.learn_later, prepared.chat),
-                reply.content_type == "text/event-stream",
-            )
-            reader = ReplyReader(prepared.chat.request, learn, streamed=streamed)
-        async with reply:
-            try:
-                return await _relay(request, reply, reader)
-            finally:  # Also when the caller hangs up.
-                if reader:
-                    reader.close()
+        chunks: AsyncIterator[bytes] = reply.content.iter_any()
+        async with reply, AsyncExitStack() as stack:
+            if chat and reply.status == 200:
+                reader = ReplyReader(chat.request, streamed=reply.content_type == "text/event-stream")
+                chunks = await stack.enter_async_context(
+                    aclosing(reader.passing(chunks, partial(memory.keep, chat)))
+                )
+            return await _relay(request, reply, chunks, prepared.headers)
 
 
 async def _read_start(request: web.Request) -> tuple[bytes, bool]:
@@ -137,14 +136,13 @@ async def _rest(request: web.Request, start: bytes) -> AsyncIterator[bytes]:
 
 
 async def _relay(
-    request: web.Request, reply: aiohttp.ClientResponse, reader: ReplyReader | None
+    request: web.Request, reply: aiohttp.ClientResponse, chunks: AsyncIterator[bytes], told: dict[str, str]
 ) -> web.StreamResponse:
-    response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=_passed_on(reply.headers))
+    headers = [*_passed_on(reply.headers), *told.items()]
+    response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=headers)
     await response.prepare(request)
     try:
-        async for chunk in reply.content.iter_any():
-            if reader:
-                reader.feed(chunk)
+        async for chunk in chunks:
             await response.write(chunk)
     except aiohttp.ClientError:
         if request.transport is not None:

@@ -22,6 +22,12 @@ def protocol_of(path: str) -> type[Request] | None:
     return next((each for pattern, each in _PROTOCOLS if re.fullmatch(pattern, path.rstrip("/"))), None)
 
 
+def fetched_reply(path: str) -> str | None:
+    """The id in the path at which a client fetches a reply that was written in the background."""
+    found = re.fullmatch(r".*/responses/([^/]+)", path.rstrip("/"))
+    return found[1] if found else None
+
+
 def other_model_call(path: str) -> str | None:
     """The name of a route that asks a model. It holds no part of the path that the caller chose."""
     found = _OTHER_MODEL_CALL.fullmatch(path.rstrip("/"))

@@ -1,28 +1,63 @@
 """Anthropic's Messages API."""
 
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
+from agent_node.learn.exchanges import Message
 from agent_node.sidecar.proxy.protocols.request import (
     Json,
-    Message,
+    Named,
     Reply,
     Request,
+    edited,
+    last_part,
     objects,
+    string,
     text_of,
     tool_call,
 )
+
+# Claude Code's `user_id` is JSON, and was this before.
+_EARLIER_CLAUDE_CODE = re.compile(r"user_([0-9a-f]{64})_account_[0-9a-f-]*_session_([0-9a-f-]{36})")
+_MARK = "cache_control"
 
 
 class _Metadata(msgspec.Struct):
     user_id: str | None = None
 
 
+class _ClaudeCode(msgspec.Struct):
+    device_id: str
+    session_id: str | None = None
+
+
+class _Thread(msgspec.Struct):
+    previous_message_id: str | None = None
+
+
 class AnthropicMessages(Request):
-    def read_user(self) -> str | None:
-        metadata: _Metadata | None = self.value("metadata", _Metadata)
-        return metadata.user_id if metadata else None
+    _streamed_calls: Sequence[Json] = ()  # The call whose arguments are arriving, if the part is one.
+
+    def read_names(self, headers: Mapping[str, str]) -> Named:
+        user = (self.value("metadata", _Metadata) or _Metadata()).user_id
+        is_delegated = "x-claude-code-agent-id" in headers
+        if found := _EARLIER_CLAUDE_CODE.fullmatch(user or ""):
+            return Named(None, found[2], found[1], is_delegated)
+        with suppress(msgspec.DecodeError, RecursionError):
+            client = msgspec.json.decode(user or "", type=_ClaudeCode)
+            return Named(None, client.session_id, client.device_id, is_delegated)
+        return Named(user)
+
+    def read_links(self) -> list[str]:
+        return list(filter(None, [(self.value("thread", _Thread) or _Thread()).previous_message_id]))
+
+    def is_held(self) -> bool:
+        return self.value("thread", _Thread) is not None
 
     def read_item(self, item: Json) -> list[Message]:
         """Tools' results come in a message with the user's role."""
@@ -42,42 +77,66 @@ class AnthropicMessages(Request):
         said = Message(role, text_of(content), _calls(content))
         return results if results and not said.content else [*results, said]
 
-    def bound_places(self) -> list[int]:
+    def bound_question(self) -> int | None:
         """The API refuses a thinking block if anything before it has changed."""
-        for place in reversed(range(len(self.items))):
+        for place in reversed(range(self.places[0] if self.places else len(self.items), len(self.items))):
             if b'thinking"' in (raw := bytes(self.items[place])):
                 content = msgspec.json.decode(raw).get("content")
                 if any(map(_is_thinking, objects(content))):
-                    return [each for each in self.places[:-1] if each < place]
-        return []
+                    return max(bisect_left(self.places, place) - 1, 0)
+        return None
 
-    def unbound(self, body: bytes) -> bytes:
-        """Only the turn that is under way needs its thinking."""
-        fields = msgspec.json.decode(body)
+    def fallback(self, blocks: Mapping[int, str]) -> bytes | None:
+        """For when earlier blocks are lost or forgotten. Only the turn that is under way needs its thinking."""
+        if len(self.places) < 2 or self.bound_question() is None:
+            return None
+        fields = msgspec.json.decode(self.with_blocks(blocks))
         for message in fields["messages"][: self.places[-1]]:
             if kept := [part for part in objects(message.get("content")) if not _is_thinking(part)]:
                 message["content"] = kept
         return msgspec.json.encode(fields)
 
-    def extended(self, content: str | list[Any], block: str, fields: Json) -> str | list[Any]:
+    def mark_cache(self, fields: Json, items: list[Any], *, has_block: bool) -> bool:
+        """Automatic caching marks the last part, and Claude Code a system message after the user's.
+
+        In a conversation with thinking the next turn holds the block too, so it may as well be cached.
+        """
+        if not has_block or self.sent.steps or self.is_held() or self.bound_question() is not None:
+            return False
+        later = (edited(items, place) for place in range(self.places[-1] + 1, len(items)))
+        marked = [
+            each
+            for each in (*(part for item in later for part in objects(item.get("content"))), fields)
+            if each.get(_MARK)
+        ]
+        if marked:
+            last_part(edited(items, self.places[-1]), "text").setdefault(_MARK, marked[0][_MARK])
+        for each in marked:
+            del each[_MARK]
+        return bool(marked)
+
+    def extended(self, content: str | list[Any], block: str) -> str | list[Any]:
         parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        # Automatic caching marks the last part. That would be the block, which the next turn won't hold.
-        is_last = self.places[-1] == len(self.items) - 1 and not self.bound_places()
-        if is_last and "cache_control" in fields and isinstance(parts[-1], dict):
-            parts[-1] = {"cache_control": fields.pop("cache_control")} | parts[-1]
         return [*parts, {"type": "text", "text": block}]
 
     def read_reply(self, document: Json, reply: Reply) -> None:
         match document:
             case {"type": "message", "content": content}:
-                reply.id, reply.tool_calls = document.get("id"), _calls(content)
+                reply.id, reply.tool_calls = string(document.get("id")), _calls(content)
+                reply.is_paused = document.get("stop_reason") == "pause_turn"
                 reply.parts.append(text_of(content))
             case {"type": "message_start", "message": {"id": id}}:
-                reply.id = id
+                reply.id = string(id)
             case {"type": "content_block_start", "content_block": part}:
-                reply.tool_calls += _calls([part])
+                self._streamed_calls = _calls([part])
+                reply.tool_calls += self._streamed_calls
             case {"type": "content_block_delta", "delta": {"text": str() as text}}:
                 reply.parts.append(text)
+            case {"type": "content_block_delta", "delta": {"partial_json": str() as text}} if text:
+                for call in self._streamed_calls:
+                    call["function"]["arguments"] = call["function"]["arguments"].removeprefix("{}") + text
+            case {"type": "message_delta", "delta": {"stop_reason": reason}}:
+                reply.is_paused = reason == "pause_turn"
             case {"type": "message_stop"}:
                 reply.has_ended = True
 

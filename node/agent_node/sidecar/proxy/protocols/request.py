@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from agent_node import limits
+from agent_node.learn.exchanges import Answer, Message, Sent
 from agent_node.values import refuse_deep
 
 _LEVELS = 4 * limits.NESTING_LEVELS  # Tools' schemas nest deeply.
@@ -15,69 +16,49 @@ _LEVELS = 4 * limits.NESTING_LEVELS  # Tools' schemas nest deeply.
 Json = dict[str, Any]
 
 
-class Message(Struct, omit_defaults=True):
-    """In the shape of OpenAI's chat messages, which `learn` reads."""
+class Named(NamedTuple):
+    """What a request says of where it comes from."""
 
-    role: str
-    content: str
-    tool_calls: list[Json] = field(default_factory=list)
-    tool_call_id: str | None = None
-    is_error: bool = False
-    timestamp: str | None = None
+    user: str | None = None
+    session: str | None = None
+    device: str | None = None  # Stands for the user of a one-person program, unless the owner has named them.
+    is_delegated: bool = False  # Another agent wrote what has the user's role.
 
 
 class Reply(Struct):
     id: str | None = None
-    parts: list[str] = field(default_factory=list)
-    tool_calls: list[Json] = field(default_factory=list)
+    parts: list[str] = []
+    tool_calls: list[Json] = []
+    items: list[str] = []
     has_ended: bool = False
+    is_paused: bool = False
+    is_pending: bool = False  # The model works on in the background, and the client will fetch the answer.
 
-    def message(self) -> Message:
-        return Message("assistant", "".join(self.parts).strip(), self.tool_calls)
+    def answer(self) -> Answer:
+        message = Message("assistant", "".join(self.parts).strip(), self.tool_calls)
+        return Answer(message, self.id, self.items, self.is_paused, self.is_pending)
 
 
 class Request(ABC):
     """Raises ValueError for a body that it can't read. What it doesn't change keeps its bytes."""
 
     items_field: ClassVar[str] = "messages"
-    holds_history: ClassVar[bool] = False  # Whether the provider can, so that a request need not.
 
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, body: bytes, headers: Mapping[str, str]) -> None:
         self.body = body
         self.fields = parse(body, dict[str, Raw])
         self.items = self.read_items()
-        self.messages: list[Message] = []
-        self.places: list[int] = []  # Of the items that the user wrote.
-        self.user_messages: list[Message] = []  # One for each place.
-        self._newest = -1
+        self.places: list[int] = []  # For each of the user's messages, that of its item.
+        self.sent = Sent([], [], self.read_links(), self.is_held())
         for place, raw in enumerate(self.items):
-            read = self.read_item(msgspec.json.decode(raw, type=Json))
+            read = self.read_item(_ITEM.decode(raw))
             if read and read[0].role == "user":
                 self.places.append(place)
-                self.user_messages.append(read[0])
-                self._newest = len(self.messages)
-            self.messages += read
-        self._first_new = max(self._newest, 0)
-        while self._first_new and self.messages[self._first_new - 1].role == "user":
-            self._first_new -= 1
-        self.user = self.read_user()
-        self.follows = self.read_links()
-        if not self.places and not self.follows:
+                self.sent.questions.append(len(self.sent.messages))
+            self.sent.messages.extend(read)
+        self.named = self.read_names(headers)
+        if not self.places and not self.sent.follows:
             raise ValueError("The request has no message from a user.")
-
-    @property
-    def history(self) -> list[Message]:
-        return self.messages[: self._first_new]
-
-    @property
-    def asked(self) -> list[Message]:
-        """The user's newest message, with any that came straight before it."""
-        return self.messages[self._first_new : self._newest + 1]
-
-    @property
-    def steps(self) -> list[Message]:
-        """The tool calls and results since then."""
-        return self.messages[self._newest + 1 :]
 
     def value(self, name: str, type: Any) -> Any:
         return msgspec.json.decode(self.fields.get(name, b"null"), type=type | None)
@@ -85,43 +66,66 @@ class Request(ABC):
     def read_items(self) -> list[Raw]:
         return self.value(self.items_field, list[Raw]) or []
 
-    def read_user(self) -> str | None:
-        """Not `prompt_cache_key`: some clients give all users one, and some give each run its own."""
-        named = (self.value(name, str | int) for name in ("user", "safety_identifier"))
-        return next((str(each) for each in named if each is not None), None)
-
     def read_links(self) -> list[str]:
         """Ids under which the provider holds the conversation so far."""
         return []
 
-    def bound_places(self) -> list[int]:
-        """Earlier messages of the user that the provider must get exactly as it got them before."""
-        return []
+    def is_held(self) -> bool:
+        return False
 
-    def unbound(self, body: bytes) -> bytes:
-        """The body without what binds those places, for when their blocks are lost or forgotten."""
-        return body
+    def bound_question(self) -> int | None:
+        """The last of the user's messages up to which the provider must get exactly what it got then."""
+        return None
 
-    def with_blocks(self, blocks: Mapping[int, str]) -> bytes:
-        """Each block follows the user's words, so that a prefix that the provider has cached stays the same."""
+    @abstractmethod
+    def fallback(self, blocks: Mapping[int, str]) -> bytes | None:
+        """What to send instead if the provider refuses the request, for a reason that may be the proxy's."""
+
+    def with_blocks(self, blocks: Mapping[int, str], *, marked: bool = True) -> bytes:
+        """By question. Each follows the user's words, so that a prefix that the provider has cached stays the same."""
         fields: Json = dict(self.fields)
         items: list[Any] = list(self.items)
-        for place, block in blocks.items():
-            items[place] = item = msgspec.json.decode(items[place], type=Json)
-            item["content"] = self.extended(item.get("content") or "", block, fields)
-        return msgspec.json.encode(fields | {self.items_field: items})
+        is_marked = marked and self.mark_cache(fields, items, has_block=len(self.places) - 1 in blocks)
+        for question, block in blocks.items():
+            item = edited(items, self.places[question])
+            item["content"] = self.extended(item.get("content") or "", block)
+        return msgspec.json.encode(fields | {self.items_field: items}) if blocks or is_marked else self.body
+
+    @abstractmethod
+    def read_names(self, headers: Mapping[str, str]) -> Named: ...
 
     @abstractmethod
     def read_item(self, item: Json) -> list[Message]:
         """Nothing for instructions, reasoning and whatever else no one said."""
 
     @abstractmethod
-    def extended(self, content: str | list[Any], block: str, fields: Json) -> str | list[Any]:
+    def mark_cache(self, fields: Json, items: list[Any], *, has_block: bool) -> bool:
+        """Ends the cached prefix before the newest block, which the next turn won't hold. Says if it changed them."""
+
+    @abstractmethod
+    def extended(self, content: str | list[Any], block: str) -> str | list[Any]:
         """A message's content with the block at its end."""
 
     @abstractmethod
     def read_reply(self, document: Json, reply: Reply) -> None:
         """Adds a whole reply, or one event of a stream."""
+
+
+_ITEM = msgspec.json.Decoder(Json)
+
+
+def edited(items: list[Any], place: int) -> Json:
+    """An item to change in place."""
+    item: Json = _ITEM.decode(items[place]) if isinstance(items[place], Raw) else items[place]
+    items[place] = item
+    return item
+
+
+def last_part(item: Json, text_type: str) -> Json:
+    """To change in place. Plain text becomes a part, which a model reads the same."""
+    if isinstance(content := item.get("content"), str) and content:
+        item["content"] = [{"type": text_type, "text": content}]
+    return [{}, *objects(item.get("content"))][-1]
 
 
 def parse(document: bytes, type: Any) -> Any:
@@ -139,6 +143,10 @@ def text_of(content: object) -> str:
             texts = (part.get("text") for part in objects(content))
             return "\n".join(text.strip() for text in texts if isinstance(text, str))
     raise ValueError("A message's content is neither text nor a list of parts.")
+
+
+def string(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
 
 
 def objects(listed: object) -> Iterable[Json]:

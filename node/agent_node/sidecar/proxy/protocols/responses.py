@@ -1,19 +1,11 @@
 """OpenAI's Responses API, in which the provider may hold the conversation so far."""
 
-from typing import Any
-
 import msgspec
 from msgspec import Raw
 
-from agent_node.sidecar.proxy.protocols.request import (
-    Json,
-    Message,
-    Reply,
-    Request,
-    objects,
-    text_of,
-    tool_call,
-)
+from agent_node.learn.exchanges import Message
+from agent_node.sidecar.proxy.protocols.openai_request import OpenAIRequest
+from agent_node.sidecar.proxy.protocols.request import Json, Reply, objects, string, text_of, tool_call
 
 # The tools that the client runs. The provider's own, such as web search, need no further request.
 _CALLS = (
@@ -28,9 +20,12 @@ _RESULTS = tuple(f"{each}_output" for each in _CALLS)
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
-class Responses(Request):
+class Responses(OpenAIRequest):
     items_field = "input"
-    holds_history = True
+    text_type = "input_text"
+
+    def is_held(self) -> bool:
+        return True
 
     def read_items(self) -> list[Raw]:
         given = self.value("input", str | list[Raw]) or []
@@ -54,24 +49,27 @@ class Responses(Request):
             return [Message("tool", "" if isinstance(output, dict) else text_of(output), tool_call_id=id)]
         if item.get("role") in ("user", "assistant"):
             return [Message(item["role"], text_of(item.get("content")))]
+        if kind in ("item_reference", None) and "role" not in item:  # Its type may be left out.
+            return [Message("assistant", "", refers_to=string(item.get("id")))]
         return []
-
-    def extended(self, content: str | list[Any], block: str, fields: Json) -> str | list[Any]:
-        if isinstance(content, str):
-            return f"{content}\n\n{block}"
-        return [*content, {"type": "input_text", "text": block}]
 
     def read_reply(self, document: Json, reply: Reply) -> None:
         match document:
             case {"type": "response.output_text.delta", "delta": str() as text}:
                 reply.parts.append(text)
+            case {
+                "type": "response.output_item.done",
+                "item": dict() as item,
+            }:  # The last event may omit them.
+                reply.tool_calls += [call for each in self.read_item(item) for call in each.tool_calls]
             case {"type": kind, "response": dict() as response}:
                 self.read_reply(response, reply)
                 reply.has_ended = kind in _LAST_EVENTS
             case {"id": id}:
-                reply.id = id
-                if said := [
-                    each for item in objects(document.get("output")) for each in self.read_item(item)
-                ]:
+                output = list(objects(document.get("output")))
+                reply.id, reply.items = string(id), [each["id"] for each in output if string(each.get("id"))]
+                is_unfinished = document.get("status") in ("queued", "in_progress")
+                reply.is_pending = is_unfinished and self.value("background", object) is True
+                if said := [each for item in output for each in self.read_item(item)]:
                     reply.parts = [f"{each.content}\n" for each in said if each.content]
                     reply.tool_calls = [call for each in said for call in each.tool_calls]

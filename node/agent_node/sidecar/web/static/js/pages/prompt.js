@@ -49,15 +49,24 @@ const Answer = ({ text, notice, reasons }) => html`
     <${Reasons} title="Nearly in it" reasons=${reasons.filter((each) => !each.shown)} none="Nothing else came close." />
   </div>`;
 
-export function PromptPage({ params: { q = "", scope = "/", budget = "200", standing } }) {
-  const given = { query: q.trim() || undefined, scope, budget: Number(budget), standing: Boolean(standing) };
+/** What is left empty is as the proxy asks it. */
+function Asking({ q = "", scope, budget, standing, proxy }) {
+  const own = scope || proxy?.scope || "/";
+  const tokens = budget ? Number(budget) : (proxy?.budget ?? undefined);
+  const scopes = own.startsWith("/users/") ? [own, ...(proxy?.shared ?? [])] : own;
+  const given = { query: q.trim() || undefined, scope: scopes, budget: tokens, standing: standing !== "no" };
   return html`
-    <${Heading} title="Prompt" about="What the agent would be given for a question. With none, what it gets at the start of a run." />
     <${Search} placeholder="Type what a user might ask" />
     <div class="row asking">
-      <${Field} label="Scope" placeholder=${scope} ...${useTyped("scope")} />
-      <${Field} label="Budget, in tokens" type="number" min="0" max="1000000" placeholder=${budget} ...${useTyped("budget")} />
-      <${Check} label="Add standing preferences" checked=${given.standing} onChange=${() => adjust({ standing: standing ? "" : "yes" })} />
+      <${Field} label="Scope" placeholder=${own} ...${useTyped("scope")} />
+      <${Field} label="Budget, in tokens" type="number" min="0" max="1000000" placeholder=${tokens ?? "Default"} ...${useTyped("budget")} />
+      <${Check} label="Add standing preferences" checked=${given.standing} onChange=${() => adjust({ standing: given.standing ? "no" : "" })} />
     </div>
     <${Loaded} query=${useQuery("context", { ...given, explain: true })}>${(data) => html`<${Answer} ...${data} />`}<//>`;
+}
+
+export function PromptPage({ params }) {
+  return html`
+    <${Heading} title="Prompt" about="What the agent would be given for a question. With none, what it gets at the start of a run." />
+    <${Loaded} query=${useQuery("status", {}, { still: true })}>${({ proxy }) => html`<${Asking} ...${params} proxy=${proxy} />`}<//>`;
 }

@@ -1,0 +1,109 @@
+"""Claude Code and Codex themselves, each with a home of its own, before a scripted model."""
+
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+from support.needs import npm_packages, program
+
+CODEX_SETTINGS = """
+model_provider = "proxy"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false }}
+model_providers.proxy = {{ name = "proxy", base_url = "{url}", env_key = "MODEL_KEY" }}
+"""
+QUIET = (
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "DISABLE_TELEMETRY",
+    "DISABLE_ERROR_REPORTING",
+    "DISABLE_AUTOUPDATER",
+)
+
+
+@pytest.fixture
+def run(tmp_path):
+    (project := tmp_path / "project").mkdir()
+
+    def run_client(*command, **variables):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), **variables}
+        done = subprocess.run(
+            command,
+            cwd=project,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    return run_client
+
+
+def conversations(node):
+    found = {}
+    for turn in reversed(node.turns().turns):
+        found.setdefault((turn.scope, turn.session), []).append(turn.text)
+    return found
+
+
+def test_claude_code_is_one_user_with_its_own_sessions(node, sidecar, upstream, run):
+    machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+    package = f"@anthropic-ai/claude-code-{sys.platform}-{machine}"
+    binary = npm_packages(f"{package}@2.1.358") / "node_modules" / package / "claude"
+    settings = dict.fromkeys(QUIET, "1") | {
+        "ANTHROPIC_BASE_URL": sidecar.proxy_url,
+        "ANTHROPIC_API_KEY": "none",
+    }
+    first = "5e1f0a2b-0000-4000-8000-000000000001"
+    task = {"description": "Look", "prompt": "Always report in Latin.", "run_in_background": False}
+
+    assert run(binary, "-p", "--session-id", first, "My sister lives in Bergen.", **settings) == "Noted."
+    upstream.script = [lambda each: each.say(tool="Agent", **task), lambda each: each.say("Ita.")]
+    run(binary, "-p", "--resume", first, "Look around.", **settings)
+    assert any("Always report in Latin." in str(each.json["messages"][0]) for each in upstream.seen)
+    run(binary, "-p", "Where does my sister live?", **settings)
+    sidecar.close()
+
+    assert "Bergen" in upstream.prompt
+    *_, question, system = upstream.seen[-1].json["messages"]
+    assert "cache_control" in question["content"][-2] and "cache_control" not in str(system)
+    (scope, session), (same_scope, _) = kept = conversations(node)
+    assert (scope, session) == (same_scope, first)
+    assert list(kept.values()) == [
+        ["My sister lives in Bergen.", "Noted.", "Look around.", "Noted."],
+        ["Where does my sister live?", "Noted."],
+    ]
+
+
+@pytest.mark.parametrize("settings", ['proxy_user = "me"'])
+def test_codex_has_the_memory_of_the_one_person(node, sidecar, upstream, run, tmp_path):
+    codex = npm_packages("@openai/codex@0.177.4") / "node_modules" / "@openai" / "codex" / "bin" / "codex.js"
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex" / "config.toml").write_text(CODEX_SETTINGS.format(url=sidecar.proxy_url))
+    (tmp_path / "project" / "AGENTS.md").write_text("Always write in Latin.")
+
+    for said in (
+        ["My sister lives in Bergen."],
+        ["resume", "--last", "Look around."],
+        ["Where does my sister live?"],
+    ):
+        assert (
+            run(program("node"), codex, "exec", "--skip-git-repo-check", *said, MODEL_KEY="none") == "Noted."
+        )
+    sidecar.close()
+
+    assert "Bergen" in upstream.prompt
+    kept = conversations(node)
+    assert {scope for scope, _ in kept} == {"/users/me"}
+    assert list(kept)[-1][1] == upstream.seen[-1].headers["thread-id"]
+    assert list(kept.values()) == [
+        ["My sister lives in Bergen.", "Noted.", "Look around.", "Noted."],
+        ["Where does my sister live?", "Noted."],
+    ]
