@@ -134,6 +134,6 @@ def test_a_cut_text_is_a_start(text, budget):
     assert text.startswith(cut_to(text, budget))
 
 
-@pytest.mark.parametrize("text", ["0x52908400098527886E0F", "aGVsbG8gd29ybGQ=", "東京🎉", "2025-03-01"])
+@pytest.mark.parametrize("text", ["0x52908400098527886E0F", "aGVsbG8gd29ybGQ=", "𠮷🎉", "2025-03-01"])
 def test_what_is_not_a_word_costs_a_token_a_byte(text):
     assert count_tokens(text) == len(text.encode())

@@ -8,9 +8,12 @@ import calendar
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from agent_node.language.english import MONTHS, WEEKDAYS
+from agent_node.language.foreign_dates import in_english
+from agent_node.language.identify import is_foreign
 
 _EPOCH = date(1970, 1, 1)
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + "|sept"
@@ -28,6 +31,7 @@ _DATE = re.compile(
     | (?:(?P<day>{_DAY})\ (?:of\ )?)?(?P<month>{_MONTH})\b\.?(?:\ (?P<day_after>{_DAY})\b)?
       (?:,?\ ?(?:of\ )?(?P<year>{_YEAR})\b)?
     | (?P<season>{"|".join(_SEASONS)})\ (?:of\ )?(?P<season_year>{_YEAR})\b
+    | (?:(?:in|over|during)\ the|last|this)\ (?P<latest_season>{"|".join(_SEASONS)})\b(?!\ (?:of\ )?{_YEAR})
     | (?<![-_.#])(?P<only_year>{_YEAR})\b(?!-)
     | (?P<near>today|tonight|this\ morning|yesterday|last\ night)\b
     | (?<!the\ )(?P<which>last|this)\ (?P<unit>week|month|year|{"|".join(WEEKDAYS)})\b
@@ -49,11 +53,22 @@ class Period(NamedTuple):
 
 def periods(query: str, today: int, years: range) -> list[Period]:
     """A date without a year is taken in each of `years`."""
-    found: list[Period] = []
-    for _, match in zip(range(_MOST), _DATE.finditer(query), strict=False):
-        for first, last in _days(match, _EPOCH + timedelta(today), years):
-            found.append(Period((first - _EPOCH).days, (last - _EPOCH).days, *match.span()))
-    return found
+    day = _EPOCH + timedelta(today)
+    return [
+        Period((first - _EPOCH).days, (last - _EPOCH).days, start, end)
+        for match, start, end in _phrases(query, day.year)
+        for first, last in _days(match, day, years)
+    ]
+
+
+def _phrases(query: str, this_year: int) -> Iterator[tuple[re.Match[str], int, int]]:
+    foreign = list(islice(in_english(query, this_year), _MOST)) if is_foreign(query) else []
+    for phrase, start, end in foreign:
+        if match := _DATE.search(phrase):
+            yield match, start, end
+    for match in islice(_DATE.finditer(query), _MOST):
+        if not any(start < match.end() and match.start() < end for _, start, end in foreign):
+            yield match, *match.span()
 
 
 def _days(match: re.Match[str], today: date, years: range) -> Iterator[tuple[date, date]]:
@@ -70,6 +85,12 @@ def _days(match: re.Match[str], today: date, years: range) -> Iterator[tuple[dat
         yield first, first + timedelta(91)
         if first.month == 12:
             yield date(first.year, 1, 1), date(first.year, 2, 28)
+    elif match["latest_season"]:
+        month = _SEASONS[match["latest_season"].lower()]
+        first = date(today.year - (today.month < month), month, 1)
+        if match[0].lower().startswith("last") and today < first + timedelta(91):
+            first = first.replace(year=first.year - 1)
+        yield first, first + timedelta(91)
     elif match["only_year"]:
         yield date(int(match["only_year"]), 1, 1), date(int(match["only_year"]), 12, 31)
     else:

@@ -19,7 +19,8 @@ _FEWEST_WORDS = 4  # Fewer may be a name, a title or a borrowed phrase.
 _ENGLISH = STOP_WORDS | COMMON_WORDS
 _SHARED = _ENGLISH | frozenset(ALSO_ENGLISH.split())
 _LISTS = {language: frozenset(listed.split()) for language, listed in FUNCTION_WORDS.items()}
-_ONLY_FOREIGN = frozenset().union(*_LISTS.values()) - _SHARED
+_FOREIGN = frozenset().union(*_LISTS.values())
+_ONLY_FOREIGN, _ONLY_ENGLISH = _FOREIGN - _SHARED, _ENGLISH - _FOREIGN
 # Not a part of a path, an address or an identifier.
 _LATIN_WORD = regex.compile(r"(?<![\p{Latin}\d_./@\\=-])\p{Latin}++(?![\d_/@\\=(]|\.\p{Latin})")
 _CONTRACTION = regex.compile(r"(?<=\p{Latin})['\u2019](?:s|t|d|m|re|ve|ll)\b")
@@ -69,20 +70,20 @@ def _read(text: str) -> _Reading:
     written = _LATIN_WORD.findall(_CONTRACTION.sub("", text) if "'" in text or "\u2019" in text else text)
     # A capital inside a sentence marks a name: Los Angeles, MIT.
     words = [word.lower() for at, word in enumerate(written) if word.islower() or not at or word == "I"]
-    english = sum(word in _ENGLISH for word in words)
+    english = len(_ENGLISH.intersection(words))
     if not text.isascii() and (runs := _OTHER_SCRIPT.findall(text)):
         count = sum(len(run) * 0.6 if _UNSPACED.match(run) else len(run) > 1 for run in runs)
         if count > 2 * english and 4 * count >= len(words):
             script = next((name for name, each in _SCRIPTS.items() if each.search(text)), OTHER)
             return _Reading(script, count, english)
     signs = sum(word in _ONLY_FOREIGN or not word.isascii() for word in words)
-    if not signs and (english or len(words) < _FEWEST_WORDS):
+    if not signs and (len(words) < 3 or not _ONLY_ENGLISH.isdisjoint(words)):
         return _Reading(ENGLISH if english else UNKNOWN)
-    votes = Counter({language: sum(word in listed for word in words) for language, listed in _LISTS.items()})
+    votes = Counter({language: len(listed.intersection(words)) for language, listed in _LISTS.items()})
     ((language, count),) = votes.most_common(1)
     surely_english = sum(word in _ENGLISH and word not in _LISTS[language] for word in words)
-    if count > english and 12 * count >= len(words) and (signs or count > 1):
+    if count > english and 12 * count >= len(set(words)) and (signs or count > 1 + bool(english)):
         return _Reading(language, min(len(written), len(text.split())), surely_english)
     if signs > 2 + 2 * english:
         return _Reading(OTHER, len(written), english)
-    return _Reading(ENGLISH if surely_english else UNKNOWN)
+    return _Reading(ENGLISH if (english and not signs) or surely_english else UNKNOWN)

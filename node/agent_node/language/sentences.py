@@ -7,18 +7,27 @@ from typing import NamedTuple
 
 import regex
 
+from agent_node.language.foreign_dates import MONTH
 from agent_node.language.tags import tagged
-from agent_node.language.words import terms
+from agent_node.language.words import UNSPACED, terms
 
 _LONGEST_SENTENCE = 360  # A longer one is cut between its clauses.
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>", re.S | re.M)
 # A line, with the lines that continue it where the text was wrapped.
 _LINE = regex.compile(r"[^\n]+(?:(?<=[\p{L},][^\n]{40}[\p{L},])\n\p{Ll}[^\n]*)*+")
 _WORD = regex.compile(r"(?<!\S)[(\"'\p{Pi}]?\p{L}[\p{L}\p{M}'\p{Pf}-]*+[\p{P}--[(_\[{]]{0,3}(?!\S)", regex.V1)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _CODE_LINE = regex.compile(r"^(?:\s{4}|\t|\s*(?:[>$#|{}<]|//|\[?\d{4}-\d\d-\d\d[ T]\d))|[{};]\s*$")
+_SHORTENED = (
+    r"[DM][rs]|Mrs|St|vs|approx|e\.g|i\.e|[ap]\.m|U\.S"
+    r"|Prof|Sra?|Dra|Mme|[HFN]r|z\.b|d\.h|bzw|ca|evtl|inkl|aprox|ej"
+)
+_ORDINAL = r"\b(?:(?<!\b[Ii] )am|zum|vom|ab|bis|de[mnr]) \d\d?\."  # German writes "on the 8th" as "am 8."
 _END = regex.compile(
-    r"(?<=[.!?\u2026][\"')\p{Pf}]?)(?<!\b(?:[DM][rs]|Mrs|St|vs|approx|e\.g|i\.e|[ap]\.m|U\.S|\p{Lu})\.|^\W*\d\d?\.)\s+"
-    r"|(?<=[\u3002\uff01\uff1f])\s*"
+    r"(?<=[.!?\u2026\u061f\u0964][\"')\p{Pf}]?)"
+    rf"(?<!\b(?:{_SHORTENED}|\p{{Lu}})\.|^\W*\d\d?\.|{_ORDINAL})(?!(?<=\b\d\d?\.) (?i:{MONTH})\b)\s+"
+    r"|(?<=[\u3002\uff01\uff1f][\p{Pf}\p{Pe}]?)(?![\u3002\uff01\uff1f\p{Pf}\p{Pe}])\s*"
+    r"|(?<=\p{Han}[!?])(?=\p{Han})"
 )
 _JOINTS = [
     regex.compile(each) for each in (r"; |, (?=(?:and|but|so|can|I)\b)", r"(?<!\d), |[\uff0c\uff1b]", r"\s")
@@ -97,9 +106,11 @@ def _clauses(message: str, start: int, end: int) -> Iterator[Piece]:
 
 
 def _is_prose(line: str) -> bool:
-    """Mostly words. A script without spaces has few runs, so letters count too."""
+    """Mostly words. A script without spaces has few runs, so its letters count."""
     if _CODE_LINE.search(line):
         return False
+    if 5 * len(_UNSPACED.findall(line)) >= len(line):
+        return True
     letters = sum(map(str.isalpha, line))
     return 2 * len(_WORD.findall(line)) >= len(line.split()) or 10 * letters >= 8 * len(line)
 

@@ -4,8 +4,16 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+# Tenths of a token for a letter of ordinary text: about the most that OpenAI's and Anthropic's public tokenizers take.
+_LETTERS = {
+    r"\u0400-\u045f": 6,  # Cyrillic.
+    r"\u00c0-\u017f\u3001\u3002\u3041-\u30fc\uff01\uff0c\uff1a\uff1f": 10,  # Accented Latin, kana and their stops.
+    r"\u0386-\u03ce\u05d0-\u05ea\u0621-\u064a\u0900-\u097f": 12,  # Greek, Hebrew, Arabic and Devanagari.
+    r"\u4e00-\u9fff\uac00-\ud7a3": 13,  # Ideographs and Hangul.
+    r"\u0e01-\u0e4e": 17,  # Thai.
+}
 _JOINED = r"'(?:[stmd]|re|ve|ll)\b|[.?!]?\"\n"  # One token each.
-_RUN = re.compile(rf"[A-Za-z0-9]+|{_JOINED}|[^ ]| (?![A-Za-z\"(])")
+_RUN = re.compile(rf"[A-Za-z0-9]+|{_JOINED}|[^ ]| (?![A-Za-z\"({''.join(_LETTERS)}])")
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 # The letters that commonly follow each letter in English. Any other pair is likely to split a token.
 _FOLLOWERS = {
@@ -20,7 +28,7 @@ _TENTHS = 10  # Most ordinary words are one token and a few are more, so a word 
 
 
 def count_tokens(text: str) -> int:
-    """What is not an ordinary word costs a token a byte, which no byte-level tokenizer exceeds."""
+    """What is no ordinary word or letter costs a token a byte, which no byte-level tokenizer exceeds."""
     return max(-(-sum(map(_cost, _RUN.findall(text))) // _TENTHS), -(-len(text) // 4))
 
 
@@ -33,7 +41,8 @@ def _cost_of_short(run: str) -> int:
     if re.fullmatch(_JOINED, run):
         return _TENTHS
     if not _WORD.fullmatch(run):
-        return _TENTHS * len(run.encode())
+        costs = (cost for letters, cost in _LETTERS.items() if re.match(f"[{letters}]", run))
+        return next(costs, _TENTHS * len(run.encode()))
     odd_pairs = sum(second not in _FOLLOWERS[first] for first, second in pairwise(run.lower()))
     rarity = max(len(run) - 6, 0) + odd_pairs * (odd_pairs + 1)
     return min(_TENTHS + rarity * (2 if run[0].isupper() else 1), _TENTHS * len(run))
