@@ -64,6 +64,7 @@ class _Log:
         self.said: list[Message] = []  # One that was taken out is left empty, so that places hold.
         self.forked_from: str | None = None
         self._prompts: dict[str, int] = {}  # Where the prompt that follows a record stands.
+        self._calls: set[str | None] = set()
         self._queued: list[int] = []  # Where each prompt stands that so far only the queue has shown.
         self._waiting: list[int | None] = []  # The queue itself, with None for what the user didn't type.
 
@@ -79,7 +80,13 @@ class _Log:
             if [each["role"] for each in new] == ["user"]:
                 self._follow_rewind(record)
                 self._leave_queue(new[0])
-            self.said += new
+            self._calls.update(identifier(call, "id") for each in new for call in each.get("tool_calls", ()))
+            # A hook may start between a call and its result, and a project's file would then pass for a web page.
+            self.said += (
+                each
+                for each in new
+                if each["role"] != "tool" or identifier(each, "tool_call_id") in self._calls
+            )
 
     def _follow_rewind(self, record: Record) -> None:
         """A second prompt after one record means that the user went back there, and gave up what followed."""
