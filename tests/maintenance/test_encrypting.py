@@ -122,7 +122,7 @@ def test_a_home_that_is_encrypted_from_the_start_serves_syncs_and_forgets(
             assert user.get("delivery").text == "The xylophone ships on Friday"
         (rows := tmp_path / "rows.jsonl").write_text('{"text": "The gooseberries are ripe"}')
         assert sidecar.client.import_memories(rows).imported == 1
-        sidecar.client.export(page := tmp_path / "page.md", format="markdown")
+        sidecar.client.export(page := tmp_path / "page.md", format="markdown", encrypt=False)
         assert "gooseberries" in page.read_text()
 
         node.grant(bob.address, SCOPE)

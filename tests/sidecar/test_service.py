@@ -73,7 +73,7 @@ def test_a_scoped_token_exports_its_own_user_in_readable_form(node, tmp_path):
     node.remember("Anna likes gin", scope="/users/anna")
     file = tmp_path / "ann.jsonl"
     with Client(node.serve(port=0, peer_port=0).url, token=node.token(scope=ANN).token) as ann:
-        ann.export(file, format="jsonl")
+        ann.export(file, format="jsonl", turns=True)
         exported = {json.loads(line)["text"] for line in file.read_text().splitlines()}
         assert exported == {"Ann likes tea", "Is it raining?"}
         with pytest.raises(Refused, match="jsonl"):

@@ -39,7 +39,7 @@ def parsers(folder):
     bob.send(alice.address, "hello")
     shutil.copytree(folder / "bob", folder / "fresh")
     dial(bob, alice)
-    alice.export(folder / "bundle")
+    alice.export(folder / "bundle", encrypt=False)
     fresh = type(bob).open(home=folder / "fresh")
 
     heads = announce(alice.agent, bob.address, b"")

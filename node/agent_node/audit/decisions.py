@@ -1,25 +1,27 @@
 """A decision: what one run was given, wrote, sent and was sent. It is gathered from a store, and told from proofs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import BinaryIO, Literal
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from agent_node.access import controls
 from agent_node.agent import Agent
-from agent_node.audit import exporting, frames
+from agent_node.audit import exporting, frames, wording
 from agent_node.audit.findings import Decision, Step, Witnessing
 from agent_node.audit.lone_records import LoneRecords
 from agent_node.audit.tally import Tally
-from agent_node.errors import NotFound
+from agent_node.errors import NotFound, Unverified
 from agent_node.log import scopes
 from agent_node.log.packing import pack, unpack
 from agent_node.log.records import Kind
-from agent_node.memory import catalog
-from agent_node.memory.entries import KINDS, Name, entry_of
-from agent_node.memory.lifecycle import traces
-from agent_node.memory.lifecycle.traces import Activity, Trace
+from agent_node.memory import catalog, sources
+from agent_node.memory.entries import KINDS, Content, Entry, Name, entry_of
+from agent_node.memory.lifecycle import excerpts, traces
+from agent_node.memory.lifecycle.excerpts import Excerpt
+from agent_node.memory.lifecycle.traces import Activity, Line, Trace
 from agent_node.messages import receipts
 from agent_node.store import indexes
 from agent_node.store.feed import Record
@@ -39,7 +41,7 @@ class Subject(Struct):
 
 
 def _ids_of(txn: Txn, run: str) -> list[bytes]:
-    ids = [id for record, trace in traces.of_run(txn, run) for id in (record.id, *trace.ids)]
+    ids = [id for record, trace in traces.of_run(txn, run) for id in (record.id, *dict(trace.seen()))]
     for record in traces.tied_to(txn, run):
         activity = record.content(Activity) if record.header.kind == Kind.ACTIVITY else None
         ids += [record.id, *(activity.ids if activity else ())]
@@ -53,7 +55,35 @@ def _tombstone_of(txn: Txn, record: Record) -> Record | None:
     return next((each for key in keys for each in controls.INDEX.records(txn, key)), None)
 
 
-def _frames_of(txn: Txn, ids: Sequence[bytes]) -> list[frames.ProofFrame]:
+def _shown_in_part(txn: Txn, run: str) -> dict[bytes, list[Line]]:
+    """By id, the records that the run never got whole."""
+    lines: dict[bytes, list[Line | None]] = {}
+    for id, line in (each for _, trace in traces.of_run(txn, run) for each in trace.seen()):
+        lines.setdefault(id, []).append(line)
+    sealed = {id: [each for each in some if each and each.seal] for id, some in lines.items()}
+    return {id: some for id, some in sealed.items() if len(some) == len(lines[id])}
+
+
+def _is_of_run(entry: Entry, run: str) -> bool:
+    return run == (entry.content.run if entry.is_interaction else entry.content.session)
+
+
+def _frame_of(txn: Txn, record: Record, run: str, lines: Sequence[Line]) -> frames.ProofFrame:
+    """A body can't be shown in part, so it is left out if it holds a word that the run did not see."""
+    frame = exporting.lone_frame(txn, record)
+    entry = entry_of(record._replace(counts=True)) if lines and frame.proof.body else None
+    if entry is None or (_is_of_run(entry, run) and _own_role(record, txn.owner)):
+        return frame
+    cut = list(dict.fromkeys(excerpts.cut(entry, each.spans) for each in lines))
+    holds_more = entry.metadata or entry.content.anchor or (entry.content.text and entry.content.value)
+    if any(each.is_whole for each in cut) and not holds_more:
+        return frame
+    return replace(frame, proof=replace(frame.proof, body=None), excerpts=cut)
+
+
+def _frames_of(
+    txn: Txn, ids: Sequence[bytes], run: str, in_part: Mapping[bytes, list[Line]]
+) -> list[frames.ProofFrame]:
     records: dict[bytes, Record] = {}
     kept = []
     for id in ids:
@@ -62,19 +92,24 @@ def _frames_of(txn: Txn, ids: Sequence[bytes]) -> list[frames.ProofFrame]:
             records.update((each.id, each) for each in related if each)
         elif proof := traces.KEPT_PROOFS.get(txn, id):
             kept.append(frames.ProofFrame(proof))
-    return [*(exporting.lone_frame(txn, each) for each in records.values()), *kept]
+    return [*(_frame_of(txn, each, run, in_part.get(id, ())) for id, each in records.items()), *kept]
 
 
 def export_decision(agent: Agent, file: BinaryIO, run: str) -> int:
     check_name(run, "run")
-    if not (ids := agent.read(partial(_ids_of, run=run))):
+    ids, in_part = agent.read(lambda txn: (_ids_of(txn, run), _shown_in_part(txn, run)))
+    if not ids:
         raise NotFound(
             f"Nothing is recorded under the run {run!r:.80}. Reads and `send` are recorded when they are given "
             "--run, and `trace --since DATE` lists the runs.",
             reason="Nothing is recorded under a run of this name, or it has been forgotten.",
         )
     batches = (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
-    proofs = (each for batch in batches for each in agent.read(partial(_frames_of, ids=batch)))
+    proofs = (
+        each
+        for batch in batches
+        for each in agent.read(partial(_frames_of, ids=batch, run=run, in_part=in_part))
+    )
     return exporting.export_lone(agent, file, proofs, frames.Story(KIND, Raw(pack(Subject(run)))))
 
 
@@ -92,6 +127,14 @@ def _own_role(record: Record, agent: str) -> Role | None:
     return "received" if record.log.scope == scopes.with_digests(agent) else None
 
 
+def _entry(lone: LoneRecords, id: bytes) -> Entry | None:
+    return entry_of(found.record._replace(counts=True)) if (found := lone.found.get(id)) else None
+
+
+def _attribute(step: Step, said: Content | Excerpt) -> None:
+    step.speaker, step.source, step.key = said.name or sources.voice(said.source), said.source, said.key
+
+
 def _step(lone: LoneRecords, role: Role, id: bytes, at: int, trace: bytes | None = None) -> Step:
     step = Step(role=role, id=id.hex(), at=format_time(at), record=lone.event(id), trace=lone.event(trace))
     step.receipt, step.tombstone = lone.event(lone.receipts.get(id)), lone.event(lone.tombstones.get(id))
@@ -99,8 +142,9 @@ def _step(lone: LoneRecords, role: Role, id: bytes, at: int, trace: bytes | None
         step.witnesses = [
             Witnessing(by.address, format_time(by.time)) for by in (each.cosignature for each in found.said)
         ]
-        if entry := entry_of(found.record._replace(counts=True)):
-            step.text = entry.words
+        if entry := _entry(lone, id):
+            step.text, step.attached = entry.words, entry.content.attached_to is not None
+            _attribute(step, entry.content)
             step.to = entry.content.scope.rpartition("/")[2] if entry.is_interaction else None
         record = found.record
         if record.header.kind == Kind.INTERACTION and record.log.scope == scopes.with_digests(record.author):
@@ -109,11 +153,30 @@ def _step(lone: LoneRecords, role: Role, id: bytes, at: int, trace: bytes | None
     return step
 
 
+def _narrow(step: Step, lone: LoneRecords, id: bytes, line: Line) -> None:
+    """To what the agent's trace sealed when the run was given it."""
+    entry = _entry(lone, id)
+    offered = [excerpts.cut(entry, line.spans)] if entry else lone.excerpts.get(id, [])
+    if not offered or step.record is None:
+        return
+    if (excerpt := next((each for each in offered if each.seal == line.seal), None)) is None:
+        raise Unverified(
+            f"The words shown for the record {step.id} are not those that the run's trace sealed.",
+            code="false_excerpt",
+        )
+    step.text, step.partial, step.record.scope = excerpt.text, not excerpt.is_whole, excerpt.scope
+    _attribute(step, excerpt)
+
+
 def _given(lone: LoneRecords, agent: str, run: str) -> Iterator[tuple[int, Step]]:
     for record in sorted(_notes(lone, agent, Kind.TRACE), key=lambda each: (each.header.time, each.position)):
         if (trace := record.content(Trace)) and trace.run == run:
-            time = record.header.time
-            yield from ((time, _step(lone, "given", id, time, record.id)) for id in trace.ids)
+            for id, line in trace.seen():
+                step = _step(lone, "given", id, record.header.time, record.id)
+                step.status = line.status if line else None
+                if line and line.seal:
+                    _narrow(step, lone, id, line)
+                yield record.header.time, step
 
 
 def _done(lone: LoneRecords, agent: str, run: str) -> Iterator[tuple[int, Step]]:
@@ -121,21 +184,25 @@ def _done(lone: LoneRecords, agent: str, run: str) -> Iterator[tuple[int, Step]]
     tied = {id for each in activities if each.run == traces.run_digest(run) for id in each.ids}
     for id, (record, _, _) in sorted(lone.found.items(), key=lambda each: each[1].record.position):
         entry, role = entry_of(record), _own_role(record, agent)
-        names_run = entry is not None and run == (
-            entry.content.run if entry.is_interaction else entry.content.session
-        )
-        if role and (names_run or id in tied):
+        if role and ((entry and _is_of_run(entry, run)) or id in tied):
             receipt = lone.found.get(lone.receipts.get(id, b"")) if role == "received" else None
             time = (receipt.record if receipt else record).header.time
             yield time, _step(lone, role, id, time)
+
+
+def _lacks_text(step: Step) -> bool:
+    state = step.record.state if step.record else "absent"
+    return state == "absent" or (state == "quoted" and step.speaker is None)
 
 
 def tell(subject: memoryview, agent: str, lone: LoneRecords, tally: Tally) -> None:
     run = unpack(subject, Subject, "story").run
     timed = sorted([*_given(lone, agent, run), *_done(lone, agent, run)], key=lambda each: each[0])
     steps = [step for _, step in timed]
+    for step in steps:
+        step.action, step.note, step.facts = wording.action(step), wording.note(step), wording.facts(step)
     tally.audit.decision = Decision(run=run, agent=agent, steps=steps)
-    if unread := {each.id for each in steps if each.record is None or each.record.state == "absent"}:
+    if unread := {each.id for each in steps if _lacks_text(each)}:
         tally.warn(
             "text_missing",
             f"The bundle lacks the text of {len(unread):,} record(s) of the run, and does not show that they were "

@@ -195,7 +195,7 @@ def write_logs(
     return export.records, export.readable
 
 
-def lone_frame(txn: Txn, record: Record, *, with_body: bool = True) -> frames.ProofFrame:
+def lone_frame(txn: Txn, record: Record) -> frames.ProofFrame:
     """A record's proof, and each witness's earliest word for it."""
     at, branch = record.position, branches.holding(txn, record)[0]
     said = [
@@ -203,7 +203,7 @@ def lone_frame(txn: Txn, record: Record, *, with_body: bool = True) -> frames.Pr
         for each in witnessed.covering(txn, branch, at, at + 1)
         if _holds_up(txn, each)
     ]
-    return frames.ProofFrame(proving.prove(txn, record, with_body=with_body), said[: limits.PAGE_RECORDS])
+    return frames.ProofFrame(proving.prove(txn, record), said[: limits.PAGE_RECORDS])
 
 
 def export_lone(

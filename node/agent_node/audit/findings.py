@@ -21,7 +21,7 @@ class Event(Struct, kw_only=True):
     time: str
     author: str
     kind: str
-    state: str  # present, forgotten, withheld or excluded. Of a lone proof without its body: absent.
+    state: str  # present, forgotten, withheld or excluded. Of a lone proof with no body: absent or quoted.
     scope: str | None = None
     detail: str = ""
     witnessed: str | None = None
@@ -43,7 +43,13 @@ class Step(Struct, kw_only=True):
     role: Literal["given", "wrote", "sent", "received"]
     id: str
     at: str  # When the run did so, by its agent's clock.
-    text: str = ""
+    text: str = ""  # Of what was given, only the words that the run saw.
+    partial: bool = False  # The record has more words than these.
+    speaker: str | None = None  # A name, or else owner, user, model, tool or web.
+    source: str | None = None
+    key: str | None = None
+    status: str | None = None  # When it was given. None if an earlier release recorded the run.
+    attached: bool = False  # A copy of a memory that went with a message.
     to: str | None = None
     unsigned: bool = False  # It is the agent's own note of an exchange with one that signed nothing.
     record: Event | None  # None if the bundle has only its id.
@@ -51,6 +57,10 @@ class Step(Struct, kw_only=True):
     trace: Event | None = None  # The agent's signed note that it gave this to the run.
     receipt: Event | None = None
     tombstone: Event | None = None
+    # The same in words, as the terminal, the report and the dashboard all show it.
+    action: str = ""
+    note: str = ""
+    facts: list[tuple[str, str]] = field(default_factory=list)
 
 
 class Decision(Struct, kw_only=True):

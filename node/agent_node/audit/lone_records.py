@@ -13,6 +13,7 @@ from agent_node.log.cosignatures import Attestation
 from agent_node.log.proofs import is_pinned
 from agent_node.log.records import Kind, parse_header
 from agent_node.memory.entries import entry_of
+from agent_node.memory.lifecycle.excerpts import Excerpt
 from agent_node.messages.receipts import is_sound, receipted_proof
 from agent_node.replica import witnessed
 from agent_node.revocation import keyring
@@ -26,11 +27,12 @@ class _Naming(Body, frozen=True):
 
 
 class LoneRecords:
-    """By id: each record, and the tombstone and the receipt that name it."""
+    """By id: each record, its excerpts, and the tombstone and the receipt that name it."""
 
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self.found: dict[bytes, Found] = {}
+        self.excerpts: dict[bytes, list[Excerpt]] = {}
         self.tombstones: dict[bytes, bytes] = {}
         self.receipts: dict[bytes, bytes] = {}
 
@@ -46,7 +48,9 @@ def _read(txn: Txn, frame: ProofFrame) -> Found:
     counts = revocation is None or is_pinned(proof, revocation.pin)
     header = parse_header(proof.header)
     record = Record(0, proof.id, proof.log, 0, proof.index, proof.header, header, proof.body, counts)
-    state = "excluded" if not counts else "present" if proof.body else "absent"
+    state = (
+        "excluded" if not counts else "present" if proof.body else "quoted" if frame.excerpts else "absent"
+    )
     return Found(
         record,
         state,
@@ -88,6 +92,7 @@ def add_up(store: Store, proofs: Sequence[ProofFrame], tally: Tally, exporter: s
     """The store holds the bundle's bindings and revocations."""
     lone, by_id = LoneRecords(tally), {frame.proof.id: frame for frame in proofs}
     lone.found = {id: store.read(partial(_read, frame=frame)) for id, frame in by_id.items()}
+    lone.excerpts = {id: frame.excerpts for id, frame in by_id.items()}
     for id, said in _relate(lone, exporter).items():
         (record, state, _), proof = lone.found[id], by_id[id].proof
         if state == "absent" and (id in lone.tombstones or record.header.expired(times.now())):

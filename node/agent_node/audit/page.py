@@ -1,5 +1,6 @@
 """Writes an audit as one HTML page with no script and no link. It is built as a tree, so text stays text."""
 
+from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -12,9 +13,15 @@ from agent_node.values import printable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LIMITS = (
-    "A signature shows who wrote a record and that nobody has changed it. It does not show that the text is true. "
+    "A wallet is a signing key, known by its address. "
+    "A signature shows which wallet wrote a record, and that nobody has changed it. "
+    "It does not show that the text is true. "
     "A date is its author's own claim, unless a witness saw the record: it then existed by the witness's time, "
     "as far as you trust that wallet. The exporter may hold other records that are not in the file."
+)
+_INTRODUCTION = (
+    "A run is one piece of work by an AI agent. This one is by the agent whose wallet is {agent}. The steps below "
+    "are what it was given from its memory, word for word, and what it then wrote, sent and was sent."
 )
 
 
@@ -43,7 +50,7 @@ def _entry(
     card = _add(parent, "li", style="card")
     header = _add(card, "header")
     _add(header, "h3", title)
-    if record is None or record.state != "present":
+    if record is None or record.state not in ("present", "quoted"):
         _add(header, "span", record.state if record else "missing", "badge warn")
     timed = [each for each in (record, trace) if each]  # What a run was given is dated by its trace.
     if any(each.late for each in timed):
@@ -65,11 +72,11 @@ def _entry(
 
 
 def _step(parent: Element, step: Step) -> None:
-    card = _entry(parent, wording.action(step), step.at, step.record, step.text, step.trace)
+    card = _entry(parent, step.action, step.at, step.record, step.text, step.trace)
     card.set("class", f"card {step.role}")
-    if reason := wording.absence(step):
-        _add(card, "p", reason, "note")
-    _facts(card, wording.facts(step))
+    if step.note:
+        _add(card, "p", step.note, "note")
+    _facts(card, step.facts)
 
 
 def _figures(parent: Element, figures: Iterable[tuple[int, str]]) -> None:
@@ -119,14 +126,20 @@ def _history(main: Element, audit: Audit) -> None:
 
 
 def _wallets(main: Element, audit: Audit) -> None:
-    signed: dict[str, int] = {}
-    for each in audit.signers:
-        signed[each.address] = signed.get(each.address, 0) + each.records
+    """Of a run it counts steps, which are what the page shows."""
+    signed, witnessed, unit = Counter[str](), Counter[str](), "step(s)" if audit.decision else "record(s)"
+    if audit.decision:
+        signed.update(each.record.author for each in audit.decision.steps if each.record)
+        witnessed.update(by.address for each in audit.decision.steps for by in each.witnesses)
+    else:
+        for signer in audit.signers:
+            signed[signer.address] += signer.records
+        witnessed.update({each.address: each.records for each in audit.witnesses})
     rows = [("Exporter", f"{audit.exporter}, on {wording.when(audit.exported)}")] if audit.exported else []
-    rows += [("Author", f"{address} signed {count:,} record(s)") for address, count in signed.items()]
-    rows += [
-        ("Witness", f"{each.address} vouches for {each.records:,} record(s)") for each in audit.witnesses
-    ]
+    for address, count in signed.items():
+        whose = " (the agent itself)" if audit.decision and address == audit.decision.agent else ""
+        rows.append(("Author", f"{address}{whose} signed {count:,} {unit}"))
+    rows += [("Witness", f"{address} vouches for {count:,} {unit}") for address, count in witnessed.items()]
     _add(main, "h2", "Who stands behind it")
     _facts(_add(main, "section", style="card"), rows)
 
@@ -150,11 +163,18 @@ def render(audit: Audit, checksum: str | None) -> bytes:
     main = _add(_add(html, "body"), "main")
     _add(main, "p", "agent-node audit report", "brand")
     _add(main, "h1", title)
+    if audit.decision:
+        _add(main, "p", _INTRODUCTION.format(agent=audit.decision.agent), "lead")
     if audit.ok:
+        signed = f"All {audit.records:,} record(s) were signed by the wallets named below, and are unchanged."
         verified = (
-            f"All {audit.records:,} record(s) were signed by the wallets named below, and are unchanged."
+            wording.verdict(audit.decision, audit.witness) if audit.decision else f"{signed} {audit.timing()}"
         )
-        _notice(main, "good", "Verified", f"{verified} {audit.timing()}")
+        _notice(
+            main,
+            *(("warn", "Verified, with a warning") if audit.warnings else ("good", "Verified")),
+            verified,
+        )
     for each in audit.problems:
         _notice(main, "bad", "Not verified", each.message)
     for each in audit.warnings:

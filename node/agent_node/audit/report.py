@@ -94,6 +94,8 @@ class Audit(Struct, kw_only=True):
         if not self.ok:
             return f"NOT OK. {what} has {len(self.problems):,} problem(s), listed last."
         outcome = f"OK, with {len(self.warnings):,} warning(s)." if self.warnings else "OK."
+        if self.decision:
+            return f"{outcome} {what} tells one run. {wording.verdict(self.decision, self.witness)}"
         verified = f"{what} holds {self.records:,} record(s), each verified back to a wallet's signature."
         return " ".join(filter(None, [outcome, verified, self.timing()]))
 

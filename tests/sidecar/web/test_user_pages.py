@@ -29,7 +29,7 @@ def test_a_user_is_found_read_exported_and_erased_with_receipts(node, peer, visi
     expect(page.get_by_role("heading", name="ann")).to_be_visible()
     expect(page.locator("a.back")).to_have_attribute("href", "#/users?q=an")
     with page.expect_download() as download:
-        button(page, "Export").click()
+        button(page, "Export with conversations").click()
     assert "kestrel" in download.value.path().read_text()
     button(page, "Erase").click()
     expect(page.get_by_role("dialog")).to_contain_text("2 memories and 2 turns")

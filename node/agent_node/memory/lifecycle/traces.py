@@ -45,6 +45,7 @@ class Line(Body, frozen=True):
     status: Name
     spans: tuple[Span, ...] = ()
     seal: Hash | None = None  # Of the excerpt that these spans make.
+    unseen: bool = False  # It only stood behind a line, as a lesson does whose turn is quoted.
 
 
 class Trace(Body, frozen=True):
@@ -54,6 +55,9 @@ class Trace(Body, frozen=True):
 
     def given(self) -> list[tuple[bytes, Line | None]]:
         return list(zip(self.ids, chain(self.lines, repeat(None)), strict=False))
+
+    def seen(self) -> list[tuple[bytes, Line | None]]:
+        return [(id, line) for id, line in self.given() if not (line and line.unseen)]
 
 
 class Activity(Body, frozen=True):
@@ -89,27 +93,27 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}, version=4)
 
 
-def _line(txn: Txn, id: bytes, shown: Part | None) -> Line:
+def _line(txn: Txn, id: bytes, shown: Part | None, *, in_block: bool) -> Line:
     if (entry := entry_of(indexes.find(txn, id))) is None:
         return Line("forgotten")  # Since the read.
     if shown is None:
-        return Line(statuses.state_of(txn, entry).status)
+        return Line(statuses.state_of(txn, entry).status, unseen=in_block)
     return Line(shown.status, tuple(shown.spans), excerpts.cut(entry, shown.spans).seal)
 
 
-def record(agent: Agent, run: str | None, ids: Iterable[str], parts: Iterable[Part] = ()) -> None:
-    """Call after a read. A record that has none of `parts` was given whole.
+def record(agent: Agent, run: str | None, ids: Iterable[str], parts: Iterable[Part] | None = None) -> None:
+    """Call after a read. With no `parts`, each record was given whole.
 
     It writes only what the run had not been given in the same way before.
     """
     if run is None:
         return
     check_name(run, "run")
-    shown = {each.id: each for each in parts}
+    shown = {each.id: each for each in parts or ()}
     given = {bytes.fromhex(id): shown.get(id) for id in ids}
 
     def fresh(txn: Txn) -> list[tuple[bytes, Line]]:
-        lines = ((id, _line(txn, id, part)) for id, part in given.items())
+        lines = ((id, _line(txn, id, part, in_block=parts is not None)) for id, part in given.items())
         return [(id, line) for id, line in lines if not INDEX.has(txn, _line_key(run, id, line))]
 
     def append(txn: Txn) -> None:

@@ -1,10 +1,9 @@
 // A memory's proof, and its confidence over time.
 
-import { download } from "../api.js";
 import { capital, count, day, number, percent, short } from "../format.js";
-import { Action } from "../parts/actions.js";
 import { Icon, Time } from "../parts/basics.js";
 import { Chart } from "../parts/chart.js";
+import { Download } from "../parts/download.js";
 import { PALETTE } from "../theme.js";
 import { html } from "../view.js";
 
@@ -73,5 +72,5 @@ export const Proof = ({ proof }) => html`
         ${proof.path.length > 0 && html`<pre>${proof.path.join("\n")}</pre>`}
       </div>
     </details>
-    <div><${Action} icon="download" work=${() => download(`${proof.id.slice(0, 12)}.bundle`, { id: proof.id })}>Download proof<//></div>
+    <div><${Download} fileName=${`${proof.id.slice(0, 12)}.bundle`} given=${{ id: proof.id }}>Download proof<//></div>
   </div>`;

@@ -1,44 +1,27 @@
 // The Runs page: what a run was given and what it did, as its proof would show an outsider.
 
-import { audit, download } from "../api.js";
-import { capital, cut, moment, number } from "../format.js";
-import { Action } from "../parts/actions.js";
-import { Back, Badge, Card, Empty, Heading, Loaded, Notice } from "../parts/basics.js";
+import { audit } from "../api.js";
+import { number } from "../format.js";
+import { Back, Empty, Heading, Loaded, Notice } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { Search } from "../parts/search.js";
-import { Wallet, Witnessed } from "../parts/wallet.js";
+import { Story } from "../parts/story.js";
 import { useLive, useQuery } from "../query.js";
-import { link, linkTo } from "../route.js";
+import { linkTo } from "../route.js";
 import { html } from "../view.js";
 
 const SHOWN = 100;
-const ROLES = { given: "Was given", wrote: "Wrote", sent: "Sent", received: "Received" };
-
-const Step = ({ step: { role, id, at, text, to, record, receipt } }) => html`
-  <li class=${role === "given" ? "" : "info"}>
-    <div class="row">
-      <strong>${ROLES[role]}</strong>
-      ${record?.state !== "present" && html`<${Badge} tone="warn">${capital(record?.state ?? "not here")}<//>`}
-      ${receipt && html`<${Badge} tone="good" icon="check-check">Receipted<//>`}
-      <time class="muted small" datetime=${at}>${moment(at)}</time>
-    </div>
-    ${text && html`<a class="words clamped" href=${link(`memories/${id}`)}>${cut(text, 600)}</a>`}
-    <div class="about">
-      ${record && html`<${Wallet} address=${record.author} />`}
-      ${to && html`<span>to <${Wallet} address=${to} /></span>`}
-      <code>${id.slice(0, 12)}</code>
-      ${record && html`<${Witnessed} event=${record} />`}
-    </div>
-  </li>`;
 
 export const RunPage = ({ item: run }) => html`
   <${Back} />
   <${Heading} title=${html`<bdi>${run}</bdi>`} about="Its proof holds these steps and the records that vouch for them. Anyone can audit it.">
-    <${Action} class="primary" icon="download" work=${() => download(`${run}.bundle`, { run })}>Download proof<//>
+    <${Download} class="primary" fileName=${`${run}.bundle`} given=${{ run }}>Download proof<//>
   <//>
-  <${Loaded} query=${useLive(() => audit(undefined, { run }), run)}>${({ ok, problems, decision }) => html`
-    ${ok && html`<${Notice} tone="good">It verifies: each record is checked back to a wallet's signature.<//>`}
+  <${Loaded} query=${useLive(() => audit(undefined, { run }), run)}>${({ ok, problems, warnings, decision }) => html`
+    ${ok && !warnings.length && html`<${Notice} tone="good">It verifies: each step is checked back to a wallet's signature.<//>`}
     ${problems.map(({ message }) => html`<${Notice} tone="bad">${message}<//>`)}
-    <${Card} title="Steps"><ol class="timeline">${decision?.steps.map((step) => html`<${Step} step=${step} />`)}</ol><//>`}
+    ${warnings.map(({ message }) => html`<${Notice} tone="warn">${message}<//>`)}
+    ${decision && html`<${Story} decision=${decision} linked />`}`}
   <//>`;
 
 function Runs({ runs, typed }) {

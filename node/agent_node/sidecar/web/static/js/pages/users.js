@@ -1,9 +1,8 @@
 // The Users page: one end user's conversations, each lesson beside the words that taught it, and their erasure.
 
-import { download } from "../api.js";
 import { count, cut, lastSegment, moment, unescaped } from "../format.js";
-import { Action } from "../parts/actions.js";
 import { Back, Badge, Card, Heading } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { Opener } from "../parts/dialog.js";
 import { Excerpt, MemoriesById, MemoryItem, Status } from "../parts/memory.js";
 import { Paged } from "../parts/paged.js";
@@ -54,7 +53,7 @@ export function UserPage({ item, params: { erasure } }) {
     <${Back} />
     <${Heading} title=${html`<bdi>${name}</bdi>`} about=${html`All that is kept in <bdi>${scope}</bdi>.`}>
       <a class="button" href=${link("prompt", { scope })}>Try a prompt</a>
-      <${Action} icon="download" work=${() => download(`${name}.jsonl`, { scope, format: "jsonl" })}>Export<//>
+      <${Download} fileName=${`${name}.jsonl`} given=${{ scope, format: "jsonl", turns: true }}>Export with conversations<//>
       <${Opener} form=${Forget} props=${forgetting} class="danger" icon="eraser">Erase<//>
     <//>
     ${erasure && html`<${Erasures} id=${erasure} />`}
