@@ -96,7 +96,6 @@ class Settings(_Section, frozen=True, kw_only=True):
     proxy_budget: Count | None = None
     proxy_timeout: Duration = "0.5s"
     proxy_shared: list[str] | str = field(default_factory=list)
-    proxy_require_user: bool = True  # Always so now. A config.toml that sets it must still load.
 
     chains: dict[Literal["eth", "sol", "btc"], Chain] = field(default_factory=dict)
     policy: dict[str, Policy] = field(default_factory=dict)
@@ -174,6 +173,7 @@ def _read(path: Path) -> dict[str, Any]:
         if (name := spelling.lower().replace("-", "_")) in values:
             raise InvalidInput(f"{path} sets {name!r:.60} twice. Keep one.", code="invalid_settings")
         values[name] = value
+    values.pop("proxy_require_user", None)  # A release had it. It is always so now.
     _refuse_misplaced(values, path)
     for name in values.keys() - set(Settings.__struct_fields__):
         near = difflib.get_close_matches(name, Settings.__struct_fields__, n=1)
