@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import ExitStack
 
 import httpx
@@ -303,3 +304,16 @@ async def test_the_caller_is_told_when_either_node_is_down(alice, bob, agent_of,
         with pytest.raises(Unreachable, match="sidecar"):
             await ask(client, "Hello?")
     assert not agent.calls and said(alice) == [(alice.address, "Hello", False)]
+
+
+def test_three_agents_as_processes_work_together_restart_and_prove_it(example):
+    first, again, proofs = re.split(r"After a restart:|(?=The run acme)", example("three_agents.py"))
+    assert re.search(r"\[sales\] Support \(\w+…\w+\) answered: .*le 14 mars", first)
+    remembered, known = again.split("[support]")
+    assert "14 March" in remembered
+    assert "Yes, Support" in known and "le 14 mars" in known
+    assert (
+        proofs.count(" is verified") == 2
+        and proofs.count(", receipted: ") == 5
+        and "no receipt" not in proofs
+    )

@@ -177,9 +177,9 @@ def read_heartbeat(heartbeat):
     return binding[0], to, relay, time
 
 
-def letter_message(sender, address, node_key, letter):
+def letter_message(sender, address, node_key, letter, purpose="letter"):
     return (
-        label("letter")
+        label(purpose)
         + node_key
         + labelled("to", address.encode())
         + sha256(letter).digest()
@@ -187,7 +187,7 @@ def letter_message(sender, address, node_key, letter):
     )
 
 
-def open_letter(key, address, sealed):
+def open_letter(key, address, sealed, purpose="letter"):
     """The sender's binding, and the letter."""
     public, secret = sodium.crypto_sign_seed_keypair(bytes(key))
     pair = (
@@ -196,7 +196,7 @@ def open_letter(key, address, sealed):
     )
     sender, signature, letter = msgpack.unpackb(sodium.crypto_box_seal_open(sealed, *pair))
     check_binding(sender)
-    VerifyKey(sender[1]).verify(letter_message(sender[0], address, public, letter), signature)
+    VerifyKey(sender[1]).verify(letter_message(sender[0], address, public, letter, purpose), signature)
     return sender, msgpack.unpackb(letter)
 
 
@@ -290,9 +290,9 @@ class Peer:
             self.key.sign(heartbeat_message(self.address, to, False, time)).signature,
         ]
 
-    def seal_letter(self, recipient, letter):
+    def seal_letter(self, recipient, letter, purpose="letter"):
         packed = msgpack.packb(letter)
-        signature = self.key.sign(letter_message(self.address, *recipient[:2], packed)).signature
+        signature = self.key.sign(letter_message(self.address, *recipient[:2], packed, purpose)).signature
         key = sodium.crypto_sign_ed25519_pk_to_curve25519(recipient[1])
         return sodium.crypto_box_seal(msgpack.packb([self.binding, signature, packed]), key)
 
