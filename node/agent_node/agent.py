@@ -94,7 +94,7 @@ class Agent:
         self.address = credential.address
         self.binding = credential.binding
         self.key = credential.key
-        self.writer = Writer(self.key, self.binding)
+        self.writer = Writer(self.key, self.binding, credential.mark_key)
         self.quotas = Quotas(settings.quota_bytes, settings.stranger_pool_bytes)
         self.folder = home.folder(self.address)
         self.store = Store.open(self.folder, home.key.get)

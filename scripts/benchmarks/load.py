@@ -11,14 +11,15 @@ import socket
 import statistics
 import tempfile
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 
 from aiohttp import ClientSession, ClientTimeout, TCPConnector
 
-from agent_node import Node, limits
+from agent_node import Node, limits, times
+from agent_node.maintenance import compaction
 from agent_node.maintenance.indexes import FOLLOWERS
 from agent_node.models.onnx_model import OnnxModel
 from agent_node.recall import backlog
@@ -169,10 +170,10 @@ class Site:
         """Work that makes a call again and again, and gives the time that each took."""
 
         async def client(end):
-            times = [await call()]
+            taken = [await call()]
             while time.perf_counter() < end:
-                times.append(await call())
-            return times
+                taken.append(await call())
+            return taken
 
         async def work():
             end = time.perf_counter() + (seconds or self.options.seconds)
@@ -253,6 +254,30 @@ async def compact(site):
     await site.beside(work, "`compact`")
     *waits, whole = writes
     print(f"| The longest write meanwhile | {number(max(waits))} s | `compact`: {number(whole)} s | | | |")
+
+
+async def forgetting(site):
+    """Two users a second are forgotten, for long enough that the sidecar compacts several times by itself."""
+    users, waits, compactions = iter(range(2, site.users)), [], set()
+    seconds = max(site.options.seconds, site.users / 40)
+
+    async def forget_one():
+        waits.append(await site.call("owner", "forget", scope=f"/users/{next(users)}"))
+        compactions.add(await asyncio.to_thread(last_compaction))
+        await asyncio.sleep(0.5)
+
+    def last_compaction():
+        last = node.agent.read(compaction.LAST.get) or compaction.Last()
+        return last.ended, last.took
+
+    with closing(Node.open(home=site.home)) as node:
+        before = last_compaction()
+        await site.beside(site.kept_up(forget_one, seconds=seconds), "the forgetting of users")
+    ends, took = zip(*sorted(compactions - {before}), strict=True)
+    share = 100 * sum(took[:-1]) / (ends[-1] - took[-1] - ends[0] + took[0]) if len(ends) > 1 else 0
+    print(f"| Users forgotten | {len(waits):,} | median {number(statistics.median(waits) * 1e3)} ms | | | |")
+    what = f"Share of the time in {len(ends)} compactions, the longest {number(max(took) / times.SECOND)} s"
+    print(row(what, share, "%", "a twentieth", 5, at_most=1), flush=True)
 
 
 async def reindex(site):
@@ -378,7 +403,7 @@ async def memory(site):
 
 MANY = [f"/users/{each}" for each in range(limits.LIST_ITEMS)]
 GROUPS = {
-    **{each.__name__: each for each in (bulk, sync, audit, compact, reindex, large, hung)},
+    **{each.__name__: each for each in (bulk, sync, audit, compact, forgetting, reindex, large, hung)},
     "lists": abuse("the longest lists", "recall", query=QUERY, scope=MANY, exclude=[f"{s}/x" for s in MANY]),
     "limit": abuse("the largest `limit`", "recall", query=QUERY, limit=limits.RESULTS),
     "page": abuse("the largest page", "list", limit=limits.RESULTS),

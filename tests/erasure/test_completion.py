@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent_node import Node
 from support.chats import model, user
 from support.erasures import answers, states
 from support.nodes import files_holding, run_cli, texts
@@ -126,3 +127,21 @@ def test_an_erasure_is_found_by_its_scope_and_counts_what_forget_counted(node):
     (found,) = node.erasures(scope=ANN).erasures
     assert (found.id, found.memories, found.turns) == (forgotten.erasure, 1, 2)
     assert len(node.erasures(scope="/users").erasures) == 2
+
+
+@pytest.mark.parametrize("laptop_dials", [True, False])
+def test_it_waits_for_the_wallet_s_other_machine(alice, tmp_path, laptop_dials):
+    (wallet,) = alice.agent.home.path.glob("wallets/*")
+    Node.at(tmp_path / "laptop").register(key_file=wallet)
+    with Node.open(home=tmp_path / "laptop") as laptop:
+        pair = (laptop, alice) if laptop_dials else (alice, laptop)
+        alice.remember("Ann is allergic to walnuts", scope=ANN)
+        dial(*pair)
+        erasure = alice.forget(scope=ANN).erasure
+        alice.compact()
+        assert not is_complete(alice, erasure, tmp_path)
+        assert laptop.status().node_key[:12] in alice.erasures().prose()
+        dial(*pair)
+        laptop.compact()
+        dial(*pair)
+        assert is_complete(alice, erasure, tmp_path)

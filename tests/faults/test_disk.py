@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -73,15 +74,52 @@ print(json.dumps([errors, readable, written > 10, len(node.list_memories(limit=9
 """
 
 
-def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
+FORGET = """
+import json, os, sys, time, httpx
+from contextlib import suppress
+from agent_node import Node, NodeError
+home = sys.argv[1]
+Node.at(home).register(chain="sol")
+node = Node.open(home=home)
+node.remember("Ann likes quokkaberry jam", scope="/users/ann")
+node.compact()
+url, seen = node.serve(port=0, peer_port=0).peer_url + "/healthz", []
+with suppress(OSError), open(home + "/ballast", "wb", buffering=0) as ballast:
+    while True:
+        ballast.write(bytes(4096))
+try:
+    seen.append(node.forget(scope="/users/ann").prose())
+except NodeError as error:
+    seen.append(error.message)
+seen.append(httpx.get(url, trust_env=False).text)
+os.unlink(home + "/ballast")
+node.forget(scope="/users/ann")
+while httpx.get(url, trust_env=False).status_code != 200:
+    time.sleep(0.1)
+node.close()
+print(json.dumps([*seen, b"quokkaberry" in (node.agent.folder / "data.mdb").read_bytes()]))
+"""
+
+
+def on_a_small_disk(tmp_path, script):
     mount = f'mount -t tmpfs -o size=7m tmpfs "{tmp_path}"'
     private = [program("unshare"), "--map-root-user", "--mount", "sh", "-c"]
     if subprocess.run([*private, mount], capture_output=True).returncode:
         absent("this machine allows no private mount")
-    script = [f'{mount} && exec "$0" -c "$1" "$2"', sys.executable, FILL, tmp_path / "home"]
-    done = subprocess.run([*private, *script], capture_output=True, text=True)
+    command = [f'{mount} && exec "$0" -c "$1" "$2"', sys.executable, script, tmp_path / "home"]
+    done = subprocess.run([*private, *command], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == [["disk_full", "disk_full"], True, True, 1, True]
+    return json.loads(done.stdout)
+
+
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
+    assert on_a_small_disk(tmp_path, FILL) == [["disk_full", "disk_full"], True, True, 1, True]
+
+
+def test_on_a_full_disk_forget_says_what_to_free_and_health_fails(tmp_path):
+    said, health, is_left = on_a_small_disk(tmp_path, FORGET)
+    assert re.search(r"Free \d+ MiB", said) and not is_left
+    assert '"ok":false' in health and "disk_full" in health
 
 
 @pytest.mark.timeout(3_600)

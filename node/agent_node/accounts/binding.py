@@ -9,6 +9,7 @@ from agent_node.accounts import saved_wallets, signing
 from agent_node.accounts.signing import Signer
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput
+from agent_node.log.hashing import digest
 from agent_node.revocation import keyring
 from agent_node.store.encrypted.passwords import new_password
 from agent_node.store.home import Credential, Home, read_credential
@@ -20,6 +21,8 @@ def bind(call: Call, signer: Signer, name: str | None) -> Credential:
     """Its binding has no signature if the wallet is still to sign elsewhere."""
     if signer.is_outside:
         return _bind_outside(call.home, signer, name)
+    if signer.key_file is not None:
+        return bind_with(signing.wallet_of(call, signer, signer.key_file), name)
     key = NodeKey.generate()
     binding = signing.sign_now(call, signer, lambda address: Binding(address, key.public, signing_time()))
     return Credential(binding, key.seed, name)
@@ -64,7 +67,8 @@ def settle(home: Home, credential: Credential) -> None:
 def bind_with(wallet: Wallet, name: str | None) -> Credential:
     key = NodeKey.generate()
     binding = signing.signed_by(wallet, Binding(wallet.address, key.public, signing_time()))
-    return Credential(binding, key.seed, name)
+    mark_key = digest("mark-key", wallet.key_file_text(None).encode())
+    return Credential(binding, key.seed, name, mark_key=mark_key)
 
 
 def bind_new_wallet(call: Call, signer: Signer, name: str | None) -> tuple[Credential, str]:

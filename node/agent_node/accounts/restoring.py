@@ -19,6 +19,7 @@ from agent_node.audit.loading import load
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, NodeError
 from agent_node.log.hashing import digest
+from agent_node.memory.erase import erased
 from agent_node.replica import travelling_policy
 from agent_node.revocation import keyring
 from agent_node.settings import CONFIG_FILE, Policy
@@ -125,6 +126,12 @@ def restore(
             local = LocalState(home, folder, store, with_tokens=tokens)
             load(reader, store, advance, on_local=local.take)
     binding.settle(home, credential)
+    with closing(Agent(home, credential, call.settings)) as agent:
+        if not agent.write(lambda txn: erased.recover_key(txn, agent.writer)):
+            call.console.notice(
+                "Without the wallet's key file, an export doesn't tell what was forgotten, and `learn` would take "
+                "it again. Restore a backup instead, or sync with another node of this wallet."
+            )
     if local.settings is not None:
         _inherit_unstated_policy(call, credential, local.settings)
     settings = _set_aside(home, credential.address, local.settings)

@@ -100,13 +100,15 @@ def signed_by(wallet: Wallet, draft: Statement) -> Statement:
     return replace(draft, signature=wallet.sign(draft.message()))
 
 
+def wallet_of(call: Call, signer: Signer, key_file: Location) -> Wallet:
+    return open_wallet(call, key_file, signer.password_file, address=signer.address, chain=signer.chain)
+
+
 def sign_now(call: Call, signer: Signer, draft_for: Callable[[str], Statement]) -> Statement:
     """With a key file or in a browser."""
     draft_for = cache(draft_for)
     if signer.key_file is not None:
-        wallet = open_wallet(
-            call, signer.key_file, signer.password_file, address=signer.address, chain=signer.chain
-        )
+        wallet = wallet_of(call, signer, signer.key_file)
         return signed_by(wallet, draft_for(wallet.address))
     from agent_node_identity.browser import sign_in_browser
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from agent_node import limits
 from agent_node.access import permissions
 from agent_node.agent import Agent
 from agent_node.erasure import records
@@ -18,12 +19,12 @@ from agent_node.log.checkpoints import Log
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests
 from agent_node.memory.erase.notices import Notice
-from agent_node.peers import unfollowed
+from agent_node.peers import freshness, links, unfollowed
 from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
 from agent_node.store import branches, feed, indexes
 from agent_node.store.feed import Record, seq_key
-from agent_node.store.local import Slot
+from agent_node.store.local import Slot, tag
 from agent_node.store.transaction import Txn
 
 _READ = Slot("notices-read", int)  # How far into the feed.
@@ -92,6 +93,15 @@ def reply(txn: Txn, writer: Writer, to: str, body: ErasureReceipt | Answer) -> N
     unfollowed.dial_once_more(txn, to)
 
 
+def _fellows(txn: Txn, me: bytes) -> tuple[bytes, ...]:
+    """The wallet's other nodes that this one has dialled, or was last called by, unless they are revoked."""
+    keys = {each.node_key for each in links.STATES.values(txn, tag(txn.owner)) if each.wallet == txn.owner}
+    if heartbeat := freshness.view_of(txn, txn.owner).heartbeat:
+        keys.add(heartbeat.binding.node_key)
+    keys -= {me, b"", *(each.node_key for each in keyring.known_revocations(txn, txn.owner))}
+    return tuple(sorted(keys)[: limits.BINDINGS_PER_MESSAGE])
+
+
 def _sign(txn: Txn, writer: Writer, seq: int) -> None:
     _UNDROPPED.delete(txn, seq_key(seq))
     _UNCOMPACTED.delete(txn, seq_key(seq))
@@ -108,7 +118,12 @@ def _sign(txn: Txn, writer: Writer, seq: int) -> None:
     if True in said:
         return
     if compacted not in said:
-        reply(txn, writer, record.author, ErasureReceipt(notice.erasure, record.id, compacted))
+        reply(
+            txn,
+            writer,
+            record.author,
+            ErasureReceipt(notice.erasure, record.id, compacted, _fellows(txn, me)),
+        )
     if not compacted:
         _UNCOMPACTED.put(txn, seq, seq_key(seq))
 

@@ -1,6 +1,8 @@
 """The records that two wallets exchange about one erasure, and the index that finds them."""
 
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from msgspec import Meta
 
 from agent_node import limits, times
 from agent_node.access.bodies import Body
@@ -18,11 +20,15 @@ from agent_node.store.transaction import Txn
 
 
 class ErasureReceipt(Body, frozen=True):
-    """One node's word that it has dropped what a notice names and, if `compacted`, rewritten its file."""
+    """One node's word that it has dropped what a notice names and, if `compacted`, rewritten its file.
+
+    `fellows` are the keys of the other nodes of its wallet that it syncs with, and which must sign too.
+    """
 
     erasure: Hash
     notice: Hash
     compacted: bool = False
+    fellows: Annotated[tuple[Hash, ...], Meta(max_length=limits.BINDINGS_PER_MESSAGE)] = ()
 
 
 class Request(Body, frozen=True):

@@ -28,6 +28,7 @@ class Holder(Struct, kw_only=True):
     at: str | None = None
     request: RequestState | None = None
     overdue: bool = False
+    waits_for: list[str] = field(default_factory=list)  # The keys of its nodes that are slower than another.
 
     @property
     def is_settled(self) -> bool:
@@ -36,6 +37,7 @@ class Holder(Struct, kw_only=True):
     def __str__(self) -> str:
         said: list[str] = [self.state or ""]
         said += [f"request {self.request}" if self.request else "", "OVERDUE" if self.overdue else ""]
+        said += [f"waits for its node {each[:12]}" for each in self.waits_for]
         return f"{self.address}: {', '.join(filter(None, said))}"
 
 
@@ -114,7 +116,7 @@ def refusals(author: str, records: Sequence[Record], now: int) -> list[Refusal]:
 
 
 def _state(nodes_by_notice: Sequence[Mapping[bytes, bool]]) -> State:
-    """A wallet is as far as the slowest of its nodes that have signed."""
+    """A wallet is as far as the slowest of its nodes that have signed, or that those name."""
     if not all(nodes_by_notice):
         return "outstanding"
     return "compacted" if all(all(nodes.values()) for nodes in nodes_by_notice) else "dropped"
@@ -139,6 +141,8 @@ def assess(author: str, records: Sequence[Record], now: int) -> Erasure | None:
         if receipt := body_of(record, ErasureReceipt):
             nodes, node = signed[receipt.notice], record.log.node_key
             nodes[node] = nodes.get(node, False) or receipt.compacted
+            for fellow in receipt.fellows:
+                nodes.setdefault(fellow, False)
             holders[record.author].at = format_time(record.header.time)
         elif answer := body_of(record, Answer):
             holder = holders[record.author]
@@ -150,6 +154,9 @@ def assess(author: str, records: Sequence[Record], now: int) -> Erasure | None:
     by_wallet = defaultdict(list, {wallet: [caused] for wallet, caused in honoured.items()})
     for id, wallet in told.items():
         by_wallet[wallet].append(signed[id])
+        if any(signed[id].values()):
+            slower = (key.hex() for key, compacted in signed[id].items() if not compacted)
+            holders[wallet].waits_for = sorted({*holders[wallet].waits_for, *slower})
     for wallet, nodes_by_notice in by_wallet.items():
         holders[wallet].state = _state(nodes_by_notice)
     wallets = [each for each in holders.values() if each.state or each.request]

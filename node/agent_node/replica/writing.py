@@ -62,7 +62,8 @@ class _OpenLog:
 class Writer:
     """A node key with its binding. What it appends is in the feed at once, and in its branch on `txn.finish`."""
 
-    def __init__(self, key: NodeKey, binding: Binding) -> None:
+    def __init__(self, key: NodeKey, binding: Binding, mark_key: bytes | None = None) -> None:
+        self.mark_key = mark_key
         self.key = key
         self.binding = binding
 

@@ -32,6 +32,7 @@ class Credential(msgspec.Struct, frozen=True):
     seed: bytes
     name: str | None = None
     version: int = FORMAT
+    mark_key: bytes | None = None  # For marks of what was erased. The wallet's secret gives it, one way.
 
     @property
     def address(self) -> str:

@@ -34,7 +34,7 @@ Work = Callable[[Txn], T]
 STEP_RECORDS = 200  # In one commit of long work, which other writes wait for.
 
 _CATCH_UPS = 4
-_REFUSED_SECONDS = 30
+_FAILING_SECONDS = 30  # For so long a failed commit counts against the store's health, unless one succeeds.
 _FILE_ERRORS = (lmdb.Error, OSError, struct.error)
 
 _open: dict[str, "Store"] = {}
@@ -80,9 +80,7 @@ class Store:
         self._locks = FileLocks(self.folder)
         self._mapping = SharedLock()
         self._users = 0
-        self._refused: tuple[float, Exception] | None = (
-            None  # The last commit's failure, and until when it counts.
-        )
+        self._failing_until = 0.0
         self._start_with_no_threads()
 
     def _start_with_no_threads(self) -> None:
@@ -178,11 +176,13 @@ class Store:
             place = self.read(partial(self._file.check_seals, start=place))
 
     def refuse_unwritable(self) -> None:
-        """Raises if the disk is full, or has just refused a write for another reason. It waits for no lock."""
+        """It waits for no lock, and names no path, so that anyone may be told."""
         if self._file.disk_is_full():
-            raise self._disk_full()
-        if (refused := self._refused) and time.monotonic() < refused[0]:
-            raise refused[1].with_traceback(None)
+            raise StoreError(
+                "The disk is full, so nothing can be written or forgotten. Free some.", code="disk_full"
+            )
+        if time.monotonic() < self._failing_until:
+            raise StoreError("The last write to the store failed. Run `agent-node doctor`.")
 
     def stat(self) -> os.stat_result:
         return self._file.path.stat()
@@ -252,7 +252,7 @@ class Store:
         except Exception as raised:
             error = self._failure(raised)
             if isinstance(raised, _FILE_ERRORS) and not self._file.disk_is_full():
-                self._refused = time.monotonic() + _REFUSED_SECONDS, error
+                self._failing_until = time.monotonic() + _FAILING_SECONDS
             if len(jobs) == 1 or (isinstance(error, StoreError) and error.code == "store_locked"):
                 for job in jobs:
                     job.error, job.done = error, True
@@ -260,7 +260,7 @@ class Store:
             for job in jobs:  # One job's failure must not be another's.
                 self._commit([job])
         else:
-            self._refused = None
+            self._failing_until = 0.0
             for job, result in zip(jobs, results, strict=True):
                 job.result, job.done = result, True
 

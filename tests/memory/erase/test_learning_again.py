@@ -116,7 +116,7 @@ def test_neither_a_peer_nor_an_export_can_confirm_a_guess(alice, bob, tmp_path):
         assert not files_holding(place, key) and not files_holding(place, guess)
 
 
-@pytest.mark.parametrize("way", ["second machine", "backup"])
+@pytest.mark.parametrize("way", ["second machine", "backup", "export"])
 def test_it_holds_elsewhere(tmp_path, way):
     with make_node(tmp_path / "first") as first:
         (wallet,) = (tmp_path / "first").glob("wallets/*")

@@ -1,7 +1,8 @@
 """Remembers which messages and lessons were erased, so that learning them again doesn't bring them back.
 
 It keeps their marks under a secret key. The key lies in `/.secret`, which only the wallet's own nodes and its backups
-get, so neither a peer nor the holder of an export can try a guess against them.
+get, so neither a peer nor the holder of an export can try a guess against them. Where a key file is at hand, the
+wallet's secret gives the key, so that a restore from an export finds it again.
 """
 
 import hmac
@@ -67,13 +68,22 @@ def add(txn: Txn, writer: Writer, placed: Iterable[Placed]) -> None:
     if not (wanted := set(placed)):
         return
     if (key := next(iter(_keys(txn)), None)) is None:
-        key = os.urandom(32)
+        key = writer.mark_key or os.urandom(32)
         writer.append(txn, scopes.SECRET, Kind.MARK_KEY, MarkKey(key))
     keyed = sorted(_keyed(key, *each) for each in wanted)  # Their order must not tell which belong together.
     new = [each for each in keyed if not INDEX.has(txn, _MARK + each)]
     for start in range(0, len(new), limits.IDS_PER_RECORD):
         some = ErasedMarks(new[start : start + limits.IDS_PER_RECORD])
         writer.append(txn, scopes.NODE, Kind.ERASED_MARKS, some)
+
+
+def recover_key(txn: Txn, writer: Writer) -> bool:
+    """For a store that was restored from an export, which has the marks but no key. False if they are of no use."""
+    if _keys(txn) or not INDEX.has(txn, _MARK):
+        return True
+    if writer.mark_key is not None:
+        writer.append(txn, scopes.SECRET, Kind.MARK_KEY, MarkKey(writer.mark_key))
+    return writer.mark_key is not None
 
 
 def marks_of(txn: Txn, going: Iterable[Record]) -> Iterator[Placed]:

@@ -25,12 +25,13 @@ export const losses = (memories, turns) =>
     .filter(Boolean)
     .join(" and ");
 
-const Holder = ({ address, state, request, overdue }) => html`
+const Holder = ({ address, state, request, overdue, waits_for }) => html`
   <div class="row apart">
     <${Wallet} address=${address} />
     <span class="row">
       ${state && html`<${Badge} tone=${STATES[state][0]}>${STATES[state][1]}<//>`}
       ${request && html`<${Badge} tone=${request === "honoured" ? "good" : "warn"}>Request ${request}<//>`}
+      ${waits_for.length > 0 && html`<${Badge} tone="warn">Waits for ${count(waits_for.length, "other machine")}<//>`}
       ${overdue && html`<${Badge} tone="bad">Overdue<//>`}
     </span>
   </div>`;
