@@ -55,6 +55,8 @@ def test_english_with_foreign_bits_is_not_foreign(text):
     "text",
     [
         "C'est la vie!",
+        "I live in Leeds. C'est la vie.",
+        "I moved to Hull. Qué será, será.",
         "¡Muchas gracias!",
         "谢谢",
         "Translate this: ¿dónde está la estación de tren más cercana?",

@@ -25,6 +25,8 @@ COMMON_WORDS = _listed(
     """
     please thanks thank yes hello get got make give show tell say said write translate explain mean means need like
     love want know think use using add new good one two always never don didn doesn isn cant dont ive went
+    live lives work works called named says goes going really every much many people year years day night today
+    sorry something thing things still ever been take took made next first since without eat
     """
 )
 

@@ -42,7 +42,7 @@ _SCRIPTS = {
 
 class _Reading(NamedTuple):
     language: str
-    words: float = 0  # How many may be of that language.
+    words: float = 0  # How many may be of that language, if any surely is.
     english: int = 0  # How many are surely English.
 
 
@@ -77,13 +77,15 @@ def _read(text: str) -> _Reading:
             script = next((name for name, each in _SCRIPTS.items() if each.search(text)), OTHER)
             return _Reading(script, count, english)
     signs = sum(word in _ONLY_FOREIGN or not word.isascii() for word in words)
-    if not signs and (len(words) < 3 or not _ONLY_ENGLISH.isdisjoint(words)):
+    if not signs and (len(words) < 3 or "I" in written or not _ONLY_ENGLISH.isdisjoint(words)):
         return _Reading(ENGLISH if english else UNKNOWN)
     votes = Counter({language: len(listed.intersection(words)) for language, listed in _LISTS.items()})
     ((language, count),) = votes.most_common(1)
-    surely_english = sum(word in _ENGLISH and word not in _LISTS[language] for word in words)
+    surely_english = sum(word in _ENGLISH and word not in _LISTS[language] for word in words) + (
+        "I" in written[1:]
+    )
     if count > english and 12 * count >= len(set(words)) and (signs or count > 1 + bool(english)):
-        return _Reading(language, min(len(written), len(text.split())), surely_english)
+        return _Reading(language, min(len(written), len(text.split())) * bool(signs), surely_english)
     if signs > 2 + 2 * english:
         return _Reading(OTHER, len(written), english)
     return _Reading(ENGLISH if (english and not signs) or surely_english else UNKNOWN)
