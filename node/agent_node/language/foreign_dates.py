@@ -6,6 +6,7 @@ from functools import cache
 import regex
 
 from agent_node.language.english import MONTHS, WEEKDAYS
+from agent_node.language.phrases import EDGE
 
 # Spanish, Portuguese, French, German, Italian, Dutch and Russian. Chinese, Japanese and Korean number theirs.
 _MONTHS = (
@@ -66,7 +67,6 @@ _SEASONS = {
 _YEAR = r"(?:19|20)\d\d"
 _HAN_DIGITS = "一二三四五六七八九"
 _NUMBER = rf"\d\d?|[二三]?十[{_HAN_DIGITS}]?|[{_HAN_DIGITS}]"
-_EDGE = r"[\p{Latin}\p{Cyrillic}\d]"
 
 
 def _either(name: str, choices: tuple[str, ...] | dict[str, str]) -> str:
@@ -88,9 +88,7 @@ def _pattern() -> regex.Pattern[str]:
         _either("near", _DAYS),
         rf"(?:(?P<last>{_LAST_BEFORE})|{_THIS}) ?{named}|{named} (?P<last>{_LAST_AFTER})",
     )
-    return regex.compile(
-        rf"(?:(?<!{_EDGE})|(?!{_EDGE}))(?:{'|'.join(forms)})(?:(?!{_EDGE})|(?<!{_EDGE}))", regex.I
-    )
+    return regex.compile(rf"{EDGE}(?:{'|'.join(forms)}){EDGE}", regex.I)
 
 
 def in_english(query: str, this_year: int) -> Iterator[tuple[str, int, int]]:
