@@ -138,12 +138,19 @@ def _clock(call: Call) -> Findings:
 def _embedder(call: Call) -> Findings:
     from agent_node.models.embedder import configured_embedder
     from agent_node.models.embedding import ModelUnavailable
+    from agent_node.models.model_files import cached_multilingual
 
     if (source := configured_embedder(call.settings)) is None:
         yield "ok", "Turned off, so memories are found by keyword alone."
         return
     try:
-        yield "ok", f"{source.name}, with {source.load().dimensions} dimensions"
+        found = f"{source.name}, with {source.load().dimensions} dimensions"
+        if (others := source.all_languages) and cached_multilingual():
+            others.load()
+            found += f". Other languages: {others.name}"
+        elif others:
+            found += ". The model for other languages is not downloaded yet."
+        yield "ok", found
     except ModelUnavailable as error:
         # Without a choice of the owner's, being offline is a supported way to run.
         severity: Severity = "problem" if call.settings.embedder or call.settings.embedder_url else "warning"
