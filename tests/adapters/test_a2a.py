@@ -274,6 +274,8 @@ async def test_a_changed_replayed_or_misaddressed_request_stores_nothing(
     assert (position(bob), len(agent.calls), other.calls, said(other.node)) == (before, 1, [], [])
     skip_time(days=1)
     assert await code_of(wire.requests[-1].content) == "replayed" and position(bob) == before
+    await client.sync()
+    assert texts(bob.interactions()) == ["You said Pay 100", "Pay 100"]
 
 
 @pytest.mark.parametrize("code", ["changed_message", "replayed", "unsigned"])

@@ -167,7 +167,7 @@ def send(courier: Courier, caller: Caller, draft: Draft, wait: float | None) -> 
     if receipted:
         notice = f"No reply came in {wait:g} s. `inbox` will show it." if wait and not reply else None
     elif not errors and not notice:
-        notice = "It waits at the hub. Its receipt comes on a sync after that wallet's."
+        notice = "It goes through a hub or relay, so its receipt comes on a sync after that wallet's."
     return Sent(message.record.id.hex(), receipted, errors, notice, reply)
 
 

@@ -48,7 +48,7 @@ def receive_heads(agent: Agent, sender: str, heads: Heads, *, dialled: bool = Fa
     return agent.write(store)
 
 
-def _takes(txn: Txn, log: Log) -> bool:
+def takes(txn: Txn, log: Log) -> bool:
     return permissions.keeps(txn, log) and not keyring.is_barred(txn, log) and not newer_logs.waits(txn, log)
 
 
@@ -64,7 +64,7 @@ def in_order(heads: Sequence[Head], reader: str) -> list[Head]:
 def wants_for(txn: Txn, heads: Sequence[Head]) -> list[Want]:
     wants = []
     for head in in_order(heads, txn.owner):
-        if head.checkpoint.size and _takes(txn, head.log):
+        if head.checkpoint.size and takes(txn, head.log):
             stored = branches.of_log(txn, head.log.id)
             if not acceptance.is_full(stored) and not any(
                 each.holds(head.checkpoint.tree_head) for each in stored
@@ -90,7 +90,7 @@ def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = 
     """Returns how many records were new. Pages of logs that this node doesn't keep are passed over."""
 
     def sift(txn: Txn) -> tuple[list[Page], list[Binding]]:
-        pages = [page for page in message.pages if _takes(txn, page.log)]
+        pages = [page for page in message.pages if takes(txn, page.log)]
         needed = {keyring.place(page.log) for page in pages}
         bindings = [each for each in message.bindings if keyring.place(each) in needed]
         return pages, keyring.unknown(txn, bindings)
@@ -106,14 +106,14 @@ def receive_pages(agent: Agent, sender: str, message: Pages, *, dialled: bool = 
 
     def store(txn: Txn, with_interactions: bool = True) -> int:
         keyring.add(txn, bindings)
-        kept = [each for each in checked if _takes(txn, each.page.log)]
+        kept = [each for each in checked if takes(txn, each.page.log)]
         kept = [each for each in kept if with_interactions or not permissions.is_inbox(txn, each.page.log)]
         received = sum(acceptance.accept_page(txn, each) for each in kept)
         message_rules.check_parents(txn, sent if with_interactions else [])
         logs = dict.fromkeys(each.page.log for each in kept)
         cosigning.cosign_logs(txn, agent.key, sender, logs)
         for each in unread:
-            if _takes(txn, each.page.log) and (
+            if takes(txn, each.page.log) and (
                 with_interactions or not permissions.is_inbox(txn, each.page.log)
             ):
                 newer_logs.set_aside(txn, each)

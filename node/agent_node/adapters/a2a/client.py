@@ -40,6 +40,15 @@ log = logging.getLogger("agent_node")
 _IDLE_SECONDS = 0.1  # Then the last receipts go in a request of their own, since no next call has taken them.
 _CATCHING_UP_SECONDS = 10
 _MOST_ROUNDS = 256
+_NOT_STORED = {
+    "changed_message",
+    "misaddressed",
+    "bad_seal",
+    "malformed",
+    "unsigned",
+    "wrong_wallet",
+    "quota",
+}
 
 
 @contextmanager
@@ -69,7 +78,7 @@ class _Call:
         self.ids: list[str] = []
         self.mark: str | None = None
         self.answers = 0
-        self.more = False
+        self.more = self.behind = False
 
     async def begin(self, payload: Payload, **given: Any) -> str | None:
         """The request's envelope, unless the agent is unsigned."""
@@ -96,7 +105,12 @@ class _Call:
         else:
             given |= {"link": client.link, "after": self.mark, "request": None if self.answers else request}
             opened = await asyncio.to_thread(node.a2a_open, envelope, payload.digest, **given)
-            client.link, self.mark, self.more = opened.link, opened.mark, opened.more
+            client.link, self.mark, self.more, self.behind = (
+                opened.link,
+                opened.mark,
+                opened.more,
+                opened.behind,
+            )
         self.answers += 1
 
 
@@ -155,13 +169,11 @@ class SignedClient:
         """Trades what either node has for the other, such as receipts and erasures. The agent sees nothing of it."""
         self._owes_receipts, self._context = False, context or self._context
         for _ in range(_MOST_ROUNDS if self.link else 0):
-            call, nothing = (
-                _Call(self),
-                Message(message_id=str(uuid4()), role=Role.ROLE_USER, extensions=[URI]),
-            )
+            call, before = _Call(self), self.link
+            nothing = Message(message_id=str(uuid4()), role=Role.ROLE_USER, extensions=[URI])
             async for _ in self._exchange(call, SendMessageRequest(message=nothing), self._context):
                 pass
-            if not call.more:
+            if not call.more and not (call.behind and self.link != before):
                 return
 
     async def _hand_over_receipts(self) -> None:
@@ -224,6 +236,9 @@ class SignedClient:
                             yield response
                     return
                 except Refused as error:
+                    if error.code in _NOT_STORED and call.ids and not call.answers:
+                        # Or the next sync would bring it there after all, and get it a receipt.
+                        await asyncio.to_thread(self.node.forget, call.ids[0])
                     if error.code != "gap" or call.answers or is_last_try:
                         raise
                 self.link = self.link and Link(read_link(self.link).node).text()  # It has lost what it held.

@@ -30,6 +30,7 @@ from agent_node.messages.a2a import envelopes
 from agent_node.messages.a2a.envelopes import Envelope, Link
 from agent_node.messages.a2a.parts import Part, refusal
 from agent_node.messages.delivery import Courier
+from agent_node.peers import receiving
 from agent_node.peers.messages import Pages
 from agent_node.replica import acceptance, quotas
 from agent_node.revocation import keyring
@@ -56,7 +57,8 @@ class Opened(Struct):
     mark: str
     link: str
     ids: list[str]
-    more: bool  # Whether either node lacks pages of the other's.
+    more: bool  # Whether the sender has pages left that did not fit.
+    behind: bool  # Whether it lacks pages of this node's.
 
 
 class Incoming(NamedTuple):
@@ -144,17 +146,15 @@ def unseal(courier: Courier, payload: Incoming, called: Link | None) -> Opened:
     shown = envelope.profile and profiles.check_shown(agent, sender.address, envelope.profile)
 
     def work(txn: Txn) -> Opened:
-        for holder in (sender, *pages.bindings):
-            keyring.refuse_revoked(txn, holder, "Its sender")
-        if checked:
+        keyring.refuse_revoked(txn, sender, "Its sender")
+        if taken := [each for each in checked if receiving.takes(txn, each.page.log)]:
             keyring.add(txn, keyring.unknown(txn, pages.bindings))
-            for each in checked:
+            for each in taken:
                 acceptance.accept_page(txn, each)
             message_rules.check_parents(txn, sent)
-            quotas.enforce(txn, agent.quotas, dict.fromkeys(each.page.log for each in checked))
-        messages = [
-            _message(txn, sender, *each) for each in zip(envelope.ids, payload.parts, strict=True)
-        ]  # 5
+            quotas.enforce(txn, agent.quotas, dict.fromkeys(each.page.log for each in taken))
+        named = zip(envelope.ids, payload.parts, strict=True)
+        messages = [_message(txn, sender, *each) for each in named]  # 5
         for message in messages if called is None else ():  # 6
             _deliver_once(txn, message)
         request = indexes.find(txn, bytes.fromhex(payload.request)) if payload.request else None
@@ -170,7 +170,8 @@ def unseal(courier: Courier, payload: Incoming, called: Link | None) -> Opened:
             mark=envelopes.mark_of(payload.envelope),
             link=Link(sender, envelope.haves).text(),
             ids=[id.hex() for id in envelope.ids],
-            more=bool(pages.rest or lacking),
+            more=bool(pages.rest),
+            behind=bool(lacking),
         )
 
     opened = agent.write(work) if checked or payload.parts or payload.request else agent.read(work)

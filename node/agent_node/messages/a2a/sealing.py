@@ -29,7 +29,6 @@ class Sealed(Struct):
     mark: str
     link: str
     ids: list[str]
-    more: bool  # Whether pages are left that did not fit.
 
 
 class Outgoing(NamedTuple):
@@ -122,5 +121,5 @@ def seal(agent: Agent, link: Link, payload: Outgoing, again: Sequence[str]) -> S
         return envelope, later
 
     envelope, later = agent.write(work) if writes else agent.read(work)
-    sealed, more = envelopes.seal(agent, link.node, envelope), bool(envelope.pages and envelope.pages.rest)
-    return Sealed(sealed, envelopes.mark_of(sealed), later.text(), [id.hex() for id in envelope.ids], more)
+    sealed = envelopes.seal(agent, link.node, envelope)
+    return Sealed(sealed, envelopes.mark_of(sealed), later.text(), [id.hex() for id in envelope.ids])
