@@ -10,8 +10,8 @@ from agent_node.operations.verbs import OPERATIONS
 from support.nodes import Sidecar, make_node
 from support.workloads import LONG
 
-# No generated value may make the node dial anything.
-DIALLING = {"url", "code"}
+# No generated value may make the node dial anything, or wait.
+DIALLING = {"url", "via", "code", "wait"}
 SERVED = [name for name, each in OPERATIONS.items() if each.access != "local"]
 
 
