@@ -81,7 +81,7 @@ def test_followers_agree_after_a_backdating_thief_is_revoked(
     assert [state(each) for each in (server, *followers)] == [["honest"]] * 4
 
 
-def test_a_new_pin_replaces_the_old_and_undone_ungrants_are_listed(machine, new_node, key_file):
+def test_a_new_pin_replaces_the_old_and_ended_access_stays_ended(machine, new_node, key_file):
     laptop, server, bob = machine("laptop"), machine("server"), new_node("bob")
     laptop.remember("early", scope="/sales")
     laptop.grant(bob.address, "/sales")
@@ -91,7 +91,11 @@ def test_a_new_pin_replaces_the_old_and_undone_ungrants_are_listed(machine, new_
     dial(server, laptop)
 
     revoked = server.revoke(key_of(laptop), before=cut, key_file=key_file)
-    assert f"ungrant {bob.address} /sales" in revoked.prose()
+    assert f"grant {bob.address} /sales" in revoked.prose() and (
+        len(revoked.kept_ended),
+        revoked.reissue,
+    ) == (1, [])
+    assert server.ungrant(bob.address, "/sales").ungranted == 0
     assert (revoked.excluded, state(server)) == (2, ["early"])
     assert server.revoke(key_of(laptop), key_file=key_file).excluded == 2
     assert server.revoke(key_of(laptop), before="2100-01-01", key_file=key_file).excluded == 0

@@ -16,6 +16,7 @@ from agent_node.log.pins import PinEntry, make_pin
 from agent_node.log.records import Kind, read_body
 from agent_node.memory.query import names
 from agent_node.replica import pinning, revocations
+from agent_node.replica.writing import Writer
 from agent_node.revocation import keyring
 from agent_node.store import indexes
 from agent_node.store.feed import Record
@@ -47,6 +48,7 @@ class Revoked(Struct, kw_only=True):
     revoked: bool
     excluded: int
     reissue: list[Undone]
+    kept_ended: list[Undone] = []  # The key's ungrants that this node has signed again.
     message: str | None = None
 
     def prose(self) -> str:
@@ -55,6 +57,9 @@ class Revoked(Struct, kw_only=True):
         if self.reissue:
             parts.append("These are among them. Issue again the ones that were yours:")
             parts += [each.command() for each in self.reissue]
+        if self.kept_ended:
+            parts.append("This access stays ended. Grant it again if the key's thief ended it:")
+            parts += [f"{each.at}  grant {each.address} {each.scope or 'SCOPE'}" for each in self.kept_ended]
         if self.revoked:
             parts.append("Peers learn of it when they next sync with this node.")
         if self.message:
@@ -97,12 +102,18 @@ def _await_signature(txn: Txn, key: bytes, before: int | None) -> Revoked:
     return outcome
 
 
-def _apply(txn: Txn, plan: _Plan, revocation: Revocation) -> Revoked:
+def _apply(txn: Txn, writer: Writer | None, plan: _Plan, revocation: Revocation) -> Revoked:
     key = revocation.node_key
     _UNSIGNED.delete(txn, key)
     outcome = _outcome(txn, key, _history(plan))
     outcome.revoked = True
+    ungrants = list(filter(None, map(_ungrant_of, pinning.outside(txn, key, _history(plan)))))
     revocations.apply(txn, [revocation], plan.entries)
+    if writer is not None:  # It may have been the owner who ended that access, so it must not come back.
+        for each in ungrants:
+            writer.append(txn, scopes.ACCESS, Kind.UNGRANT, each)
+        outcome.kept_ended = [each for each in outcome.reissue if each.kind == "ungrant"]
+        outcome.reissue = [each for each in outcome.reissue if each.kind != "ungrant"]
     if keyring.newest_revocation(txn, revocation) != revocation:
         raise InvalidInput("A newer revocation of this key arrived meanwhile. Revoke again to replace it.")
     return outcome
@@ -117,16 +128,17 @@ def _outcome(txn: Txn, key: bytes, history: pinning.History) -> Revoked:
     return outcome
 
 
+def _ungrant_of(record: Record) -> Ungrant | None:
+    is_one = (record.header.kind, record.log.scope) == (Kind.UNGRANT, scopes.ACCESS)
+    return read_body(record.body, Ungrant) if is_one else None
+
+
 def _undone(txn: Txn, record: Record) -> list[Undone]:
     kind = record.header.kind
     if kind == Kind.TOMBSTONE and (tombstone := read_body(record.body, Tombstone)):
         at = times.format_time(record.header.time)
         return [Undone(kind="tombstone", at=at, ids=[id.hex() for id in tombstone.ids])]
-    if (
-        kind == Kind.UNGRANT
-        and record.log.scope == scopes.ACCESS
-        and (ungrant := read_body(record.body, Ungrant))
-    ):
+    if ungrant := _ungrant_of(record):
         at = times.format_time(record.header.time)
         ended = (read_body(found.body, Grant) for id in ungrant.ids if (found := indexes.find(txn, id)))
         named = dict.fromkeys(names.name_of(txn, grant.scope) for grant in ended if grant) or [None]
@@ -151,7 +163,9 @@ def revoke(call: Call, key: bytes, cut: int | None, signer: Signer, *, dry_run: 
             raise signing.nothing_to_sign(agent.address)
         plan, revocation = waiting, signing.with_signature(waiting.revocation, signature)
 
-    outcome = agent.write(lambda txn: _apply(txn, plan, revocation))
+    is_revoked = agent.read(lambda txn: keyring.newest_revocation(txn, agent.binding))
+    writer = None if is_revoked or key == agent.key.public else agent.writer
+    outcome = agent.write(lambda txn: _apply(txn, writer, plan, revocation))
     if key == agent.key.public:
         call.console.notice(
             "That was this node's own key, so it can no longer write. Run `register` with the same wallet to "
