@@ -104,3 +104,18 @@ def test_conversations_leave_with_a_scope_only_when_asked_for(node, tmp_path, fo
     assert exported(scope=ANN, turns=True)[0] and not exported(turns=False)[0]
     has_turn, notice = exported()
     assert has_turn and "1 turn(s) of conversations" in notice and "in the clear" in notice
+
+
+def test_no_file_replaces_a_wallet_a_key_or_the_password(sealed, home, tmp_path):
+    own = [
+        *home.glob("wallets/*"),
+        *home.glob("*/agent.json"),
+        home / "encryption.json",
+        tmp_path / "password",
+    ]
+    before = [each.read_bytes() for each in own]
+    for file in own:
+        for write in (sealed.export, sealed.backup, lambda file, **how: sealed.audit(report=file, **how)):
+            with pytest.raises(NodeError, match="would be lost"):
+                write(file, encrypt=False)
+    assert len(own) == 4 and [each.read_bytes() for each in own] == before

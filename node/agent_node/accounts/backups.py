@@ -14,7 +14,7 @@ from agent_node.agent import Agent
 from agent_node.audit import exporting, frames
 from agent_node.calls import Call
 from agent_node.chain.spending import Signed
-from agent_node.files.export_forms import require_protection, writing
+from agent_node.files.export_forms import refuse_own_files, require_protection, writing
 from agent_node.learn import prompted
 from agent_node.log.packing import pack, unpack
 from agent_node.log.proofs import Proof, check_proof
@@ -65,6 +65,7 @@ def _add(writer: frames.BundleWriter, kind: str, rows: Rows) -> int:
 def back_up(call: Call, path: Path, recipients: list[str], encrypt: bool | None) -> tuple[int, int]:
     """Returns how many records and tokens."""
     require_protection(call, recipients, encrypt)
+    refuse_own_files(call, path)
     agent, config, encrypted = call.agent, call.home.path / CONFIG_FILE, call.home.key.exists()
     with (
         writing(path, recipients) as file,

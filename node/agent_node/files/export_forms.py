@@ -14,7 +14,9 @@ from agent_node.errors import InvalidInput, Refused
 from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.memory import catalog
+from agent_node.settings import CONFIG_FILE
 from agent_node.store import feed
+from agent_node.store.encrypted.home_key import KEY_FILE
 from agent_node.store.private_files import replacing
 from agent_node.values import Location, as_list
 
@@ -55,6 +57,20 @@ def require_protection(
             argument="recipient",
             reason=f"{cause} Give its reader's public key, or choose not to encrypt it.",
         )
+
+
+def refuse_own_files(call: Call, path: Path) -> None:
+    """A mistyped path must not replace a wallet, a key, a store or the password that opens them."""
+    home, target = call.home.path.resolve(), path.resolve()
+    folders = [home / each for each in ("wallets", *call.home.addresses())]
+    files = [home / KEY_FILE, home / CONFIG_FILE]
+    files += [
+        Path(each).expanduser().resolve()
+        for each in (call.settings.password_file, call.settings.credential)
+        if each
+    ]
+    if call.local and target.is_file() and (target in files or any(map(target.is_relative_to, folders))):
+        raise InvalidInput(f"{path} is one of the node's own files, and would be lost. Name another.")
 
 
 def _contents(agent: Agent, kinds: Counter[int], scope: str | None, *, turns: bool, sealed: bool) -> str:
@@ -146,6 +162,7 @@ def export(
     if turns is not None and (is_proof or format == "markdown"):
         raise InvalidInput("--turns and --no-turns are for a bundle or jsonl, of everything or of a --scope.")
     require_protection(call, recipients, encrypt)
+    refuse_own_files(call, path)
     agent, scope = call.agent, None if scope is None else scopes.parse_scope(scope)
     if is_proof:
         with writing(path, recipients) as bundle:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from agent_node.audit.report import Audit
 from agent_node.calls import Call
 from agent_node.errors import InvalidInput, Refused
-from agent_node.files.export_forms import require_protection, writing
+from agent_node.files.export_forms import refuse_own_files, require_protection, writing
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
@@ -60,6 +60,8 @@ def audit(
     recipients = as_list(recipient)
     if out is None and (recipients or encrypt is not None):
         raise InvalidInput("--recipient and --no-encrypt are for the page. Add --report, or leave them out.")
+    if out is not None:
+        refuse_own_files(call, out)
     if out is not None and (path is None or identity is not None or encrypt):
         require_protection(call, recipients, encrypt, source=None if identity is None else "The file")
     if path is not None:
