@@ -73,6 +73,7 @@ def test_a_secret_is_found_and_redacted(before, secret):
         "Set api_key=$OPENAI_API_KEY and password=<password>",
         "Buy apple, banana, cherry, lemon, orange, grape, tomato, potato, onion, garlic, ginger, pepper",
         "Use sk-learn-style-estimators-everywhere",
+        "My file starts with -----BEGIN " + "PRIVATE KEY----- and ssh refuses it. Why?",
         "My password is expired. The password is too short, so use a password manager.",
         "password = request.form['password']; token = self.access_token; api_key: str = None",
         "def login(user, password: str, secret_key=settings.SECRET_KEY): connect(password=password)",
@@ -122,11 +123,12 @@ def test_a_secret_is_found_anywhere_in_a_long_text():
         "Server=db;Password=«tiger42»;Encrypt=true",
         "Pay with «4111 1111 1111 1111», CVV «737», or «378282246310005».",
         "My PIN is «4821».",
+        "Cut short: «-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B» Why does it fail?",
     ],
 )
 def test_only_the_secret_is_hidden(marked):
     text = marked.replace("«", "").replace("»", "")
-    assert redact(text) == redact(redact(text)) == re.sub("«.*?»", "[secret]", marked)
+    assert redact(text) == redact(redact(text)) == re.sub("(?s)«.*?»", "[secret]", marked)
 
 
 def test_the_nodes_own_secrets_are_never_stored(node, home):

@@ -16,8 +16,8 @@ _WINDOW, _OVERLAP = 1_024, 256
 _LONGEST_TOKEN = 4_096
 _OPENAI_MARK = "T3BlbkFJ"
 
-# Left out: the entropy detectors, which flag every hash, those whose pattern matches ordinary ids, and the one for
-# URLs, which takes the host too.
+# Left out: the entropy detectors, which flag every hash, those whose pattern matches ordinary ids, the one for
+# URLs, which takes the host too, and the one for key files, which takes only their first line.
 _DETECTORS = {
     "aws": "AWSKeyDetector",
     "azure_storage_key": "AzureStorageKeyDetector",
@@ -30,7 +30,6 @@ _DETECTORS = {
     "mailchimp": "MailchimpDetector",
     "npm": "NpmDetector",
     "openai": "OpenAIDetector",
-    "private_key": "PrivateKeyDetector",
     "pypi_token": "PypiTokenDetector",
     "sendgrid": "SendGridDetector",
     "slack": "SlackDetector",
@@ -53,9 +52,14 @@ _OWN = re.compile(
     r"|(?<=#login=)[\w-]{43}|(?<=\"seed\":\")[\w+/]{43}=|(?<=\"seed\": \")[\w+/]{43}=",
     re.ASCII,
 )
-_UNBROKEN = re.compile(r"(?:(?<![\w+/=-])[\w+/=-]{20}|xox[a-z]-|PRIVATE KEY)\S*")
+_UNBROKEN = re.compile(r"(?:(?<![\w+/=-])[\w+/=-]{20}|xox[a-z]-)\S*")
+# A key that is cut short has no last line, and a first line alone is no key.
 _PEM = re.compile(
-    r"-{0,5}BEGIN [A-Z\d ]{0,30}PRIVATE KEY.*?(?:END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-*|\Z)", re.S
+    r"-{0,5}BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?=.{0,120}?[A-Za-z\d+/]{14})(?: BLOCK)?-*"
+    r"(?:(?:(?!BEGIN ).)*?END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-*"
+    r"|(?:(?:\s|\\n){0,40}(?:[A-Za-z\d+/=]{14,}+|[\w-]{4,10}: [\w,-]+))+)"
+    r"|Private-Lines: \d+(?:\s+[A-Za-z\d+/=]{14,})+",
+    re.S,
 )
 _DIGITS = re.compile(
     r"(?<![\w.+/-])(?:\d{13,19}|\d{4}([ .\xa0-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?![\w/]|[.-]\w)",

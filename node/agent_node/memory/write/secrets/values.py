@@ -16,9 +16,10 @@ _CODE = re.compile(
 )
 _TERM = re.compile(
     r"0x[\da-f]{40}$|\d{4}-\d\d-\d\d|\d{1,4}(?:\+|-\d{1,3}$|-?(?:char|digit|bit|byte|day|hour|min|sec|ms$|px$|[smhd]$)\w*)"
-    r"|argon2|pbkdf2|[hr]s256|md5|sha-?\d|base(?:32|58|64)|oauth|utf-?8|aes-?\d|wpa\d|erc-?\d|v\d+(?:\.\d+)+$",
+    r"|argon2|pbkdf2|[hr]s256|md5|sha-?\d|base(?:32|58|64)|oauth|utf-?8|latin-?1|(?:string|boolean|number)\?|aes-?\d|wpa\d|erc-?\d|v\d+(?:\.\d+)+$",
     re.I,
 )
+_WORD = re.compile(r"[A-Z](?=[a-z]{0,2}[aeiouy])[a-z]{2,}(?=[A-Z(]|$)")
 _SYMBOL = re.compile(r"[!@#$%^&*+=?~]")
 
 
@@ -50,4 +51,5 @@ def looks_random(value: str) -> bool:
     """Digits, capitals and small letters change places far more often than in any name."""
     kinds = [each.isdigit() + 2 * each.isupper() for each in value if each.isascii() and each.isalnum()]
     changes = sum(one != other and (one, other) != (2, 0) for one, other in pairwise(kinds))
-    return len(kinds) >= 12 and changes >= len(kinds) / 4
+    in_words = sum(map(len, _WORD.findall(value)))
+    return len(kinds) >= 12 and changes >= len(kinds) / 4 and in_words < len(kinds) / 2
