@@ -1,14 +1,16 @@
 // The Audit page: verifies this store or a dropped bundle, and shows who signed what.
 
-import { audit, call, download } from "../api.js";
+import { audit, call } from "../api.js";
 import { bytes, count, moment, number } from "../format.js";
 import { useKnown } from "../known.js";
 import { Action } from "../parts/actions.js";
 import { Badge, Card, Heading, Icon, Notice, Time } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
+import { Story } from "../parts/story.js";
 import { Wallet } from "../parts/wallet.js";
 import { useVerification, verify } from "../verification.js";
 import { html, useLayoutEffect, useState } from "../view.js";
-import { Erasures } from "./erasures.js";
+import { Certificate, Erasures } from "./erasures.js";
 import { BundleHistory, StoreHistory } from "./timeline.js";
 
 const PROBLEMS = 20;
@@ -28,14 +30,15 @@ function Problem({ code, message, tone }) {
 
 const Verdict = ({ report, subject, children }) => html`
   <section class="card stack" aria-label="Verdict">
-    <div class="verdict ${report.ok ? "good" : "bad"}" role="status">
+    <div class="verdict ${!report.ok ? "bad" : report.warnings.length ? "warn" : "good"}" role="status">
       <${Icon} name=${report.ok ? "shield-check" : "shield-alert"} />
       <div>
-        <h2><bdi>${subject}</bdi> ${report.ok ? "verifies" : `has ${count(report.problems.length, "problem")}`}</h2>
+        <h2><bdi>${subject}</bdi> ${report.ok ? `verifies${report.warnings.length ? `, with ${count(report.warnings.length, "warning")}` : ""}` : `has ${count(report.problems.length, "problem")}`}</h2>
         <p class="muted">${children}</p>
       </div>
       <dl>
         ${[
+          ...(report.decision ? [["Steps", report.decision.steps.length]] : []),
           ["Records", report.records],
           ["Witnessed", report.records - report.unwitnessed],
           ["Erased", report.forgotten],
@@ -109,6 +112,16 @@ function Drop({ onFile }) {
     </label>`;
 }
 
+function Contents({ report, marked }) {
+  const { decision, erasure } = report;
+  if (erasure) return html`<${Certificate} erasure=${erasure} />`;
+  if (!decision) return html`<${BundleHistory} report=${report} marked=${marked} />`;
+  return html`
+    <${Story} decision=${decision}>
+      <p class="words">The run <strong><bdi>${decision.run}</bdi></strong> of <${Wallet} address=${decision.agent} plain /></p>
+    <//>`;
+}
+
 async function auditFile(file) {
   // The API takes an empty body, or {}, as a request to audit the store.
   if (file.size <= 4) throw new Error(`${file.name} is too short to be a bundle. Export it again.`);
@@ -146,7 +159,7 @@ export function AuditPage({ params }) {
           ? html`<button type="button" onClick=${() => setBundle(null)}><${Icon} name="arrow-left" />Back to this store</button>`
           : html`<${Action} icon="refresh-cw" work=${verify}>Verify again<//>`
       }
-      <${Action} class="primary" icon="download" work=${() => download(fileName)}>Download bundle<//>
+      <${Download} class="primary" fileName=${fileName}>Download bundle<//>
     <//>
     ${!report && html`<${Unchecked} error=${query.error} subject=${bundle?.name ?? count(status.records, "record")} />`}
     ${report && html`
@@ -169,7 +182,7 @@ export function AuditPage({ params }) {
     <div class="columns wide-first reversed">
       <div>
         ${!bundle && html`<${StoreHistory} report=${report} marked=${marked} />`}
-        ${bundle && report?.records > 0 && html`<${BundleHistory} report=${report} marked=${marked} />`}
+        ${bundle && report?.records > 0 && html`<${Contents} report=${report} marked=${marked} />`}
       </div>
       <div class="stack">
         <${Drop} onFile=${check} />

@@ -1,9 +1,8 @@
 // Erasures, with the receipt of each wallet that could have been sent what they erased.
 
-import { download } from "../api.js";
 import { count, moment } from "../format.js";
-import { Action } from "../parts/actions.js";
 import { Badge, Card, Loaded } from "../parts/basics.js";
+import { Download } from "../parts/download.js";
 import { Wallet } from "../parts/wallet.js";
 import { useQuery } from "../query.js";
 import { html, useState } from "../view.js";
@@ -36,17 +35,27 @@ const Holder = ({ address, state, request, overdue, waits_for }) => html`
     </span>
   </div>`;
 
-const Erasure = ({ erasure, scope = labels.get(erasure.id) ?? erasure.scope }) => html`
+const Erasure = ({ erasure, proved, scope = labels.get(erasure.id) ?? erasure.scope }) => html`
   <li class="stack tight">
     <div class="row apart">
       <span>
         <strong>${erasure.memories === null ? count(erasure.records, "record") : losses(erasure.memories, erasure.turns)}</strong>${scope && html` in <bdi>${scope}</bdi>`}: ${erasure.complete ? "complete" : "not complete"}</span>
-      <${Action} class="quiet" icon="download" work=${() => download(`erasure-${erasure.id.slice(0, 12)}.bundle`, { erasure: erasure.id })}>Certificate<//>
+      ${!proved && html`<${Download} class="quiet" fileName=${`erasure-${erasure.id.slice(0, 12)}.bundle`} given=${{ erasure: erasure.id }}>Certificate<//>`}
     </div>
     <div class="about"><code>${erasure.id.slice(0, 12)}</code><span>${moment(erasure.at)}</span></div>
     ${erasure.wallets.map((holder) => html`<${Holder} ...${holder} />`)}
     ${erasure.public && html`<p class="muted small">Some of it was public, and its readers are unknown.</p>`}
+    ${erasure.refused.map(({ id, author, code }) => html`<p class="muted small">Refused ${id.slice(0, 12)} by <${Wallet} address=${author} />: ${code}</p>`)}
   </li>`;
+
+/** What a dropped certificate proves. */
+export const Certificate = ({ erasure }) => html`
+  <${Card} title="Certificate of an erasure">
+    <ul class="lines">
+      <${Erasure} erasure=${erasure} proved />
+      <li class="muted small">A receipt is a wallet's signed claim that it has erased its copy. It is not proof of deletion.</li>
+    </ul>
+  <//>`;
 
 /** One erasure, or with no id the latest. Those can be narrowed to a scope, whose hash is still known. */
 export function Erasures({ id }) {
