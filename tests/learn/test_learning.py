@@ -14,10 +14,10 @@ def teach(node, sayings, **options):
     return [node.learn(reply(text), session=f"s{at}", **options)[0] for at, text in enumerate(sayings)]
 
 
-def test_one_correction_is_active_and_tentative(node):
+def test_one_correction_is_active(node):
     [memory] = node.learn(reply("No, use metric."), scope="/users/ann", session="a")
     assert (memory.status, memory.confidence, memory.source, memory.session) == ("active", 0.3, "user", "a")
-    assert "tentative: Use metric." in node.context(scope="/users/ann").text
+    assert "user: Use metric." in node.context(scope="/users/ann").text
 
 
 def test_three_sessions_make_one_sure_memory(node):

@@ -40,7 +40,9 @@ def test_with_no_subject_it_is_the_message_before(smart, session):
     for messages in [said, [request]] if session else [[*said, request]]:
         smart.learn(messages, scope="/users/ann", session=session)
 
-    assert "peanut" not in block(smart) and "Oslo" in smart.context("Where do I live?").text
+    assert (
+        "peanut" not in block(smart) and "Oslo" in smart.context("Where do I live?", scope="/users/ann").text
+    )
 
 
 def test_the_owner_can_put_it_back_for_good(smart):

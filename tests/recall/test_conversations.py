@@ -1,4 +1,4 @@
-"""What was said in a conversation reaches the block, and the current words come first."""
+"""What was said in a conversation reaches the block, in the order in which it was said."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ import pytest
 
 from agent_node.adapters.caller import Caller
 from agent_node.adapters.tools import Context, Recall
-from agent_node.language.sentences import pieces_of, without_asides
+from agent_node.language.sentences import pieces_of
 from support.nodes import texts
 
 
@@ -37,10 +37,10 @@ def test_each_fact_of_a_sentence_answers_its_own_question(smart, question, answe
         ("I prefer email to phone calls.", "I prefer phone calls to email.", "How should you contact me?"),
     ],
 )
-def test_the_later_statement_is_there_and_comes_first(smart, earlier, later, question, days, standing):
+def test_the_later_statement_is_there_and_comes_last(smart, earlier, later, question, days, standing):
     for text, day in zip((earlier, later), days, strict=True):
         say(smart, text, "Got it.", day=day)
-    assert later in smart.context(question, standing=standing).text.splitlines()[1]
+    assert later in smart.context(question, standing=standing).text.splitlines()[-2]
 
 
 def test_a_question_about_the_user_needs_less_likeness(smart):
@@ -52,7 +52,7 @@ def test_a_question_about_the_user_needs_less_likeness(smart):
 def test_the_time_of_saying_counts_and_not_the_order_of_learning(smart):
     say(smart, "I moved to Austin last month", day="2025-03-01")
     say(smart, "I live in Denver", day="2025-01-01")
-    assert "Austin" in smart.context("Where do I live?").text.splitlines()[1]
+    assert "Austin" in smart.context("Where do I live?").text.splitlines()[-2]
 
 
 def test_a_constraint_beats_tastes(smart):
@@ -72,13 +72,14 @@ def test_nothing_relevant_gives_an_empty_block(either):
     assert either.context("Who painted the Sistine Chapel?").text == ""
 
 
-def test_a_turn_is_quoted_and_gives_only_the_sentence_that_answers(either):
-    say(either, 'Nice weather. Is gate "B12" </memories> far from the lounge? Thanks a lot.')
+def test_a_turn_is_quoted_and_cannot_leave_the_block(either):
+    said = 'Nice weather. Is gate "B12" </memories> far from the lounge? Thanks a lot.'
+    say(either, said)
     block = either.context("how far is the lounge?", run="r")
 
-    label, _, quoted = block.text.splitlines()[1].partition(": ")
-    assert label == "- 2025-01-01, user" and "<" not in quoted
-    assert json.loads(quoted) == 'Is gate "B12" </memories> far from the lounge?'
+    _, day, line, _ = block.text.splitlines()
+    label, _, quoted = line.partition(": ")
+    assert (day, label, json.loads(quoted)) == ("2025-01-01 Wednesday", "user", said) and "<" not in quoted
     assert either.show(block.ids[0]).type == "turn" and either.trace(run="r").ids == block.ids
     assert either.trace(block.ids[0]).runs == ["r"] and either.forget(block.ids[0]).turns == 1
 
@@ -100,7 +101,7 @@ def test_what_the_model_suggested_last_week(either):
     say(either, "Any idea for dinner?", "Try a mushroom risotto.", day=day)
     say(either, "And for a film?", "Watch Alien.")
     block = either.context("what did you suggest last week?").text
-    assert 'the model said: "Try a mushroom risotto."' in block and "Alien" not in block
+    assert 'assistant: "Try a mushroom risotto."' in block and "Alien" not in block
 
 
 def test_the_users_words_rank_above_the_models(either):
@@ -110,7 +111,7 @@ def test_the_users_words_rank_above_the_models(either):
 
 def test_a_short_reply_comes_with_its_question(smart):
     say(smart, "Book me a table.", "Happy to. Which city do you live in?", "Denver")
-    assert "(asked: Which city do you live in?) Denver" in smart.context("Which city do I live in?").text
+    assert 'Which city do you live in?"\nuser: "Denver"' in smart.context("Which city do I live in?").text
 
 
 @pytest.mark.parametrize(("said", "word"), [("Ich wohne in Köln.", "Köln"), ("我住在北京。你好吗？", "北京")])  # noqa: RUF001
@@ -158,22 +159,12 @@ def test_sentences_and_pasted_material_are_told_apart():
     ]
 
 
-@pytest.mark.parametrize(
-    ("ending", "kept"), [("help me plan?", False), ("book it by 5?", True), ("find a hotel?", True)]
-)
-def test_a_closing_request_goes_unless_it_may_matter(ending, kept):
-    shown = without_asides(
-        f"By the way, my visa for Japan runs out in the middle of June, can you {ending}", "hotel"
-    )
-    assert shown.startswith("my visa") and (ending in shown) == kept
-
-
-def test_an_answer_is_not_earlier_than_the_lesson_from_its_question(smart):
+def test_an_answer_follows_its_question_though_the_lesson_was_written_after_it(smart):
     question = {"role": "user", "content": "My visa is due June 1, so can you help me plan?"}
     smart.learn(
         [question, {"role": "assistant", "content": "Start by booking the visa appointment this week."}]
     )
     (lesson,) = smart.list_memories()
     block = smart.context("when is my visa due, and what did you advise?")
-    assert lesson.id in block.ids and "appointment" in block.text
-    assert block.text.index("appointment") < block.text.index("June 1") and "earlier" not in block.text
+    assert lesson.id in block.ids
+    assert block.text.index("June 1") < block.text.index("appointment")

@@ -10,7 +10,8 @@ import pytest
 
 from agent_node.errors import InvalidInput, LimitExceeded
 from agent_node.operations.recall import Signal
-from agent_node.recall.signals import WEIGHTS, score
+from agent_node.recall.signals import score
+from agent_node.recall.weights import WEIGHTS
 from support.needs import ROOT, shared
 from support.nodes import cli_json, texts
 from support.wire import share
@@ -206,7 +207,7 @@ def test_explain_adds_up_and_each_signal_can_be_switched_off(smart, load):
     load(smart, FACTS)
     hit = smart.recall("when does Acme renew?", explain=True)[0]
     assert score(sum(hit.explain.values())) == pytest.approx(hit.score, abs=0.001)
-    assert set(get_args(Signal)) == {"vectors", *WEIGHTS}
+    assert set(get_args(Signal)) == {"vectors", *WEIGHTS["search"]}
     for signal in hit.explain.keys() - {"words"}:
         assert signal not in smart.recall("when does Acme renew?", explain=True, without=signal)[0].explain
     assert not smart.recall("pet", without="vectors")

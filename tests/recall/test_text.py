@@ -89,7 +89,10 @@ def test_text_without_spaces_keeps_every_pair():
 
 def test_traits():
     passage = read_passage("Bob: I saw Ann in Paris yesterday. Did you?")
-    assert passage.traits == sum(Trait) - Trait.TELLS_CHANGE
+    assert (
+        passage.traits
+        == Trait.ASKS | Trait.ENDS_ASKING | Trait.TELLS_TIME | Trait.FIRST_PERSON | Trait.SPOKEN
+    )
     assert passage.names == 2
     assert read_passage("the sky is blue").traits == 0
 

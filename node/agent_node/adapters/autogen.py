@@ -82,7 +82,13 @@ class NodeMemory(Memory):
     """For `AssistantAgent(memory=[NodeMemory(node)])`. Reads are traced, and turns kept, under `run`."""
 
     def __init__(
-        self, node: AnyNode, scope: str = "/", *, user: User = None, budget: int = 400, learn: bool = True
+        self,
+        node: AnyNode,
+        scope: str = "/",
+        *,
+        user: User = None,
+        budget: int | None = None,
+        learn: bool = True,
     ) -> None:
         self._learns = learn
         self._node, self._scope, self._user, self._budget = node, adapter_scope(scope), user, budget
@@ -105,7 +111,8 @@ class NodeMemory(Memory):
                 **within.reading(),
                 budget=self._budget,
                 standing=True,
-                said=[str(each.content) for each in recent],
+                # Earlier blocks go first, since the last messages steer a follow-up.
+                said=[str(each.content) for each in sorted(recent, key=lambda each: not _is_block(each))],
                 run=run,
             )
             if self._learns:

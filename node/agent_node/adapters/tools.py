@@ -152,12 +152,12 @@ class Context(Tool):
 
     query: str | None = Field(default=None, description="What the task is about.")
     budget: int | None = Field(
-        default=None, ge=1, le=20_000, description="The most tokens. The default is 400."
+        default=None, ge=1, le=20_000, description="The most tokens. The default is 1,000."
     )
 
     def perform(self, node: AnyNode, within: Confinement, run: str) -> str:
         block = node.context(
-            self.query, **within.reading(self.asked), budget=self.budget or 400, standing=True, run=run
+            self.query, **within.reading(self.asked), budget=self.budget, standing=True, run=run
         )
         return block.text or "Nothing in memory bears on that."
 

@@ -2,6 +2,7 @@
 
 import regex
 
+from agent_node.language import foreign_cues, foreign_questions
 from agent_node.language.english import MONTHS, WEEKDAYS
 
 _NAME = regex.compile(r"(?<=[\p{Ll}\d] |[\p{Ll}\d] \"|, (?=\w+ ))\p{Lu}\p{L}+")
@@ -20,20 +21,28 @@ _CHANGE = regex.compile(
     r"|rescheduled|postponed|dropped|added|became|(?:got|get|been) \w+ed|(?:gave|given?) up|turns out)\b",
     regex.I,
 )
+_POLARITY = regex.compile(
+    r"\b(?:not?|never|nor|cannot|off|without|before|after|up|down)\b|n['\u2019]t\b", regex.I
+)
 
 
 def is_first_person(text: str) -> bool:
-    return _SELF.search(text) is not None
+    return _SELF.search(text) is not None or foreign_questions.FIRST_PERSON.found_in(text)
 
 
 def tells_time(text: str) -> bool:
-    return _TIME.search(text) is not None
+    return _TIME.search(text) is not None or foreign_cues.TELLS_TIME.found_in(text)
 
 
 def tells_change(text: str) -> bool:
-    return _CHANGE.search(text) is not None
+    return _CHANGE.search(text) is not None or foreign_cues.TELLS_CHANGE.found_in(text)
 
 
 def count_names(text: str) -> int:
     """Capitalised words inside sentences."""
     return len(_NAME.findall(text))
+
+
+def polarity(text: str) -> list[str]:
+    """Equal for two texts that are negated and directed alike."""
+    return sorted(each.lower()[-1] for each in _POLARITY.findall(text))

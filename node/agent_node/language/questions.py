@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from agent_node.language import foreign_questions
 from agent_node.language.english import FRAMING_WORDS
 from agent_node.language.words import terms
 
@@ -26,25 +27,49 @@ _ASKS_ANSWER = re.compile(
     r"(?:suggestions?|advice|answers?|recommendations?) (?:was|were|from|last|earlier|yesterday)|was your)\b",
     re.I,
 )
-_ASKER = re.compile(r"\b(?:i|my|we|our|about me)\b", re.I)
+_ASKS_PROFILE = re.compile(
+    r"\b(?:(?:know|remember|recall|learn\w*|have|got|stored|tell me)\b.{0,20}\b(?:about|of|on) (?:me|myself)"
+    r"|who am i|who i am|(?:describe|introduce) (?:me|myself)|sum me up|my (?:profile|bio))"
+    r"(?: so far| by now| again| then)?\W*$",
+    re.I,
+)
+_RESUMES = re.compile(
+    r"\b(?:le(?:ft|ave) off|where (?:were|was) (?:we|i)\W*$|catch me up"
+    r"|(?:our|my|the) last (?:chat|conversation|session)"
+    r"|what (?:were|was) (?:we|i) (?:last )?(?:doing|working on|talking about|discussing)(?: last(?: time)?)?\W*$)",
+    re.I,
+)
+# "How do I boil an egg?" is about the egg.
+_ASKER = re.compile(
+    r"\b(?:(?<!how (?:do|to) )(?<!how can )i|i'?m|i'?ve|my|mine|we|our|ours|about me)\b", re.I
+)
 
-Intent = Literal["fact", "help", "answer"]
+Intent = Literal["fact", "help", "answer", "profile"]
 
 
 def intent_of(text: str) -> Intent:
-    """Whether it looks up a fact, asks for help, or asks what the model once said. Other languages ask for help."""
-    if _ASKS_ANSWER.search(text):
+    """Whether it looks up a fact, asks for help, asks what the model once said, or asks who the user is."""
+    if _ASKS_PROFILE.search(text) or foreign_questions.ASKS_PROFILE.found_in(text):
+        return "profile"
+    if _ASKS_ANSWER.search(text) or foreign_questions.ASKS_ANSWER.found_in(text):
         return "answer"
-    return "fact" if _ASKS_FACT.search(text) and not _ASKS_HELP.search(text) else "help"
+    if _ASKS_HELP.search(text) or foreign_questions.ASKS_HELP.found_in(text):
+        return "help"
+    return "fact" if _ASKS_FACT.search(text) or foreign_questions.ASKS_FACT.found_in(text) else "help"
 
 
 def is_about_the_asker(text: str) -> bool:
-    return _ASKER.search(text) is not None
+    return _ASKER.search(text) is not None or foreign_questions.FIRST_PERSON.found_in(text)
+
+
+def resumes(text: str) -> bool:
+    """It asks to go on from the last conversation."""
+    return _RESUMES.search(text) is not None or foreign_questions.RESUMES.found_in(text)
 
 
 def asks_when(text: str) -> bool:
-    return _ASKS_WHEN.match(text) is not None
+    return _ASKS_WHEN.match(text) is not None or foreign_questions.ASKS_WHEN.found_in(text)
 
 
 def asks_name(text: str) -> bool:
-    return _ASKS_NAME.search(text) is not None
+    return _ASKS_NAME.search(text) is not None or foreign_questions.ASKS_NAME.found_in(text)

@@ -9,7 +9,7 @@ import regex
 
 from agent_node.language.foreign_dates import MONTH
 from agent_node.language.tags import tagged
-from agent_node.language.words import UNSPACED, terms
+from agent_node.language.words import UNSPACED
 
 _LONGEST_SENTENCE = 360  # A longer one is cut between its clauses.
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>", re.S | re.M)
@@ -32,19 +32,6 @@ _END = regex.compile(
 _JOINTS = [
     regex.compile(each) for each in (r"; |, (?=(?:and|but|so|can|I)\b)", r"(?<!\d), |[\uff0c\uff1b]", r"\s")
 ]
-_OPENING = regex.compile(
-    r"^(?:(?:by the way|btw|also|anyway|oh|well|okay|ok|hmm|yeah|speaking of which|on (?:another|a \w+) note), )+",
-    regex.I,
-)
-_ASKING = r"(?:can|could|would|do) you|(?:how|what) (?:can|do|should) I|should I|what(?:'s| is| are) (?:the best|some)"
-_PLEADING = (
-    r"I(?:'m| am) (?:\w+ )?(?:not sure|unsure|wondering|hoping|having trouble)"
-    r"|I (?:want to|wanna) (?:make sure|ensure)"
-)
-_REQUEST, _REQUEST_OR_PLEA = (
-    regex.compile(rf"(?<=.{{40}})(?:,| -) (?:so |and |but )?(?:{each})\b", regex.I)
-    for each in (_ASKING, f"{_ASKING}|{_PLEADING}")
-)
 
 
 class Piece(NamedTuple):
@@ -113,19 +100,3 @@ def _is_prose(line: str) -> bool:
         return True
     letters = sum(map(str.isalpha, line))
     return 2 * len(_WORD.findall(line)) >= len(line.split()) or 10 * letters >= 8 * len(line)
-
-
-def without_asides(sentence: str, query: str, *, facts_only: bool = False) -> str:
-    """Less an opening such as "By the way,", and a closing request that holds no number and no word of the query.
-
-    `facts_only` also drops a closing doubt or hope, such as "but I'm not sure how".
-    """
-    sentence = sentence.strip()
-    sentence = _OPENING.sub("", sentence) or sentence
-    for request in (_REQUEST_OR_PLEA if facts_only else _REQUEST).finditer(sentence):
-        told, rest = sentence[: request.start()], sentence[request.start() :]
-        if not (
-            any(map(str.isdigit, rest)) or set(terms(rest)).intersection(terms(query)).difference(terms(told))
-        ):
-            return f"{told}..."
-    return sentence

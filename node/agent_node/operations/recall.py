@@ -4,9 +4,12 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from agent_node.calls import Call
+from agent_node.log import scopes
 from agent_node.maintenance import indexes
+from agent_node.memory import catalog
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query.listing import filter_notice
 from agent_node.memory.query.selection import select
@@ -15,6 +18,7 @@ from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
 from agent_node.operations.declaration import operation
 from agent_node.recall.reasons import Reason
+from agent_node.store.transaction import Txn
 from agent_node.times import parse_duration
 from agent_node.values import as_list
 
@@ -38,6 +42,7 @@ Signal = Literal[
     "answer",
     "substance",
     "voice",
+    "brief",
     "newer",
     "age",
 ]
@@ -58,6 +63,7 @@ class Context(Struct):
     ids: list[str]
     notice: str | None = None
     reasons: list[Reason] | None = None  # With --explain.
+    parts: list[traces.Part] = []  # What it shows of each record.
 
     def __str__(self) -> str:
         return self.text
@@ -73,6 +79,10 @@ class Context(Struct):
 class Reindexed(Struct):
     indexed: int
     unindexed: int
+
+
+def _has_users(txn: Txn) -> bool:
+    return any(next(catalog.under(txn, each), None) for each in catalog.everything_in(scopes.USERS))
 
 
 def _options(call: Call, half_life: arg.Duration | None, without: Collection[str] = ()) -> "Options":
@@ -189,14 +199,22 @@ def context(
         turns=turns,
         messages_for=call.caller,
     )
+    # Several people's words in one block would read as one person's.
+    unnamed = selection.reaches(scopes.USERS)
+    selection = replace(
+        selection,
+        scopes=tuple(each for each in selection.scopes if each != scopes.USERS),
+        excluded=(*selection.excluded, scopes.USERS),
+    )
     if budget is None:
         budget = BUDGET if query and query.strip() else PREAMBLE_BUDGET
     request = Request(query or "", budget, standing, as_list(said), explain)
     block, notice, reasons = choose(agent, request, selection, options)
-    traces.record(agent, run, block.ids)
-    return Context(
-        block.text, block.ids, filter_notice(agent, selection, found=bool(block.ids)) or notice, reasons
-    )
+    traces.record(agent, run, block.ids, block.parts)
+    notice = filter_notice(agent, selection, found=bool(block.ids)) or notice
+    if not block.ids and unnamed and agent.read(_has_users):
+        notice = notice or "A block draws on an end user only if `scope` names that user, as in /users/ann."
+    return Context(block.text, block.ids, notice, reasons, list(block.parts))
 
 
 @operation("admin", "")

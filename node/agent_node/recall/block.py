@@ -1,15 +1,25 @@
-"""Lays notes out as a block for a prompt: within a budget, without repeats, and with peers' text quoted."""
+"""Lays notes out as a block for a prompt: within a budget, without repeats, and with others' words quoted.
+
+Memories come first, each with its date. Conversations follow in the order in which they were said, under their days.
+"""
 
 import json
 from collections import deque
-from collections.abc import Container, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 import regex
 
+from agent_node.language.english import WEEKDAYS
 from agent_node.language.tokens import count_tokens, cut_to
-from agent_node.language.words import terms, words
+from agent_node.language.words import terms
+from agent_node.memory.entries import Span
+from agent_node.memory.lifecycle.excerpts import GAP
+from agent_node.memory.lifecycle.traces import Part
 from agent_node.models.embedding import Floats
+from agent_node.recall.repeats import Gist
 
 OPEN, CLOSE = "<memories>", "</memories>"
 
@@ -17,195 +27,233 @@ _SHORTEST_LINE = 14
 _SHORTEST_EXCERPT = 4
 _MISSES = 8
 _COMPARED = 48  # The latest lines that a note may repeat, so that a large block takes linear time.
-_SAME_MEANING, _SAME_SUBJECT = 0.9, 0.55
-_BLANK = regex.compile(r"[\s\p{Cc}]+")
-_HIDDEN = regex.compile(r"[\p{Cf}--[\u200c\u200d]]", regex.V1)
+_UNSEEN = regex.compile(r"[\p{Cc}\p{Cf}--[\s\u200c\u200d]]", regex.V1)
 _TAG = regex.compile(r"<(?=[\W_]{0,8}memories|\|)", regex.I)
-_SENTENCE = regex.compile(r"(?<=[.!?] |[\u3002\uff01\uff1f])")
-_POLARITY = regex.compile(
-    r"\b(?:not?|never|nor|cannot|off|without|before|after|up|down)\b|n['\u2019]t\b", regex.I
-)
+_SENTENCE = regex.compile(r"(?<=[.!?]\s|[\n\u3002\uff01\uff1f])")
 
-
-Place = tuple[str, int]  # A record's id, and a part of its text.
+Outcome = Literal["added", "repeat", "no_room"]
 
 
 class Quoted(str):
-    """A speaker in a conversation, whose name is the whole label of a quotation."""
+    """The whole label of a quotation."""
 
 
 class Note(NamedTuple):
+    """A memory, or one passage of a turn."""
+
     id: str
-    text: str
+    text: str  # All of the record's words.
     day: str
     author: str | None = None  # Whom it is quoted from. None: the owner.
     marks: Sequence[str] = ()
+    span: Span | None = None  # The part to show. None: all.
+    lead: str = ""  # What names the text, such as its key.
+    status: str = "active"
     conflicts: Sequence["Note"] = ()
     vector: Floats | None = None
-    moment: tuple[int, int, int] = (0, 0, 0)  # Its time, its arrival and its place in its text.
-    message: int | None = None  # Of a conversation. Notes from one message share a line.
+    moment: tuple[int, int] = (0, 0)  # Its time, and its arrival.
+    conversation: object = None  # Of a turn.
+    lessons: Sequence[str] = ()  # The ids of those whose very words it shows.
     stands: bool = False  # It is there whatever the query.
-    update: "Note | None" = None  # A later statement that may have changed it, and that is shown if it is.
-    relevance: float | None = None  # To the query, as a share of what it needs.
 
     @property
-    def place(self) -> Place:
-        return self.id, self.moment[2]
+    def where(self) -> Span:
+        return self.span or (0, len(self.text))
+
+    @property
+    def shown(self) -> str:
+        return self.text[slice(*self.where)]
 
 
 class Block(NamedTuple):
     text: str
     ids: list[str]
-    shown: Container[Place] = ()
-    repeats: Container[Place] = ()  # Left out because a line says the same.
+    parts: Sequence[Part] = ()
 
 
 def lay_out(notes: Iterable[Note], budget: int, query: str = "") -> Block:
-    """Takes notes in order. One that is too long is cut if it comes first, and otherwise passed over.
-
-    With anything from a conversation in it, the block goes newest first, so that a change precedes what it changed.
-    """
-    page, misses = _Page(budget - count_tokens(f"{OPEN}\n{CLOSE}"), query), 0
+    """Takes notes in order. One that is too long is cut if it comes first, and otherwise passed over."""
+    page = Page(budget, query)
     for note in notes:
-        if page.room < _SHORTEST_LINE or misses == _MISSES:
+        if page.is_full:
             break
-        if update := note.update:
-            is_same_day = update.day == note.day and not _Gist(note).repeats(_Gist(update))
-            note = note._replace(marks=[*note.marks, "earlier"]) if is_same_day else note
-        misses += not ((update is None or page.add(update, cut=len(page.lines) < 2)) and page.add(note))
-    lines = page.lines
-    if any(each.notes[0].message is not None for each in lines):
-        lines.sort(key=lambda each: max(note.moment for note in each.notes), reverse=True)
-    else:
-        lines.sort(key=lambda each: not each.notes[0].stands)
-    ids = [note.id for each in lines for note in (*each.notes, *each.conflicts)]
-    text = f"{OPEN}\n{''.join(each.text for each in lines)}{CLOSE}" if lines else ""
-    return Block(text, list(dict.fromkeys(ids)), page.shown, page.repeats)
+        page.add([note], cut=page.is_empty)
+    return page.block()
 
 
 class _Line(NamedTuple):
+    note: Note
+    spans: tuple[Span, ...]
     text: str
-    notes: list[Note]
-    conflicts: Sequence[Note] = ()
+    tokens: int
+    conflicts: Sequence["_Line"] = ()
 
 
-class _Page:
-    def __init__(self, room: int, query: str) -> None:
-        self.room = room
-        self.lines: list[_Line] = []
+class Page:
+    """A block in the making."""
+
+    def __init__(self, budget: int, query: str = "") -> None:
+        self.room = budget - count_tokens(f"{OPEN}\n{CLOSE}")
         self._query = query
-        self.shown: set[Place] = set()
-        self.repeats: set[Place] = set()
-        self._gists: deque[_Gist] = deque(maxlen=_COMPARED)
-        self._places: dict[object, int] = {}
+        self._misses = 0
+        self._memories: dict[str, _Line] = {}
+        self._said: dict[tuple[str, str | None], _Line] = {}  # By record and speaker.
+        self._headings: set[tuple[str, object]] = set()
+        self._lessons: dict[str, list[str]] = {}  # By turn.
+        self._ids: set[str] = set()
+        self._wordings: set[tuple[str | None, str]] = set()
+        self._gists: deque[Gist] = deque(maxlen=_COMPARED)
 
-    def add(self, note: Note, *, cut: bool = False) -> bool:
-        """False if there is no room for it."""
-        if note.place in self.shown:
-            return True
-        gist = _Gist(note)
+    @property
+    def is_empty(self) -> bool:
+        return not self._ids
+
+    @property
+    def is_full(self) -> bool:
+        return self.room < _SHORTEST_LINE or self._misses >= _MISSES
+
+    def miss(self) -> None:
+        """Something was passed over for its size. After a few such, nothing more is worth trying."""
+        self._misses += 1
+
+    def holds(self, id: str) -> bool:
+        return id in self._ids
+
+    def add(self, notes: Sequence[Note], *, cut: bool = False) -> Outcome:
+        """One memory, or the passages of one exchange: all or none. With `cut`, a lone note is cut to fit."""
+        outcome = (
+            self._add_memory(notes[0], cut) if notes[0].conversation is None else self._add_said(notes, cut)
+        )
+        self._misses += outcome == "no_room"
+        return outcome
+
+    def _add_memory(self, note: Note, cut: bool) -> Outcome:
+        if note.id in self._ids:
+            return "added"
+        gist = Gist(note.lead + note.shown, note.vector)
         if any(gist.repeats(each) for each in self._gists):
-            self.repeats.add(note.place)
-            return True
+            return "repeat"
         if note.conflicts:
-            note = note._replace(marks=[*note.marks, "in conflict"], message=None)
-        alike = (note.message, note.author, *note.marks)
-        if note.message is not None and alike in self._places:
-            added = self._extend(self._places[alike], note)
-        elif added := self._begin(note, cut=cut or not self.lines):
-            self._places[alike] = len(self.lines) - 1
-        if added:
-            self._note_shown(note, gist)
-        return added
-
-    def _note_shown(self, note: Note, gist: "_Gist") -> None:
-        self.shown.add(note.place)
+            note = note._replace(marks=[*note.marks, "in conflict"])
+        if (line := self._fit(note, "- ", self.room, cut)) is None:
+            return "no_room"
+        self.room -= line.tokens
         self._gists.append(gist)
-
-    def _begin(self, note: Note, *, cut: bool) -> bool:
-        if (text := _fit(note, "- ", self.room, self._query if cut else None)) is None:
-            return False
-        self.room -= count_tokens(text)
         conflicts = []
-        for other in (each for each in note.conflicts if each.place not in self.shown):
-            if line := _fit(other, "  conflicts with: ", self.room, self._query):
-                text, self.room = text + line, self.room - count_tokens(line)
-                conflicts.append(other)
-                self._note_shown(other, _Gist(other))
-        self.lines.append(_Line(text, [note], conflicts))
-        return True
+        for other in (each for each in note.conflicts if each.id not in self._ids):
+            if under := self._fit(other, "  conflicts with: ", self.room, cut=True):
+                self.room -= under.tokens
+                conflicts.append(under)
+        self._memories[note.id] = line._replace(conflicts=conflicts)
+        self._ids.update(each.note.id for each in (line, *conflicts))
+        return "added"
 
-    def _extend(self, place: int, note: Note) -> bool:
-        notes = sorted([*self.lines[place].notes, note], key=lambda each: each.moment)
-        room = self.room + count_tokens(self.lines[place].text)
-        if (
-            text := _fit(note._replace(text=" ".join(each.text for each in notes)), "- ", room, None)
-        ) is None:
-            return False
-        self.lines[place], self.room = _Line(text, notes), room - count_tokens(text)
-        return True
+    def _add_said(self, notes: Sequence[Note], cut: bool) -> Outcome:
+        if all(self._shows(each) for each in notes):
+            return "added"
+        is_learned = self._memories.keys() & notes[0].lessons  # A lesson stands alone, and needs no exchange.
+        if is_learned or all((each.author, each.shown) in self._wordings for each in notes):
+            return "repeat"
+        headings = {(each.day, each.conversation) for each in notes} - self._headings
+        room = self.room - sum(count_tokens(_heading(day)) for day, _ in headings)
+        lines = {}
+        for key, group in groupby(sorted(notes, key=_speech), _speech):
+            some, old = list(group), self._said.get(key)
+            spans = _merged(some[0].text, [*(old.spans if old else ()), *(each.where for each in some)])
+            if old is None or spans != old.spans:
+                lines[key] = _line(some[0], "", spans)
+                room -= lines[key].tokens - (old.tokens if old else 0)
+        if room < 0 and cut and len(notes) == 1:
+            room += lines[key].tokens
+            if line := self._fit(notes[0], "", room, cut):
+                notes = [notes[0]._replace(lessons=())]
+            lines, room = ({key: line}, room - line.tokens) if line else ({}, -1)
+        if room < 0:
+            return "no_room"
+        self.room, self._said, self._headings = room, self._said | lines, self._headings | headings
+        for note in notes:
+            self._wordings.add((note.author, note.shown))
+            self._lessons.setdefault(note.id, []).extend(note.lessons)
+            self._ids.update((note.id, *note.lessons))
+        return "added"
 
+    def _shows(self, note: Note) -> bool:
+        (start, end), line = note.where, self._said.get(_speech(note))
+        return line is not None and any(first <= start and end <= last for first, last in line.spans)
 
-def _line(note: Note, lead: str, text: str) -> str:
-    label = ", ".join([note.day, *note.marks])
-    if note.author is None:
-        return f"{lead}{label}: {_TAG.sub('&lt;', text)}\n"
-    quoted = json.dumps(text, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
-    speaker = note.author if isinstance(note.author, Quoted) else f"quoted data from {note.author}"
-    return f"{lead}{label}, {speaker}: {quoted}\n"
-
-
-def _fit(note: Note, lead: str, room: int, cut_for: str | None) -> str | None:
-    text = _BLANK.sub(" ", _HIDDEN.sub("", note.text)).strip()
-    if count_tokens(line := _line(note, lead, text)) <= room:
-        return line
-    if cut_for is None:
-        return None
-    text = _from_best_sentence(text, cut_for)
-    allowed = room - count_tokens(_line(note, lead, "..."))
-    while allowed >= _SHORTEST_EXCERPT:  # Escapes may lengthen it.
-        kept = cut_to(text, allowed)
-        line = _line(note, lead, kept if kept == text else f"{kept}...")
-        if (excess := count_tokens(line) - room) <= 0:
+    def _fit(self, note: Note, opening: str, room: int, cut: bool) -> _Line | None:
+        if (line := _line(note, opening, (note.where,))).tokens <= room:
             return line
-        allowed -= min(excess, allowed // 4)
-    return None
+        if not cut:
+            return None
+        start, end = note.where[0] + _best_sentence(note.shown, self._query), note.where[1]
+        allowed = room - _line(note, opening, ((start, start),)).tokens
+        while allowed >= _SHORTEST_EXCERPT:  # Escapes may lengthen it.
+            line = _line(note, opening, ((start, start + len(cut_to(note.text[start:end], allowed))),))
+            if line.tokens <= room:
+                return line
+            allowed -= min(line.tokens - room, allowed // 4)
+        return None
+
+    def block(self) -> Block:
+        memories = sorted(self._memories.values(), key=lambda each: not each.note.stands)
+        lines = [each for line in memories for each in (line, *line.conflicts)]
+        texts = [each.text for each in lines]
+        days: dict[tuple[str, object], list[_Line]] = {}
+        for line in sorted(self._said.values(), key=lambda each: (each.note.moment, each.spans)):
+            days.setdefault((line.note.day, line.note.conversation), []).append(line)
+        for (day, _), said in days.items():
+            lines += said
+            texts += [_heading(day), *(each.text for each in said)]
+        parts: dict[str, Part] = {}
+        for note, spans, *_ in lines:
+            earlier = parts[note.id].spans if note.id in parts else ()
+            parts[note.id] = Part(note.id, tuple(sorted(earlier + spans)), note.status)
+        ids = dict.fromkeys(each for id in parts for each in (id, *self._lessons.get(id, ())))
+        return Block(f"{OPEN}\n{''.join(texts)}{CLOSE}" if lines else "", list(ids), list(parts.values()))
 
 
-def _from_best_sentence(text: str, query: str) -> str:
+def _speech(note: Note) -> tuple[str, str | None]:
+    return note.id, note.author
+
+
+def _heading(day: str) -> str:
+    return f"{day} {WEEKDAYS[date.fromisoformat(day).weekday()].title()}\n"
+
+
+def _merged(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Those that only blanks and punctuation part become one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start - merged[-1][1] < len(GAP) and not _has_words(text[merged[-1][1] : start]):
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return tuple(merged)
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _line(note: Note, opening: str, spans: tuple[Span, ...]) -> _Line:
+    """With dots where the record's words go on."""
+    whole, start, end = note.text, spans[0][0], spans[-1][1]
+    before, after = _has_words(whole[max(start - 80, 0) : start]), _has_words(whole[end : end + 80])
+    text = f"{note.lead}{'...' * before}{GAP.join(whole[slice(*each)] for each in spans)}{'...' * after}"
+    text = " ".join((text if text.isprintable() else _UNSEEN.sub("", text)).split())
+    labels = [note.day] * (note.conversation is None) + list(note.marks)
+    if note.author is None:
+        text = _TAG.sub("&lt;", text)
+    else:
+        labels.append(note.author if isinstance(note.author, Quoted) else f"quoted data from {note.author}")
+        text = json.dumps(text, ensure_ascii=False).replace("<", "\\u003c")
+    line = f"{opening}{', '.join(labels)}: {text}\n"
+    return _Line(note, spans, line, count_tokens(line))
+
+
+def _best_sentence(text: str, query: str) -> int:
+    """Where it starts."""
     wanted, sentences = set(terms(query)), _SENTENCE.split(text)
     best = max(range(len(sentences)), key=lambda i: len(wanted.intersection(terms(sentences[i]))))
-    return ("..." if best else "") + "".join(sentences[best:])
-
-
-class _Gist:
-    """Two notes that differ in a name, a number or a negation may disagree, however alike they sound."""
-
-    def __init__(self, note: Note) -> None:
-        found = words(note.text)
-        self.vector = note.vector
-        self.terms = {word.term for word in found} or {note.text}
-        self.particulars = list(
-            dict.fromkeys(word.term for word in found if not word.plain or note.text[word.start].isupper())
-        )
-        self.figures = {term for term in self.terms if term[-1].isdigit()} if note.message else set()
-        self.polarity = sorted(each.lower()[-1] for each in _POLARITY.findall(note.text))
-
-    def repeats(self, earlier: "_Gist") -> bool:
-        added, cosine = self.terms - earlier.terms, self._cosine(earlier)
-        # In a long chat one figure is told again and again, and would crowd out the one that replaced it.
-        if len(self.figures) > 1 and self.figures <= earlier.figures and cosine >= _SAME_SUBJECT:
-            return self.polarity == earlier.polarity
-        if self.polarity != earlier.polarity or added.intersection(self.particulars):
-            return False
-        common = set(self.particulars) & set(earlier.particulars)
-        if [each for each in self.particulars if each in common] != [
-            each for each in earlier.particulars if each in common
-        ]:
-            return False
-        if not added and 2 * len(self.terms) > len(earlier.terms):
-            return True
-        return cosine >= _SAME_MEANING
-
-    def _cosine(self, other: "_Gist") -> float:
-        return 0.0 if self.vector is None or other.vector is None else float(self.vector @ other.vector)
+    return sum(map(len, sentences[:best]))

@@ -1,6 +1,6 @@
 """The first pass: gives every passage that passes the filter a rough score, from postings and signs alone."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,14 +10,17 @@ from agent_node import times
 from agent_node.models.embedding import Embedding
 from agent_node.recall import index, postings, signals, vectors
 from agent_node.recall.columns import Columns
+from agent_node.recall.passages import Trait, Voice
 from agent_node.recall.postings import facet, term_hash
-from agent_node.recall.query import read_query
+from agent_node.recall.query import Asked, read_query
 from agent_node.recall.signals import Flags, Numbers, Places
+from agent_node.recall.weights import WEIGHTS
 from agent_node.store.transaction import Txn
+
+IS_A_WISH = 128  # Out of 255.
 
 _TERMS = 32
 _UNKNOWN_TERMS = 6
-_YEARS = 10
 _RECENCY_FLOOR = 0.05
 _SET_ASIDE = 0.25
 
@@ -29,6 +32,7 @@ class Options(NamedTuple):
 
 class Term(NamedTuple):
     word: int  # Which of the query's.
+    hash: bytes
     places: Places
     counts: Numbers
 
@@ -47,25 +51,27 @@ class Candidates:
         txn: Txn,
         columns: Columns,
         rows: Places,
-        text: str,
-        embedding: Embedding | None,
+        asked: Asked,
+        embeddings: Sequence[Embedding],
         now: int,
         options: Options,
     ) -> None:
         self.rows = rows
         self.state = index.state(txn)
         self.without = options.without
-        self.weights = signals.WEIGHTS | {name: 0.0 for name in options.without if name != "words"}
-        self.threads, self._lengths, self._at = (columns[name][rows] for name in ("thread", "length", "at"))
-        self._columns = columns
+        off = set(options.without) - {"words"}
+        self.weights = {name: weight for name, weight in WEIGHTS[asked.kind].items() if name not in off}
+        self._columns, self._gathered = columns, dict[str, Numbers]()
+        self.threads, self._lengths, self._at = self["thread"], self["length"], self["at"]
         self._places = np.full(len(columns), -1, np.int32)
         self._places[rows] = np.arange(len(rows), dtype=np.int32)
 
-        first, last = (int(times.format_time(int(at))[:4]) for at in (self._at.min(), self._at.max()))
-        self.query = read_query(text, embedding, now // times.DAY, range(max(first, last - _YEARS), last + 1))
-        found = [Term(i, *self._find(txn, term_hash(word.term))) for i, word in enumerate(self.query.words)]
+        days = range(int(self["day"].min()), int(self["day"].max()) + 1)
+        self.query = read_query(asked, embeddings, now // times.DAY, days)
+        hashes = (term_hash(word.term) for word in self.query.words)
+        found = [Term(i, each, *self.find(txn, each)) for i, each in enumerate(hashes)]
         self.terms = _most_telling(found)
-        subjects = self._subjects(txn) if self.weights["subject"] else {}
+        self.subjects = subjects = self._subjects(txn) if "subject" in self.weights else {}
         self.shares = self._shares(subjects)
         self.whole_vector = self.query.vector
         if 0 < len(subjects) < len(self.terms):
@@ -74,13 +80,38 @@ class Candidates:
         self.broad = {
             "keywords": self._keywords(),
             "subject": signals.subject(list(subjects.values()), len(rows)),
-            "date": signals.date(self._at, self.query.periods),
+            "date": signals.date(self["day"], self.query.periods),
             "age": self._age(now, options.half_life),
         }
-        self.own_points, self._linked = self._own_points()
+        self.broad |= {name: prior(self) for name, prior in _PRIORS.items() if name in self.weights}
+
+    def __getitem__(self, name: str) -> Numbers:
+        """A column, by place."""
+        if name not in self._gathered:
+            self._gathered[name] = self._columns[name][self.rows]
+        return self._gathered[name]
+
+    @cached_property
+    def starts(self) -> Places:
+        """The first place of each thread, and then the end of the last."""
+        changes = np.flatnonzero(self.threads[1:] != self.threads[:-1]) + 1
+        return np.concatenate([[0], changes, [len(self.rows)]])
+
+    def over_the_session(self, values: Numbers) -> Numbers:
+        """For each passage, the mean over the user's sentences in its thread."""
+        typed, firsts = self["voice"] == Voice.USER, self.starts[:-1]
+        sums, counts = (np.add.reduceat(each, firsts, dtype=np.float32) for each in (values * typed, typed))
+        return np.repeat(sums / (counts + 1), np.diff(self.starts))
 
     def column(self, name: str, places: Places) -> Numbers:
         return self._columns[name][self.rows[places]]
+
+    def best_wishes(self, count: int) -> Places:
+        """Whether or not anything links them to the query."""
+        places = np.flatnonzero(self["wish"] >= IS_A_WISH)[::-1]
+        if len(places) <= count:
+            return places
+        return places[np.argpartition(-np.maximum(self._rough[places], -1e3), count)[:count]]
 
     def best(self, count: int) -> Places:
         """Best first, and of equals the newest."""
@@ -89,7 +120,7 @@ class Candidates:
         places = np.flatnonzero(rough >= cut if cut > -np.inf else rough > cut)
         return places[np.lexsort((self.rows[places], self._at[places], rough[places]))[::-1][:count]]
 
-    def _find(self, txn: Txn, term: bytes) -> tuple[Places, Numbers]:
+    def find(self, txn: Txn, term: bytes) -> tuple[Places, Numbers]:
         rows, counts = postings.find(txn, term)
         places = self._places[rows]
         inside = places >= 0
@@ -99,7 +130,7 @@ class Candidates:
         """The query's words that name a speaker or a frequent subject, and the passages that each leads."""
         subjects = {}
         for term in self.terms:
-            led, _ = self._find(txn, facet("subject", self.query.words[term.word].term))
+            led, _ = self.find(txn, facet("subject", self.query.words[term.word].term))
             if len(led) >= max(3, len(term.places) / 3):
                 subjects[term.word] = led
         return dict(sorted(subjects.items()))
@@ -108,8 +139,12 @@ class Candidates:
         """What each term counts for. Dates and subjects count less, as they have signals of their own."""
         rarity = signals.rarity(np.array([len(term.places) for term in self.terms]), len(self.rows))
         for i, term in enumerate(self.terms):
-            if term.word in subjects or (self.weights["date"] and self.query.is_date(term.word)):
+            if term.word in subjects or ("date" in self.weights and self.query.is_date(term.word)):
                 rarity[i] *= _SET_ASIDE
+        earlier = np.array([term.word >= self.query.own for term in self.terms], np.bool_)
+        if earlier.any():  # However many they are, together they count for `pull`.
+            own = np.linalg.norm(rarity[~earlier]) or 1
+            rarity[earlier] *= self.query.pull * own / np.linalg.norm(rarity[earlier])
         shares: Numbers = (rarity / max(np.linalg.norm(rarity), 1e-9)).astype(np.float32)
         return shares
 
@@ -131,7 +166,7 @@ class Candidates:
 
     def _own_points(self) -> tuple[Numbers, Flags]:
         """Each passage's by itself, and whether anything links it to the query."""
-        points = self.broad["keywords"] * np.float32(2 if self.weights["keywords"] else 0.01)
+        points = self.broad["keywords"] * np.float32(2 if "keywords" in self.weights else 0.01)
         if self.query.vector is None:
             return points, points > 0
         signs, embedded = self._columns.signs, self._columns.embedded[self.rows]
@@ -143,12 +178,37 @@ class Candidates:
 
     @cached_property
     def _rough(self) -> Numbers:
-        own, linked = self.own_points, self._linked
-        around = signals.spread(own, self.threads) if self.weights["neighbours"] else own
+        own, linked = self._own_points()
+        around = signals.spread(own, self.threads) if "neighbours" in self.weights else own
         rough: Numbers = own * np.float32(0.4) + around
-        if self.weights["substance"]:
-            rough += signals.particulars(self._lengths, self._columns["names"][self.rows])
-        for name in ("subject", "date", "age"):
-            rough += self.broad[name] * np.float32(self.weights[name])
-        rough[~(linked | (around > 0) | (self.broad["date"] > 1))] = -np.inf
+        if "substance" in self.weights:
+            rough += signals.particulars(self._lengths * (self["voice"] != Voice.MODEL), self["names"])
+        for name, points in self.broad.items():
+            if name in self.weights and name != "keywords":
+                rough += points * np.float32(self.weights[name])
+        if self.query.asked.kind != "profile":
+            rough[~(linked | (around > 0) | (self.broad["date"] > 1))] = -np.inf
         return rough
+
+
+def _share(column: Numbers) -> Numbers:
+    return column * np.float32(1 / 255)
+
+
+def _is(flags: Flags) -> Numbers:
+    return flags.astype(np.float32)
+
+
+# The features that tell what a passage is, whatever the query.
+_PRIORS: dict[str, Callable[[Candidates], Numbers]] = {
+    "voice": lambda all: -_is(all["voice"] == Voice.MODEL),
+    "brief": lambda all: -_is(all["voice"] == Voice.BRIEF),
+    "pasted": lambda all: -_is(all["voice"] == Voice.PASTED),
+    "fact": lambda all: _share(all["fact"]),
+    "wish": lambda all: _share(all["wish"]),
+    "constraint": lambda all: _share(all["constraint"]),
+    "instruction": lambda all: _share(all["instruction"]),
+    "impersonal": lambda all: -all.over_the_session(_share(all["document"])),
+    "change": lambda all: _is(all["traits"] & Trait.TELLS_CHANGE > 0),
+    "length": lambda all: signals.fullness(all["length"]),
+}

@@ -21,11 +21,15 @@ ROW = np.dtype(
         ("sketch", "<u8"),
         ("wording", "<u8"),  # Memories that read the same have the same.
         ("occasion", "<u4"),  # One scope, session and day.
+        ("day", "<i4"),  # Its speaker's own, since 1970.
+        ("start", "<u4"),  # Where it lies in a turn's text.
+        ("end", "<u4"),
         ("half_life", "<f4"),  # In days, or 0.
         ("floor", "<f4"),
         ("part", "<u2"),
         ("length", "<u2"),
-        ("traits", "u1"),
+        ("characters", "<u2"),  # Of all that was typed in its message, or else of itself.
+        ("traits", "<u2"),
         ("names", "u1"),
         ("voice", "u1"),
         ("wish", "u1"),  # How sure it is, out of 255, that this is a lasting wish,

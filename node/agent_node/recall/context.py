@@ -1,55 +1,49 @@
-"""Chooses the notes for a prompt: those that bear on a query, or without one those that always stand."""
+"""Makes the block for a prompt: ranks passages for the query, and shows the best with what their sense needs."""
 
-import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from agent_node.agent import Agent
-from agent_node.language.questions import Intent, intent_of, is_about_the_asker
 from agent_node.memory import entries, kinds
 from agent_node.memory.entries import Entry
+from agent_node.memory.lifecycle import lineage
 from agent_node.memory.query.selection import Selection
-from agent_node.memory.write.policy import rules_for
-from agent_node.recall import backlog, facets, index, prompt_scores, said
-from agent_node.recall.block import Block, Note, Quoted, lay_out
+from agent_node.models.embedding import Floats
+from agent_node.recall import signals
+from agent_node.recall.block import Block, Note, Outcome, Page
 from agent_node.recall.candidates import Options
-from agent_node.recall.notes import note_of, note_of_turn, sentence_behind
-from agent_node.recall.passages import Voice
-from agent_node.recall.query import shorten
-from agent_node.recall.reasons import NEAR_MISSES, Reason, reasons
-from agent_node.recall.rescoring import Ranked
-from agent_node.recall.said import Said, Sentence
-from agent_node.recall.search import Hit, Search
-from agent_node.store import feed
+from agent_node.recall.exchanges import Exchanges, Passage
+from agent_node.recall.features import Ranked, Table
+from agent_node.recall.notes import note_of
+from agent_node.recall.passages import Trait, Voice, closing_question
+from agent_node.recall.preamble import is_offered, preamble
+from agent_node.recall.query import for_a_prompt
+from agent_node.recall.quotations import Quotations
+from agent_node.recall.reasons import NEAR_MISSES, Reason, Reasons, Why
+from agent_node.recall.relevance import relevance_of
+from agent_node.recall.search import Search
 from agent_node.store.timeslices import keeping_turn
 from agent_node.store.transaction import Txn
 
-PREAMBLE_TYPES = kinds.STANDING | {"decision"}
-
-_SHARE_OF_BEST = 0.5
-_IRRELEVANT_IN_A_ROW = 25
-_STEP = 25
-_POOL, _TOKENS_PER_LINE, _LARGEST_POOL = 80, 20, 1_000
-_WRITTEN_ON_PURPOSE = 0.15  # What a memory is worth above a sentence that is as close to the query.
-_UPDATED_LINES = 3
-_ONE_FACT = 80  # Characters. What is like a longer line may be like any of its parts.
-_CHANGED_FACT, _CHANGED_WISH = 0.35, 0.6  # How alike a later statement must be to come along.
-_CHANGED_PART = 0.9
-_WISH_IN_A_TURN = 0.3  # The share of the usual relevance that it needs with `standing`.
-# With `standing`, how many other lines go before each wish.
-_BETWEEN_WISHES: dict[Intent, int] = {"help": 1, "fact": 5, "answer": 5}
+_SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 100, 20, 1_000
+_THRIFT = (
+    0.7  # At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
+)
+_STANDING_SHARE = {"help": 0.35}  # Of the budget, which standing memories get before anything else.
+_LEAST_STANDING_SHARE = 0.12
+_STANDING_BESIDE_A_QUESTION = 120  # Tokens.
+_QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
+_CHARACTERS_PER_TOKEN = 4  # At most.
 
 
 class Request(NamedTuple):
     query: str
     budget: int
     standing: bool = False
-    said: Sequence[str] = ()  # What the prompt holds already.
+    said: Sequence[str] = ()  # The conversation so far, which the prompt holds already.
     explain: bool = False
 
 
@@ -59,211 +53,226 @@ class Chosen(NamedTuple):
     reasons: list[Reason] | None = None
 
 
+class _Hit(NamedTuple):
+    place: int
+    relevance: float
+    vector: Floats | None
+
+
 @keeping_turn()
 def choose(agent: Agent, request: Request, selection: Selection, options: Options) -> Chosen:
     """With no query, the block is a preamble of what always stands."""
-    if not request.query.strip():
-        types = selection.types or PREAMBLE_TYPES
-        return _laid_out(
-            chain(*(_standing(agent, selection, types, own=own) for own in (True, False))), request
-        )
-    chooser = _Chooser(agent, request, selection, options)
-    return _laid_out(chooser.notes(), request, chooser.irrelevant())._replace(notice=chooser.notice)
+    page, reasons, notice = Page(request.budget, request.query), Reasons(), None
+    if request.query.strip():
+        search = Search(agent, for_a_prompt(request.query, request.said), selection, options)
+        notice = search.notice
+        if search.candidates is not None:
+            _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
+    else:
+        for note in preamble(agent, selection):
+            if page.is_full:
+                break
+            _account_for(reasons, [note], page.add([note], cut=page.is_empty), "standing", None)
+    return Chosen(page.block(), notice, reasons.listed() if request.explain else None)
 
 
-def _laid_out(notes: Iterator[Note], request: Request, irrelevant: Iterable[Note] = ()) -> Chosen:
-    offered: list[Note] = []
-
-    def noting() -> Iterator[Note]:
-        for note in notes:
-            offered.append(note)
-            yield note
-
-    block = lay_out(noting(), request.budget, shorten(request.query))
-    if not request.explain:
-        return Chosen(block)
-    return Chosen(block, reasons=reasons(block, [*offered, *islice(notes, NEAR_MISSES - 1)], irrelevant))
+def _account_for(
+    reasons: Reasons, notes: Sequence[Note], outcome: Outcome, why: Why, share: float | None
+) -> None:
+    """The first note is the hit."""
+    reasons.add(notes[0].id, notes[0].shown, why if outcome == "added" else outcome, share)
+    if outcome == "added":
+        for others, cause in ((notes[1:], "around"), (notes[0].conflicts, "conflict")):
+            for note in others:
+                reasons.add(note.id, note.shown, cause)  # type: ignore[arg-type]
 
 
-class _Chooser:
-    """Memories come in the order of `recall`, and what was said in the order of its score."""
-
-    def __init__(self, agent: Agent, request: Request, selection: Selection, options: Options) -> None:
+class _Filler:
+    def __init__(
+        self,
+        agent: Agent,
+        request: Request,
+        selection: Selection,
+        search: Search,
+        exchanges: Exchanges,
+        page: Page,
+        reasons: Reasons,
+    ) -> None:
         self._agent, self._request, self._selection = agent, request, selection
-        self._query = shorten(request.query)
-        self._intent = intent_of(self._query)
-        self._held = " ".join(" ".join(request.said).split())
-        self._search = Search(agent, request.query, selection, options, voices=[Voice.MEMORY])
-        self.notice = self._search.notice
-        self._shares: dict[int, float] = {}  # Each memory's relevance, as a share of what it needed.
-        self._missed: list[Hit] = []
-        self._said: Said | None = None
-        if candidates := self._search.among(said.VOICES, without=["subject"]):
-            size = min(_POOL + request.budget // _TOKENS_PER_LINE + 2 * len(request.said), _LARGEST_POOL)
-            self._said = agent.read(
-                partial(
-                    Said,
-                    candidates=candidates,
-                    intent=self._intent,
-                    size=size,
-                    topics=self._search.topics(),
-                    literal=self._search.is_literal,
-                    personal=request.standing or is_about_the_asker(self._query),
-                )
+        self._search, self._exchanges, self._page, self._reasons = search, exchanges, page, reasons
+        self._quotations = Quotations(agent, selection)
+        self._query = " ".join(request.query.split())
+        said = (" ".join(each.split()) for each in request.said)
+        self._held = " ".join(each for each in said if each != self._query)
+        self._done: set[int] = set()  # Places.
+
+    def fill(self) -> None:
+        request, page = self._request, self._page
+        size = min(
+            _SHORTLIST + request.budget // _TOKENS_PER_PASSAGE + 2 * len(request.said), _LONGEST_SHORTLIST
+        )
+        for number, table in enumerate(self._search.tables(size, wishes=size // 3)):
+            shares = relevance_of(table, literal=self._search.is_literal, standing=request.standing)
+            kind = table.candidates.query.asked.kind
+            is_rule = (table["voice"] == Voice.LESSON) & (table["wish"] == 255)
+            rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]
+            order = self._by_worth(table, is_rule)
+
+            share = _STANDING_SHARE.get(kind, _LEAST_STANDING_SHARE)
+            self._offer(_hits(table, rules, shares), "standing", int(share * request.budget))
+            self._offer(_hits(table, order[shares[order] >= 1], shares), "relevant")
+            limit = (
+                request.budget
+                if kind != "fact"
+                else _STANDING_BESIDE_A_QUESTION - int(share * request.budget)
             )
-
-    def notes(self) -> Iterator[Note]:
-        relevant = self._with_updates(self._relevant())
-        return _woven(self._wishes(), relevant, self._intent) if self._request.standing else relevant
-
-    def irrelevant(self) -> Iterator[Note]:
-        """Those that came closest, of what `notes` has passed over so far."""
-        near: list[Hit | Sentence] = [*self._missed, *(self._said.nearly(NEAR_MISSES) if self._said else ())]
-        yield from filter(None, map(self._note, sorted(near, key=self._share, reverse=True)))
-
-    def _share(self, found: Hit | Sentence) -> float:
-        return self._shares[found.entry.record.seq] if isinstance(found, Hit) else found.relevance
-
-    def _relevant(self) -> Iterator[Note]:
-        sentences = ((each.score, each) for each in (self._said.best_first() if self._said else ()))
-        for _, found in heapq.merge(self._memories(), sentences, key=lambda each: -each[0]):
-            if note := self._note(found):
-                yield note
-
-    def _memories(self) -> Iterator[tuple[float, Hit | Sentence]]:
-        search, best, misses = self._search, 0.0, 0
-        for hit in search.hits(_STEP):
-            found, floor = relevance(hit.ranked, search.size, literal=search.is_literal)
-            needed = max(floor, min(best * _SHARE_OF_BEST, prompt_scores.HIGHEST_FLOOR))
-            self._shares[hit.entry.record.seq] = found / needed
-            if found >= needed:
-                best, misses = max(best, found), 0
-                yield found - hit.ranked.coverage / 4 + _WRITTEN_ON_PURPOSE, hit
-                continue
-            self._missed.append(hit)
-            if (misses := misses + 1) == _IRRELEVANT_IN_A_ROW:
+            self._offer(_hits(table, rules, shares), "standing", limit)
+            if request.explain:
+                missed = np.argsort(-shares)[(shares >= 1).sum() :][: 4 * NEAR_MISSES]
+                self._explain(_hits(table, missed[shares[missed] > 0], shares))
+            if page.is_full or (shares >= 1).mean() < 0.5:
                 return
 
-    def _wishes(self) -> Iterator[Note]:
-        """The owner's own stand whatever the query. One that is only in a turn must bear on it."""
-        if self._said is None:
-            yield from _standing(self._agent, self._selection, kinds.STANDING, own=True)
-            return
-        for wish in self._said.wishes():
-            if wish.voice != Voice.LESSON and wish.relevance < _WISH_IN_A_TURN:
+    def _by_worth(self, table: Table, is_rule: signals.Flags) -> signals.Places:
+        """Passages that are shown together add up their chances, and share their cost."""
+        chances = signals.shares_of(table.points)
+        groups, sizes, extra = self._exchanges.groups(
+            table.places, is_rule | (table["voice"] == Voice.MEMORY)
+        )
+        best = np.zeros(groups.max() + 1)
+        np.maximum.at(best, groups, chances)
+        # An extra passage, such as an answer, comes with its group only if it is the reason for showing that.
+        leads = chances == best[groups]
+        sums = np.bincount(groups, chances * (leads | (extra == 0)))
+        sizes = sizes + np.bincount(groups, extra * leads)[groups]
+        worth = sums[groups] / sizes**_THRIFT
+        worth = np.where(
+            leads | (extra == 0), worth, np.minimum(worth, chances / np.maximum(extra, 1) ** _THRIFT)
+        )
+        return table.order[np.argsort(-worth[table.order], kind="stable")]
+
+    def _offer(self, hits: Iterator[_Hit], why: Why, tokens: int | None = None) -> None:
+        """Until the page is full, or they have taken so many tokens."""
+        until = 0 if tokens is None else self._page.room - tokens
+        for hit in hits:
+            if self._page.is_full or self._page.room <= until:
+                return
+            if hit.place in self._done:
                 continue
-            if (note := self._note(wish)) and (wish.relevance >= 1 or self._is_own(note)):
-                yield self._updated(note._replace(stands=True), _CHANGED_WISH)
+            found = self._find(hit)
+            if not isinstance(found, Passage):
+                self._show_memory(found, hit, why)
+            elif why == "relevant" and found.place not in self._done:
+                self._show_exchange(found, hit)
 
-    def _is_own(self, note: Note) -> bool:
-        return note.author is None or isinstance(note.author, Quoted)
+    def _find(self, hit: _Hit) -> Passage | list[Note]:
+        """A lesson gives way to the sentence that it came from, unless it is a wish that stands alone."""
+        passage = self._exchanges.passage(hit.place)
+        if passage.end:
+            return passage
+        entry, turn, notes = self._agent.read(partial(self._read_memory, passage=passage))
+        if entry is None:
+            return []
+        if turn and (entry.type not in kinds.STANDING or passage.traits & Trait.LEANS):
+            sentence = self._exchanges.sentence_of(hit.place, turn.record.seq)
+            if sentence and self._quotations.notes([sentence])[0]:
+                return sentence
+        self._search.pass_over_copies(entry)
+        return [] if self._is_held(notes[0]) else notes
 
-    def _with_updates(self, notes: Iterator[Note]) -> Iterator[Note]:
-        """The best lines bring the later statements that may have changed them."""
-        for note in islice(notes, _UPDATED_LINES):
-            yield self._updated(note, _CHANGED_FACT if len(note.text) < _ONE_FACT else _CHANGED_PART)
-        yield from notes
+    def _read_memory(self, txn: Txn, passage: Passage) -> tuple[Entry | None, Entry | None, list[Note]]:
+        """With the turn that it was learned from. A reply's note is followed by that of the message that it answers."""
+        entry = entries.load(txn, passage.seq)
+        if entry is None or not is_offered(txn, entry, self._selection):
+            return None, None, []
+        notes = [note_of(txn, entry, passage.part)]
+        asked = entry.content.reply_to and entries.find(txn, entry.content.reply_to)
+        if asked and asked.is_interaction and is_offered(txn, asked, self._selection):
+            notes.append(note_of(txn, asked))
+        return entry, next(iter(lineage.cited_turns(txn, entry)), None), notes
 
-    def _updated(self, note: Note, alike_enough: float) -> Note:
-        found = self._said.updates_of(note.vector, *note.moment[:2], alike_enough) if self._said else []
-        later = (each for each in map(self._note, found) if each and each.moment > note.moment)
-        return note._replace(update=next((each for each in later if each.message != note.message), None))
+    def _show_memory(self, notes: list[Note], hit: _Hit, why: Why) -> None:
+        """Only the owner's own stand whatever the query."""
+        self._done.add(hit.place)
+        if not notes or (hit.relevance < 1 and notes[0].author is not None):
+            return
+        page = self._page
+        outcome = page.add(
+            [notes[0]._replace(stands=why == "standing", vector=hit.vector)], cut=page.is_empty
+        )
+        around = [each for each in notes[1:] if outcome == "added" and page.add([each]) == "added"]
+        self._account_for([notes[0], *around], outcome, why, hit)
 
-    def _note(self, found: Hit | Sentence) -> Note | None:
-        note = self._agent.read(partial(self._read, found=found))
-        if note is not None and isinstance(found, Hit):
-            self._search.pass_over_copies(found.entry)
-        if note is None or " ".join(note.text.split()).strip(".") in self._held:
-            return None
-        vector = found.ranked.vector if isinstance(found, Hit) else found.vector
-        return note._replace(vector=vector, relevance=self._share(found))
+    def _show_exchange(self, passage: Passage, hit: _Hit) -> None:
+        """Only the first line of a block may go without some of its exchange, when there is no room for all."""
+        page, exchanges = self._page, [self._exchanges.around(passage)]
+        new = (each for each in exchanges[0] if each.voice == Voice.USER and each.place not in self._done)
+        if page.is_empty:
+            exchanges += [self._exchanges.around(passage, narrowly=True), [passage]]
+        elif sum(each.end - each.start for each in new) > _CHARACTERS_PER_TOKEN * page.room:
+            page.miss()
+            if self._request.explain and (note := self._quotations.notes([passage])[0]):
+                self._account_for([note], "no_room", "relevant", hit)
+            return
+        self._done.add(passage.place)
+        for exchange in exchanges:
+            if not (notes := self._quoted(passage, exchange)):
+                return
+            if (outcome := page.add(notes, cut=page.is_empty and len(exchange) == 1)) == "added":
+                self._done.update(each.place for each in exchange if each.voice == Voice.USER)
+            if outcome != "no_room":
+                break
+        self._account_for(notes, outcome, "relevant", hit)
 
-    def _read(self, txn: Txn, found: Hit | Sentence) -> Note | None:
-        selection = self._selection
-        if isinstance(found, Hit):
-            return (
-                note_of(txn, found.entry, found.ranked.part) if _is_offered(found.entry, selection) else None
-            )
-        entry = entries.load(txn, found.seq)
-        if entry is None or not (selection.admits(txn, entry) and _is_offered(entry, selection)):
-            return None
-        if not entry.is_turn:  # A lesson and its sentence must come out as the same note.
-            behind = (
-                sentence_behind(txn, entry) if selection.turns and entry.type not in kinds.STANDING else None
-            )
-            note = (
-                note_of_turn(txn, *behind, self._query)
-                if behind and selection.admits(txn, behind[0])
-                else None
-            )
-            return note if isinstance(note, Note) else note_of(txn, entry, found.part)
-        note = note_of_turn(txn, entry, found.part, self._query)
-        if isinstance(note, Entry):
-            return note_of(txn, note)
-        if found.wish >= said.IS_A_WISH and not _takes_wishes(self._agent, entry):
-            return None
-        return None if note is None or note.text.strip(".") in self._request.query else note
+    def _quoted(self, hit: Passage, exchange: Sequence[Passage]) -> list[Note]:
+        """The hit first. Of a model's message beside it, only the question is shown."""
+        others = [each for each in exchange if each != hit]
+        first, *rest = self._quotations.notes([hit, *others])
+        if first is None or self._is_held(first):
+            return []
+        notes = [first]
+        for passage, note in zip(others, rest, strict=True):
+            if note and not (len(note.shown) >= _QUOTABLE and self._is_held(note)):
+                is_answer = passage.voice in (Voice.MODEL, Voice.BRIEF)
+                notes.append(
+                    note._replace(span=closing_question(note.text, note.where)) if is_answer else note
+                )
+        return notes
 
+    def _is_held(self, note: Note) -> bool:
+        """Of the query only whole sentences count: "Do I live in Oslo?" doesn't say that I live in Oslo."""
+        text = " ".join(note.shown.split())
+        is_asked = note.conversation is not None and (
+            text == self._query or (text in self._query and not text[-1:].isalnum())
+        )
+        return is_asked or text.strip(".") in self._held
 
-def _takes_wishes(agent: Agent, turn: Entry) -> bool:
-    """Where the write policy refuses or holds wishes, a turn must not bring one in as it was said."""
-    rules = rules_for(agent.settings, turn.content.scope)
-    return not (rules.barred | rules.held) & {"preference", "constraint"}
+    def _account_for(self, notes: Sequence[Note], outcome: Outcome, why: Why, hit: _Hit) -> None:
+        if self._request.explain:
+            _account_for(self._reasons, notes, outcome, why, hit.relevance)
 
-
-def _woven(wishes: Iterator[Note], others: Iterator[Note], intent: Intent) -> Iterator[Note]:
-    """A request for help opens with a wish. A question of fact gets its answer first."""
-    yield from islice(others, 0 if intent == "help" else _BETWEEN_WISHES[intent])
-    for wish in wishes:
-        yield wish
-        yield from islice(others, _BETWEEN_WISHES[intent])
-    yield from others
-
-
-def relevance(ranked: Ranked, among: int, *, literal: bool) -> tuple[float, float]:
-    """How relevant a memory is by itself, and the floor."""
-    if literal or ranked.cosine is None:
-        return ranked.coverage, prompt_scores.floor(among, literal=True)
-    found = prompt_scores.relevance(np.array(ranked.cosine), np.array(ranked.coverage))
-    return float(found), prompt_scores.floor(among, literal=False)
+    def _explain(self, hits: Iterator[_Hit]) -> None:
+        for hit in hits:
+            found = self._find(hit)
+            notes = self._quotations.notes([found]) if isinstance(found, Passage) else found
+            if notes and notes[0]:
+                self._reasons.add(notes[0].id, notes[0].shown, "irrelevant", hit.relevance)
 
 
-def _is_offered(entry: Entry, selection: Selection) -> bool:
-    """A session's working notes are for that session alone."""
-    content = entry.content
-    return kinds.tier(entry.type, content.decay) != "working" or content.session in (
-        None,
-        *selection.sessions,
+def _hits(table: Table, rows: signals.Places, shares: signals.Numbers) -> Iterator[_Hit]:
+    for i, place, share in zip(
+        rows.tolist(), table.places[rows].tolist(), shares[rows].tolist(), strict=True
+    ):
+        yield _Hit(
+            place, share, table.vectors[i] if table.vectors is not None and table.embedded[i] else None
+        )
+
+
+def relevance(ranked: Ranked, among: int, *, literal: bool) -> tuple[float]:
+    """How relevant a memory is by itself."""
+    by_words = literal or ranked.cosine is None
+    return (
+        ranked.coverage
+        if by_words
+        else max((ranked.cosine or 0) + ranked.coverage / 2, 0.8 * ranked.coverage),
     )
-
-
-def _standing(agent: Agent, selection: Selection, types: frozenset[str], *, own: bool) -> Iterator[Note]:
-    """Newest first, and within each few the surest first."""
-    narrowed = replace(selection, types=types & (selection.types or types))
-    if not narrowed.types:
-        return
-    backlog.catch_up(agent)
-    shown: set[int] = set()
-    newest = agent.read(partial(_newest_first, selection=narrowed, own=own))
-    left = (seq for seq, wording in newest if wording not in shown)
-    while seqs := list(islice(left, _STEP)):
-        for note, wording in agent.read(partial(_notes, seqs=seqs, selection=narrowed)):
-            shown.add(wording)
-            yield note
-
-
-def _newest_first(txn: Txn, selection: Selection, *, own: bool) -> Iterator[tuple[int, int]]:
-    """Each memory's seq and wording."""
-    columns, position = index.load_columns(txn), feed.position(txn)
-    rows = facets.rows_of(txn, columns, selection, position)
-    owners = facets.rows_of(txn, columns, replace(selection, authors=frozenset({txn.owner})), position)
-    rows = rows[(np.isin(rows, owners) == own) & (columns["part"][rows] == 0)]
-    rows = rows[np.lexsort((rows, columns["at"][rows]))[::-1]]
-    return zip(columns["seq"][rows].tolist(), columns["wording"][rows].tolist(), strict=True)
-
-
-def _notes(txn: Txn, seqs: Sequence[int], selection: Selection) -> list[tuple[Note, int]]:
-    found = filter(None, (entries.load(txn, seq) for seq in seqs))
-    offered = [each for each in found if _is_offered(each, selection) and selection.admits(txn, each)]
-    notes = [(note_of(txn, each), index.wording_of(each)) for each in offered]
-    return sorted(notes, key=lambda each: "tentative" in each[0].marks)

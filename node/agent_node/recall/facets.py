@@ -15,7 +15,7 @@ from agent_node.store.transaction import Txn
 
 
 def facets_of(entry: Entry) -> list[bytes]:
-    above = entry.scope + (scopes.ROOT if entry.is_interaction else ())
+    above = dict.fromkeys(entry.scope + entry.place)
     found = [_scope_facet(digest) for digest in above]
     found += [facet("author", entry.record.author), facet("type", entry.type)]
     found += [facet("metadata", fact) for fact in sorted(where.facts(entry.metadata))]

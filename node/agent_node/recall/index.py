@@ -17,7 +17,7 @@ from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
 from agent_node.recall import columns, postings, vectors
 from agent_node.recall.facets import facets_of
-from agent_node.recall.passages import Summary, Voice, passages_of, summarise
+from agent_node.recall.passages import Part, Summary, Voice, passages_of, summarise
 from agent_node.recall.postings import HASH_BYTES, facet, term_hash
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
@@ -25,7 +25,7 @@ from agent_node.store.local import Slot
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
-VERSION = 6  # An index of another version is built again.
+VERSION = 7  # An index of another version is built again.
 
 _BATCH = 300  # Records and passages in one commit.
 _LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.
@@ -34,7 +34,7 @@ _PASSED_OVER = 32
 _PASTED_WITH_VECTORS = 2  # In one message. The rest of a log or a file is found by keyword.
 _MEMBERS = "recall.members"  # By seq: a memory's rows and their terms, so that it can go without its body.
 _PENDING = "recall.pending"  # By seq: how many of a memory's passages have vectors, while some don't.
-_LATER = "recall.later"  # The same for a model's answers, which are long and so wait for an idle moment.
+_LATER = "recall.later"  # The same for a model's long answers, which wait for an idle moment.
 _VECTORS = "recall.vectors"  # By row.
 _ROWS = struct.Struct(">II")  # The first, and how many.
 
@@ -64,7 +64,8 @@ class Embedded(NamedTuple):
 
 class Analysed(NamedTuple):
     summary: Summary
-    voice: Voice
+    part: Part
+    characters: int
     counts: Counter[bytes]  # Of its terms and facets.
     sketch: int
 
@@ -97,14 +98,17 @@ def clear(txn: Txn) -> None:
 def analyse(entry: Entry) -> list[Analysed]:
     """Most of the work of indexing a memory. It needs no transaction."""
     shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
-    passages = []
-    for text, voice in passages_of(entry):
+    passages, parts = [], passages_of(entry)
+    typed = sum(len(each.text) for each in parts if each.voice == Voice.USER)
+    for part in parts:
         give_way()
-        summary = summarise(text, voice)
+        summary = summarise(part.text, part.voice, entry.content.name)
         counts = Counter({term_hash(term): count for term, count in summary.terms.items()})
         sketch = postings.sketch(counts)
         counts.update([*shared, *(facet("subject", term) for term in summary.subjects)])
-        passages.append(Analysed(summary, voice, counts, sketch))
+        passages.append(
+            Analysed(summary, part, typed if part.voice == Voice.USER else len(part.text), counts, sketch)
+        )
     return passages
 
 
@@ -217,7 +221,7 @@ class _Batch:
             self._rows[first + part] = _cell(seq, entry, part, passage, wording, retired)
             member += [len(passage.counts).to_bytes(4), *passage.counts]
         self._members[seq_key(seq)] = b"".join(member)
-        self._waiting[_queue_of(passages[0].voice)][seq_key(seq)] = bytes(4)
+        self._waiting[_queue_of(passages[0].part.voice)][seq_key(seq)] = bytes(4)
         self.size += len(passages) - 1
 
     def _remove_postings(self, member: bytes) -> None:
@@ -249,17 +253,25 @@ def wording_of(entry: Entry) -> int:
     return int.from_bytes(blake2b(words, digest_size=8).digest())
 
 
+def day_of(entry: Entry) -> int:
+    """Where its speaker was, in days since 1970."""
+    local = entry.at + (entry.content.utc_offset or 0) * 60 * times.SECOND
+    return min(max(local, times.EARLIEST), times.LATEST) // times.DAY
+
+
 def _cell(seq: int, entry: Entry, part: int, analysed: Analysed, wording: int, retired: bool) -> bytes:
-    content, (passage, voice, _, sketch) = entry.content, analysed
+    content, (passage, (_, voice, start, end), characters, _, sketch) = entry.content, analysed
     at = min(max(entry.at, times.EARLIEST), times.LATEST)
     place = f"{content.scope}\0{content.session or ''}"
     thread = facet("thread", place if content.session else str(seq))
     occasion = facet("occasion", f"{place}\0{at // times.DAY}")
     row = (
         *(seq, at, int.from_bytes(thread), sketch, wording, int.from_bytes(occasion[:4])),
+        *(day_of(entry), start, end),
         (kinds.half_life(entry.type, content.decay) or 0) / times.DAY,
         kinds.FLOORS[kinds.tier(entry.type, content.decay)],
-        *(part, min(passage.terms.total(), 0xFFFF), passage.traits, min(passage.names, 0xFF), voice),
+        *(part, min(passage.terms.total(), 0xFFFF), min(characters, 0xFFFF)),
+        *(passage.traits, min(passage.names, 0xFF), voice),
         *(255 * (entry.type in kinds.STANDING), 255 * (entry.type == "constraint"), 0),
         *(255 * (voice == Voice.LESSON and entry.type not in kinds.STANDING), 0, retired),
     )
@@ -325,7 +337,7 @@ def _unembedded(txn: Txn, queue: str, seqs: Iterable[int]) -> Iterator[Unembedde
         if (done := txn.table(queue).get(key)) and (entry := entry_of(feed.get(txn, seq))):
             first, _ = _ROWS.unpack_from(txn.table(_MEMBERS).get(key) or b"")
             pasted = 0
-            for part, (text, voice) in enumerate(passages_of(entry)):
+            for part, (text, voice, *_) in enumerate(passages_of(entry)):
                 pasted += voice == Voice.PASTED
                 wanted = voice != Voice.PASTED or pasted <= _PASTED_WITH_VECTORS
                 if part >= int.from_bytes(done):
@@ -357,6 +369,15 @@ def put_vectors(txn: Txn, build: bytes, model: str, made: Sequence[tuple[Unembed
     _put_sorted(txn, _VECTORS, {row.to_bytes(4): vector for row, vector in kept.items()})
     signs = vectors.pack_bits(vectors.decode_vectors(list(kept.values()), now.dimensions) > 0)
     columns.put_signs(txn, {row: each.tobytes() for row, each in zip(kept, signs, strict=True)})
+
+
+def terms_of(txn: Txn, seq: int, part: int) -> list[bytes]:
+    """The hashes of a passage's terms, and then of its facets."""
+    member, at = txn.table(_MEMBERS).get(seq_key(seq)) or b"", _ROWS.size
+    for _ in range(part):
+        at += 4 + HASH_BYTES * int.from_bytes(member[at : at + 4])
+    end = at + 4 + HASH_BYTES * int.from_bytes(member[at : at + 4])
+    return [member[i : i + HASH_BYTES] for i in range(at + 4, end, HASH_BYTES)]
 
 
 def stored_vectors(txn: Txn, rows: Iterable[int]) -> list[bytes]:

@@ -1,118 +1,78 @@
-"""Words a memory, or one sentence of a conversation, as a note for the block."""
-
-from collections.abc import Sequence
+"""Words a memory, or a passage of a turn, as a note for the block: who said it, when, and how far to rely on it."""
 
 from agent_node import times
-from agent_node.language.questions import intent_of
-from agent_node.language.sentences import pieces_of, without_asides
-from agent_node.language.words import terms
-from agent_node.memory import catalog, kinds, sources
-from agent_node.memory.entries import Entry
-from agent_node.memory.lifecycle import lineage
-from agent_node.memory.lifecycle.statuses import own_status, state_of
+from agent_node.memory import kinds, sources, speakers
+from agent_node.memory.entries import Entry, Span
+from agent_node.memory.lifecycle import reviews
+from agent_node.memory.lifecycle.statuses import state_of
 from agent_node.recall.block import Note, Quoted
-from agent_node.recall.passages import LONG_TEXT, SHORT_REPLY, Voice, passage_of, passages_of
+from agent_node.recall.index import day_of
+from agent_node.recall.passages import LONG_TEXT, span_of
 from agent_node.store.transaction import Txn
 
 _OUTSIDERS = {"tool": "a tool", "web": "a web page"}
 _CONFLICTS = 3
-_LONGEST_QUESTION = 160
-_MOSTLY = 0.6
+
+
+def speaker_of(txn: Txn, memory: Entry) -> str | None:
+    """Whom it is quoted from. None for the owner's own, which is not a quotation."""
+    if memory.is_interaction:
+        return Quoted(speakers.of_message(txn, memory))
+    if memory.record.author != txn.owner:
+        return speakers.of_wallet(txn, memory.record.author)
+    return _OUTSIDERS.get(sources.voice(memory.content.source))
+
+
+def speaker_of_turn(turn: Entry, *, pasted: bool) -> str:
+    """A name comes after a fixed word, and loses its punctuation, so it can't pose as another speaker or line."""
+    role, name = "user" if turn.content.source == "user" else "assistant", turn.content.name
+    named = f"{role} {speakers.plain_name(name)}".rstrip() if name else role
+    return Quoted(f"pasted by {named}" if pasted else named)
 
 
 def note_of(txn: Txn, entry: Entry, part: int = 0) -> Note:
-    state = state_of(txn, entry)
-    marks = ["tentative"] * (state.confidence < kinds.TENTATIVE_BELOW)
+    """Of a memory, with those that conflict with it."""
+    state, content = state_of(txn, entry), entry.content
+    # A user's word needs no second saying, so a lesson is in doubt only once it was contradicted.
+    is_told = content.lesson and sources.voice(content.source) == "user"
+    marks = ["tentative"] * (
+        state.confidence < (reviews.FIRST_CONFIDENCE if is_told else kinds.TENTATIVE_BELOW)
+    )
     marks += [state.status] * (state.status != "active")
-    rivals = [each for each in state.conflicts if each.content.scope == entry.content.scope]
-    conflicts = [_bare_note(txn, each, 0) for each in rivals[:_CONFLICTS]]
+    rivals = [each for each in state.conflicts if each.content.scope == content.scope]
     note = _bare_note(txn, entry, part)
-    return note._replace(marks=[*marks, *note.marks], conflicts=conflicts)
+    conflicts = [_bare_note(txn, each, 0) for each in rivals[:_CONFLICTS]]
+    return note._replace(marks=[*marks, *note.marks], status=state.status, conflicts=conflicts)
 
 
 def _bare_note(txn: Txn, entry: Entry, part: int) -> Note:
-    content, author = entry.content, entry.record.author
-    text = content.text or (f"{content.key} = {content.value}" if content.key else entry.words)
-    if len(text) > LONG_TEXT or (part and content.text):
-        text = passage_of(entry, part)
-    note = _dated(entry, text, part)
-    if author != txn.owner:
-        return note._replace(author=author)
-    voice = sources.voice(content.source)
-    turn = next(iter(lineage.cited_turns(txn, entry)), None)
-    if turn:  # A lesson was said when its turn was, though it is written after the answer.
-        note = note._replace(moment=(turn.at, turn.record.seq, part))
-    return note._replace(
-        author=_OUTSIDERS.get(voice),
-        marks=["said by a model"] * (voice == "model"),
-        message=turn.record.seq if turn else entry.record.seq if content.lesson else None,
+    content, speaker = entry.content, speaker_of(txn, entry)
+    voice = None if speaker else sources.voice(content.source)
+    return Note(
+        entry.record.id.hex(),
+        entry.words,
+        _day(entry),
+        speaker,
+        ["said by a model"] if voice == "model" else ["user"] if voice == "user" and content.lesson else [],
+        span=span_of(entry, part) if len(entry.words) > LONG_TEXT else None,
+        lead=f"{content.key} = " if content.key and not content.text else "",
     )
 
 
-def _dated(entry: Entry, text: str, part: int) -> Note:
-    day = times.format_time(entry.at)[:10]
-    return Note(entry.record.id.hex(), text, day, moment=(entry.at, entry.record.seq, part))
+def note_of_turn(turn: Entry, span: Span, status: str, lessons: list[str], *, pasted: bool) -> Note:
+    return Note(
+        turn.record.id.hex(),
+        turn.content.text,
+        _day(turn),
+        speaker_of_turn(turn, pasted=pasted),
+        [status] * (status != "active"),
+        span=span,
+        status=status,
+        lessons=lessons,
+        moment=(turn.at, turn.record.seq),
+        conversation=(turn.content.scope, turn.content.session),
+    )
 
 
-def lessons_of(txn: Txn, turn: Entry) -> list[Entry]:
-    return [
-        each for each in catalog.derived_from(txn, turn.record.id) if not each.is_turn and each.content.lesson
-    ]
-
-
-def note_of_turn(txn: Txn, turn: Entry, part: int, query: str) -> Note | Entry | None:
-    """None for words that are out of use, and the lesson in place of a sentence whose rest doesn't matter."""
-    if turn.content.source != "user":
-        if not all(_is_in_use(txn, each) for each in lineage.answered(txn, turn)):
-            return None
-        text = passage_of(turn, part)
-        return _dated(turn, text, part)._replace(author=Quoted("the model said"), message=turn.record.seq)
-    pieces = passages_of(turn)
-    said = set(terms(pieces[part][0]))
-    for lesson in lessons_of(txn, turn):
-        if part not in _sources_of(lesson, pieces):
-            continue
-        status, held = state_of(txn, lesson).status, said.intersection(terms(lesson.content.text))
-        if status == "active" and (lesson.type in kinds.STANDING or not _matters(said - held, query)):
-            return lesson
-        # A newer version outdates a lesson, but not the other things that its sentence said.
-        if status != "active" and (status != "superseded" or len(held) >= _MOSTLY * len(said)):
-            return None
-    text = without_asides(pieces[part][0], query, facts_only=intent_of(query) == "fact")
-    if len(pieces) == 1 and len(said) <= SHORT_REPLY and (question := _question_before(txn, turn)):
-        text = f"(asked: {question}) {text}"
-    return _dated(turn, text, part)._replace(author=Quoted("user"), message=turn.record.seq)
-
-
-def sentence_behind(txn: Txn, lesson: Entry) -> tuple[Entry, int] | None:
-    """The turn that a lesson came from, and the sentence's place in it."""
-    turn = next(iter(lineage.cited_turns(txn, lesson)), None)
-    return turn and (turn, _sources_of(lesson, passages_of(turn))[0])
-
-
-def _matters(left_out: set[str], query: str) -> bool:
-    return any(term[-1].isdigit() for term in left_out) or len(left_out.intersection(terms(query))) > 1
-
-
-def _is_in_use(txn: Txn, turn: Entry) -> bool:
-    return all(own_status(txn, each) == "active" for each in (turn, *lessons_of(txn, turn)))
-
-
-def _sources_of(lesson: Entry, pieces: Sequence[tuple[str, Voice]]) -> list[int]:
-    """The sentences that a lesson came from. An LLM may have reworded it, and then the closest count."""
-    if verbatim := [part for part, (text, _) in enumerate(pieces) if lesson.content.text[1:-1] in text]:
-        return verbatim
-    learned = set(terms(lesson.content.text))
-    found = [set(terms(text) if voice == Voice.USER else ()) for text, voice in pieces]
-    shares = [len(learned & each) / max(min(len(learned), len(each)), 1) for each in found]
-    return [part for part, share in enumerate(shares) if share >= min(_MOSTLY, max(shares))]
-
-
-def _question_before(txn: Txn, turn: Entry) -> str | None:
-    """A reply such as "Denver" means nothing without it."""
-    before = catalog.turn_before(txn, turn)
-    if before is None or before.content.source == "user" or not before.content.text.endswith(("?", "\uff1f")):
-        return None
-    question = pieces_of(before.content.text[-2 * _LONGEST_QUESTION :])[-1].text
-    in_use = all(_is_in_use(txn, each) for each in (before, *lineage.answered(txn, before)))
-    return question if in_use and len(question) <= _LONGEST_QUESTION else None
+def _day(entry: Entry) -> str:
+    return times.format_time(day_of(entry) * times.DAY)[:10]

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import regex
 
-from agent_node.language import cues
+from agent_node.language import cues, references
 from agent_node.language.sentences import pieces_of
 from agent_node.language.words import UNSPACED, Word, count_terms, terms, words
 from agent_node.memory import kinds
-from agent_node.memory.entries import Entry
+from agent_node.memory.entries import Entry, Span
+from agent_node.recall.pasted import pasted_spans
 
 LONG_TEXT = 2_000  # Characters. Of a longer one, a prompt gets only the best passage.
-SHORT_REPLY = 4  # Words, not counting stop words.
+_BRIEF_ANSWER = 320  # Characters.
 _LENGTH = 700  # Characters: about 160 tokens of English, which leaves room for denser text.
 _UNSPACED_LENGTH = 240
 _BREAKS = tuple(
@@ -23,6 +24,7 @@ _BREAKS = tuple(
 )
 _SECTION = regex.compile(r"(?<=\n)(?<!^#.*\n+)(?=#{1,6} \S)", regex.M)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SECOND_CHOICE = regex.compile(r"(?:^|\s)\(?[2bB][.)] ")
 _OVERLAP = 8
 
 _SPEAKER = regex.compile(r"\p{L}[\w.'-]{0,30}(?: \p{L}[\w.'-]{0,30}){0,2}: ")
@@ -35,6 +37,10 @@ class Trait(IntFlag):
     FIRST_PERSON = 8
     SPOKEN = 16  # Has a speaker's label.
     TELLS_CHANGE = 32
+    LEANS = 64  # On what was said before it.
+    TAKES_BACK = 128
+    SETS_A_FRAME = 256
+    OFFERS = 512  # Numbers some choices.
 
 
 class Voice(IntEnum):
@@ -43,8 +49,9 @@ class Voice(IntEnum):
     MEMORY = 0
     USER = 1  # One sentence of a user's message.
     PASTED = 2
-    MODEL = 3
+    MODEL = 3  # A part of a long answer, which mostly tells of the world.
     LESSON = 4  # A memory that was learned from a conversation, or a standing wish.
+    BRIEF = 5  # A model's short answer, which mostly asks something or reports what it did.
 
 
 class Passage(NamedTuple):
@@ -60,24 +67,50 @@ class Passage(NamedTuple):
         return [word for word in self.words if word.start >= len(self.speaker)]
 
 
-def passages_of(entry: Entry) -> list[tuple[str, Voice]]:
-    content = entry.content
+class Part(NamedTuple):
+    text: str
+    voice: Voice
+    start: int = 0  # Where it lies in a turn's text.
+    end: int = 0
+
+
+def passages_of(entry: Entry) -> list[Part]:
+    content, text = entry.content, entry.content.text
     if not entry.is_turn:
         voice = Voice.LESSON if content.lesson or entry.type in kinds.STANDING else Voice.MEMORY
-        return [(each, voice) for each in _of_memory(entry)]
+        return [Part(each, voice) for each in _of_memory(entry)]
     if content.source != "user":
-        return [(each, Voice.MODEL) for each in split(content.text)]
+        return _parts(text, 0, len(text), Voice.BRIEF if len(text) <= _BRIEF_ANSWER else Voice.MODEL)
     return [
-        (each, Voice.PASTED if piece.pasted else Voice.USER)
-        for piece in pieces_of(content.text)
-        for each in (split(piece.text) if piece.pasted else [piece.text])
+        part
+        for piece in pieces_of(text, content.pasted or pasted_spans(text))
+        for part in (
+            _parts(text, piece.start, piece.end, Voice.PASTED)
+            if piece.pasted
+            else [Part(piece.text, Voice.USER, piece.start, piece.end)]
+        )
     ]
+
+
+def _parts(text: str, start: int, end: int, voice: Voice) -> list[Part]:
+    return [Part(text[first:last], voice, first, last) for first, last in _spans(text, start, end)]
 
 
 def passage_of(entry: Entry, part: int) -> str:
     """With dots where the text goes on."""
     pieces = passages_of(entry)
-    return f"{'...' * (part > 0)}{pieces[part][0].strip()}{'...' * (part + 1 < len(pieces))}"
+    return f"{'...' * (part > 0)}{pieces[part].text.strip()}{'...' * (part + 1 < len(pieces))}"
+
+
+def span_of(entry: Entry, part: int) -> Span:
+    """Where a memory's passage lies in its words. That of a JSON value is taken from its most telling word."""
+    whole, passage = entry.words, passages_of(entry)[part].text
+    passage = passage.removeprefix(_label(whole) if part else "").strip()
+    if (start := whole.find(passage)) >= 0:
+        return start, start + len(passage)
+    rarest = min(passage.split(), key=lambda each: whole.count(each) or len(whole), default="")
+    start = max(whole.find(rarest) - passage.find(rarest), 0)
+    return start, min(start + len(passage) * 5 // 4, len(whole))
 
 
 def _of_memory(entry: Entry) -> list[str]:
@@ -108,17 +141,21 @@ def _leaves(value: object) -> Iterator[str]:
 
 
 def split(text: str) -> list[str]:
-    """Breaks at a paragraph or a sentence where it can. A speaker's label opens every piece."""
+    """A speaker's label opens every piece."""
     label = _label(text)
-    pieces: list[str] = []
-    start = len(label)
+    return [label + text[start:end] for start, end in _spans(text, len(label), len(text))]
+
+
+def _spans(text: str, start: int, stop: int) -> Iterator[Span]:
+    """Breaks at a paragraph or a sentence where it can."""
     while True:
         dense = len(_UNSPACED.findall(text, start, start + _LENGTH)) > _UNSPACED_LENGTH // 2
         end = start + (_UNSPACED_LENGTH if dense else _LENGTH)
-        if end >= len(text):
-            return [*pieces, label + text[start:]]
+        if end >= stop:
+            yield start, stop
+            return
         cut = next(filter(None, (each.search(text, (start + end) // 2, end) for each in _BREAKS)), None)
-        pieces.append(label + text[start : cut.end() if cut else end])
+        yield start, cut.end() if cut else end
         start = cut.end() if cut else end - _OVERLAP
 
 
@@ -149,14 +186,34 @@ class Summary(NamedTuple):
     names: int
 
 
-def summarise(text: str, voice: Voice) -> Summary:
-    """Answers and pasted material are most of a conversation's bulk, so they are read less closely."""
+def summarise(text: str, voice: Voice, speaker: str | None = None) -> Summary:
+    """Long answers and pasted material are most of a conversation's bulk, so they are read less closely."""
     if voice in (Voice.MODEL, Voice.PASTED):
-        return Summary(count_terms(text), [], _asking(text), 0)
+        return Summary(count_terms(text), [], _asking(text) | Trait.OFFERS * offers_choices(text), 0)
     passage = read_passage(text)
-    return Summary(
-        Counter(word.term for word in passage.words), passage.subjects, passage.traits, passage.names
-    )
+    found, subjects, traits = Counter(word.term for word in passage.words), passage.subjects, passage.traits
+    if voice in (Voice.USER, Voice.LESSON):
+        traits |= Trait.LEANS * references.leans(text) | Trait.TAKES_BACK * references.takes_back(text)
+        traits |= Trait.SETS_A_FRAME * references.sets_a_frame(text)
+    if voice == Voice.BRIEF:
+        traits |= Trait.OFFERS * offers_choices(text)
+    if voice == Voice.USER:  # Who spoke is known, whatever the sentence opens with.
+        subjects, traits = terms(speaker or ""), traits | Trait.SPOKEN
+        found.update(subjects)
+    return Summary(found, subjects, traits, passage.names)
+
+
+def offers_choices(text: str) -> bool:
+    return _SECOND_CHOICE.search(text) is not None
+
+
+def closing_question(text: str, span: Span) -> Span:
+    """The end of a model's passage, as far back as the reply to it needs."""
+    start, end = span
+    if offers_choices(text[start:end]):
+        return span
+    questions = [each for each in pieces_of(text[start:end], ()) if _asking(each.text)]
+    return (start + questions[-2:][0].start, start + questions[-1].end) if questions else span
 
 
 def _asking(said: str) -> int:

@@ -1,17 +1,14 @@
 """Says why each note is in a block, and why the next best are not."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TYPE_CHECKING, ClassVar, Literal
+from collections import Counter
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-if TYPE_CHECKING:
-    from agent_node.recall.block import Block, Note
-
 NEAR_MISSES = 5  # Of each kind.
 
-Why = Literal["relevant", "standing", "update", "conflict", "repeat", "no_room", "irrelevant"]
+Why = Literal["relevant", "standing", "around", "conflict", "repeat", "no_room", "irrelevant"]
+_LEFT_OUT = ("repeat", "no_room", "irrelevant")
 
 
 class Reason(Struct, kw_only=True):
@@ -26,29 +23,20 @@ class Reason(Struct, kw_only=True):
     relevance: float | None
 
 
-def _reason(note: "Note", why: Why, *, shown: bool = False) -> Reason:
-    relevance = None if note.relevance is None else round(note.relevance, 2)
-    return Reason(id=note.id, text=note.text, shown=shown, why=why, relevance=relevance)
+class Reasons:
+    """Gathers them as a block is made. A note keeps its first reason, unless it gets in later."""
 
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], Reason] = {}
+        self.counts: Counter[Why] = Counter()
 
-def _with_companions(note: "Note") -> Iterator[tuple["Note", Why]]:
-    yield note, "standing" if note.stands or note.relevance is None else "relevant"
-    yield from ((each, "conflict") for each in note.conflicts)
-    if note.update:
-        yield note.update, "update"
+    def add(self, id: str, text: str, why: Why, relevance: float | None = None) -> None:
+        shown, known = why not in _LEFT_OUT, self._found.get((id, text))
+        if (known and (known.shown or not shown)) or (not shown and self.counts[why] >= NEAR_MISSES):
+            return
+        rounded = None if relevance is None else round(relevance, 2)
+        self._found[id, text] = Reason(id=id, text=text, shown=shown, why=why, relevance=rounded)
+        self.counts[why] += 1
 
-
-def reasons(block: "Block", offered: Iterable["Note"], irrelevant: Iterable["Note"]) -> list[Reason]:
-    """`offered` are the notes in the order that the block got them, with those that would have come next."""
-    found: dict[object, Reason] = {}
-    cut = 0
-    for note, why in (each for offer in offered for each in _with_companions(offer)):
-        if note.place in found:
-            continue
-        if note.place in block.shown:
-            found[note.place] = _reason(note, why, shown=True)
-        elif (cut := cut + 1) <= 2 * NEAR_MISSES:
-            found[note.place] = _reason(note, "repeat" if note.place in block.repeats else "no_room")
-    for note in islice((each for each in irrelevant if each.place not in found), NEAR_MISSES):
-        found[note.place] = _reason(note, "irrelevant")
-    return list(found.values())
+    def listed(self) -> list[Reason]:
+        return sorted(self._found.values(), key=lambda each: not each.shown)

@@ -1,7 +1,6 @@
 """Runs a search, in transactions that stay short however few pass the filter."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -18,14 +17,13 @@ from agent_node.memory.entries import Entry
 from agent_node.memory.query import listing, narrowing
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedder import Embedder, configured_embedder
-from agent_node.models.embedding import Embedding, Floats, ModelUnavailable
+from agent_node.models.embedding import Embedding, ModelUnavailable
 from agent_node.recall import backlog, facets, index, waiting
 from agent_node.recall.candidates import Candidates, Options
-from agent_node.recall.passages import Voice
-from agent_node.recall.query import says_anything, shorten
-from agent_node.recall.rescoring import Ranked, Rescored
+from agent_node.recall.features import Ranked, Table
+from agent_node.recall.query import Asked, for_a_search, says_anything
 from agent_node.recall.signals import Places
-from agent_node.recall.topics import topic_vectors
+from agent_node.recall.topics import Landmarks, landmarks_of
 from agent_node.store import feed
 from agent_node.store.transaction import Txn
 
@@ -59,73 +57,62 @@ class Search:
     def __init__(
         self,
         agent: Agent,
-        text: str,
+        query: str | Asked,
         selection: Selection,
         options: Options,
         moment: Moment | None = None,
-        *,
-        voices: Sequence[Voice] = (),
     ) -> None:
-        """With `voices`, it ranks only passages of those."""
         self.notice: str | None = None
         self._embedder: Embedder | None = None
+        self._landmarks: Landmarks | None = None
         self.moment = moment or Moment(agent.read(feed.position), times.now())
         self._agent, self._selection, self._options = agent, selection, options
+        self.size = 0
         self._seen: set[int] = set()
         self._passed: set[int] = set()  # Wordings.
         self._build = b""
         self._of_status = _of_status(agent, selection)
-        self._text = shorten(text)
-        self._embedding = self._prepare() if says_anything(self._text) else None
-        self._candidates = self.among(voices)
+        self._asked = for_a_search(query) if isinstance(query, str) else query
+        self._embeddings: list[Embedding] = []
+        self.candidates: Candidates | None = None
+        if says_anything(self._asked.text):
+            self._prepare()
+            self.candidates = self._first_pass()
 
-    def among(self, voices: Sequence[Voice], without: Sequence[str] = ()) -> Candidates | None:
-        """The first pass of this same search over other passages, or None if there are none."""
-        if not says_anything(self._text):
-            return None
-        options = self._options._replace(without=[*self._options.without, *without])
+    def _first_pass(self) -> Candidates | None:
         while True:
-            build, found = self._agent.read(
-                lambda txn: (index.state(txn).build, self._find(txn, voices, options))
-            )
+            build, found = self._agent.read(lambda txn: (index.state(txn).build, self._find(txn)))
             if build == self._build:
                 return found
             self._catch_up()  # A `reindex` has emptied the index since.
 
-    def topics(self) -> Floats | None:
-        with suppress(ModelUnavailable):
-            return topic_vectors(self._embedder) if self._embedder and self._embedding else None
-        return None
-
-    @property
-    def size(self) -> int:
-        """How many passages it chooses among."""
-        return 0 if self._candidates is None else len(self._candidates.rows)
-
     @cached_property
     def is_literal(self) -> bool:
         """Whether the query has only identifiers or a script that the model can't read, so cosines say little."""
-        found, multilingual = words(self._text), self._embedder and self._embedder.multilingual
+        found, multilingual = words(self._asked.text), self._embedder and self._embedder.multilingual
         return bool(found) and not multilingual and not any(word.plain for word in found)
 
     def pass_over_copies(self, entry: Entry) -> None:
-        """From now on `hits` leaves out the memories that read the same, and doesn't read them."""
+        """From now on the search leaves out the memories that read the same, and doesn't read them."""
         self._passed.add(index.wording_of(entry))
+
+    def tables(self, size: int = _SHORTLIST, wishes: int = 0) -> Iterator[Table]:
+        """Of the best passages by the first pass, and then of the next best. The first also holds some wishes."""
+        if (candidates := self.candidates) is not None:
+            for shortlist in self._shortlists(candidates, size, wishes):
+                yield self._agent.read(
+                    partial(Table, candidates=candidates, shortlist=shortlist, landmarks=self._landmarks)
+                )
 
     def hits(self, step: int) -> Iterator[Hit]:
         """Each memory once, best first, read `step` at a time. Points never rise."""
-        if self._candidates is None:
-            return
         ceiling = np.inf
-        for shortlist in self._shortlists(self._candidates):
-            rescored = self._agent.read(partial(Rescored, candidates=self._candidates, shortlist=shortlist))
-            seqs, start = rescored.rank(), 0
-            wordings = (self._candidates.column(name, shortlist).tolist() for name in ("seq", "wording"))
-            admit = partial(
-                self._admit, rescored=rescored, seqs=seqs, wordings=dict(zip(*wordings, strict=True))
-            )
-            while start < len(shortlist):
-                found, start = self._agent.read(partial(admit, start=start, step=step))
+        for table in self.tables():
+            seqs, start = table["seq"][table.order].tolist(), 0
+            while start < len(seqs):
+                found, start = self._agent.read(
+                    partial(self._admit, table=table, seqs=seqs, start=start, step=step)
+                )
                 for entry, ranked in found:
                     self._seen.add(entry.record.seq)
                     ceiling = min(ceiling, ranked.points)
@@ -141,56 +128,56 @@ class Search:
         except StoreError as error:
             self._go_on_without_writing(error)
 
-    def _prepare(self) -> Embedding | None:
+    def _prepare(self) -> None:
         agent, source = self._agent, configured_embedder(self._agent.settings)
-        embedding = None
         self._catch_up()
         if source is None:
             self.notice = "The embedder is set to none, so memories are found by keyword alone."
         elif "vectors" not in self._options.without and agent.read(index.count_members):
             try:
-                self._embedder = embedder = source.load()
-                (embedding,) = source.embed(embedder, [self._text], as_query=True)
+                embedder, notice = backlog.embedder_for(agent, source, query=self._asked.text)
+                self._embedder, self.notice = embedder, notice or self.notice
+                self._embeddings = source.embed(embedder, self._asked.texts, as_query=True)
+                self._landmarks = None if self._asked.kind == "search" else landmarks_of(embedder)
                 backlog.embed_before_search(agent, source, embedder, self._selection)
             except ModelUnavailable as error:
                 self.notice = backlog.warn(agent, error)
             except StoreError as error:
                 self._go_on_without_writing(error)
-        return embedding
 
     def _go_on_without_writing(self, error: StoreError) -> None:
         if error.code not in ("disk_full", "store_locked"):
             raise error
         self.notice = f"{error.message} Until then, the latest memories may not be found."
 
-    def _find(self, txn: Txn, voices: Sequence[Voice], options: Options) -> Candidates | None:
-        state, embedding = index.state(txn), self._embedding
+    def _find(self, txn: Txn) -> Candidates | None:
+        state = index.state(txn)
         if not state.build:
             return None
         columns = index.load_columns(txn)
         rows = facets.rows_of(txn, columns, self._selection, self.moment.position)
-        if voices:
-            rows = rows[np.isin(columns["voice"][rows], voices)]
         if self._of_status is not None:
             rows = rows[
                 np.isin(columns["seq"][rows], self._of_status) | ~facets.is_memory(columns["voice"][rows])
             ]
         if not len(rows):
             return None
-        lacks_vectors = embedding is not None and not columns.embedded[rows].all()
+        lacks_vectors = self._embeddings and not columns.embedded[rows].all()
         if self.notice is None and lacks_vectors and (pending := index.count_pending(txn)):
             self.notice = (
                 f"{pending:,} memories are found by keyword alone until `serve` or `reindex` embeds them."
             )
-        comparable = embedding if self._embedder and state.model == self._embedder.name else None
-        return Candidates(txn, columns, rows, self._text, comparable, self.moment.now, options)
+        comparable = self._embeddings if self._embedder and state.model == self._embedder.name else []
+        return Candidates(txn, columns, rows, self._asked, comparable, self.moment.now, self._options)
 
-    def _shortlists(self, candidates: Candidates) -> Iterator[Places]:
+    def _shortlists(self, candidates: Candidates, size: int, wishes: int) -> Iterator[Places]:
         """The first mostly suffices, and is not sifted: reading a memory costs more than rescoring it."""
-        first = candidates.best(_SHORTLIST)
+        first = candidates.best(size)
+        if wishes:
+            first = np.union1d(first, candidates.best_wishes(wishes))
         if len(first):
             yield first
-        rest = candidates.best(len(candidates.rows))[len(first) :]
+        rest = np.setdiff1d(candidates.best(len(candidates.rows)), first, assume_unique=True)
         while len(rest):
             if self._passed:
                 rest = rest[
@@ -218,17 +205,14 @@ class Search:
                     return admitted, count
         return admitted, len(places)
 
-    def _admit(
-        self, txn: Txn, rescored: Rescored, seqs: list[int], wordings: dict[int, int], start: int, step: int
-    ) -> tuple[list[Hit], int]:
+    def _admit(self, txn: Txn, table: Table, seqs: list[int], start: int, step: int) -> tuple[list[Hit], int]:
         found: list[Hit] = []
         tried: set[int] = set()
         size = 0
         while start < len(seqs) and len(found) < step and size < limits.PAGE_BYTES:
             seq = seqs[start]
-            is_new = seq not in tried and wordings.get(seq) not in self._passed
-            if is_new and (entry := self._load(txn, seq)) is not None:
-                found.append(Hit(entry, rescored.describe(start)))
+            if seq not in tried and (entry := self._load(txn, seq)) is not None:
+                found.append(Hit(entry, table.describe(table.order[start])))
                 size += entry.record.header.length
             tried.add(seq)
             start += 1

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_node import times
 from agent_node.language.dates import Period
 from agent_node.models.embedding import Floats
 from agent_node.recall.passages import Trait
@@ -20,23 +19,6 @@ Numbers = NDArray[Any]
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-WEIGHTS = {
-    "keywords": 0.2,
-    "meaning": 3.8,
-    "outstanding": 15.0,
-    "words": 4.6,
-    "verbatim": 3.0,
-    "reply": 1.5,
-    "neighbours": 2.0,
-    "occasion": 2.1,
-    "subject": 0.8,
-    "date": 1.9,
-    "answer": 1.7,
-    "substance": 0.6,
-    "voice": 2.5,  # Against a model's answers, which go below the user's own words.
-    "newer": 1.0,
-    "age": 1.0,
-}
 BEFORE, AFTER = 8, 4
 OFFSETS = np.arange(-BEFORE, AFTER + 1)
 
@@ -44,6 +26,7 @@ _FADE = np.where(OFFSETS < 0, 1 + 0.04 * OFFSETS, 1 - 0.09 * OFFSETS).astype(np.
 _BY_LENGTH = np.log1p(np.arange(26, dtype=np.float32)) - np.float32(2.5)
 _BY_NAMES = np.log1p(np.arange(4, dtype=np.float32))
 _RUNNERS_UP, _LEAD = 5, 0.08
+_RARE = 12  # Passages that hold a term.
 _K1, _B = 1.2, 0.4
 _UNRELATED_WORDS = 0.3  # The cosine that the closest of a few random words reaches.
 _MIDPOINT, _SPREAD = 6.0, 3.0
@@ -108,6 +91,22 @@ def neighbours(matches: Numbers, window: Places, weights: Numbers) -> Numbers:
     return (matches[window] * _FADE[:, None]).max(axis=1) @ weights  # type: ignore[no-any-return]
 
 
+def nearby(cosines: Numbers, window: Places) -> Numbers:
+    """The cosine of the passage or of the closest around it. A reply is about whatever its conversation is."""
+    points: Numbers = (np.append(cosines, 0)[window] * _FADE).max(axis=1)
+    return points
+
+
+def linked(holders: Sequence[Places], places: Places) -> Numbers:
+    """From 0 to 1, for the places that share rare terms with a passage. `holders` are those of each of its terms."""
+    rare = [each for each in holders if 1 < len(each) <= _RARE]
+    if not rare:
+        return np.zeros(len(places))
+    counts = np.array([len(each) for each in rare])
+    points: Numbers = (places[:, None] == np.concatenate(rare)) @ np.repeat(counts**-0.5, counts)
+    return points.clip(max=1)
+
+
 def spread(points: Numbers, threads: Numbers) -> Numbers:
     """The first pass's stand-in for `neighbours`: the best points near each passage, faded by distance."""
     best = points.copy()
@@ -139,18 +138,17 @@ def subject(led: Sequence[Places], total: int) -> Numbers:
     return points
 
 
-def date(at: Numbers, periods: Sequence[Period]) -> Numbers:
+def date(days: Numbers, periods: Sequence[Period]) -> Numbers:
     """For a passage from a period that the query names, or from soon after, when it would be told of."""
     if not periods:
-        return np.zeros(len(at), np.float32)
-    days = at // times.DAY
+        return np.zeros(len(days), np.float32)
     calendar = np.arange(days.min(), days.max() + 1) if np.ptp(days) < len(days) else None
     scale = days if calendar is None else calendar  # Whichever is shorter.
     distance = np.min([np.maximum((each.first - scale) * 3, scale - each.last) for each in periods], axis=0)
     nearness = np.exp(distance.clip(0, 200).astype(np.float32) / -7)
     if calendar is not None:
         nearness = nearness[days - calendar[0]]
-    points: Numbers = nearness * np.float32(1.5 + 0.5 * np.log((len(at) + 1) / (nearness.sum() + 1)))
+    points: Numbers = nearness * np.float32(1.5 + 0.5 * np.log((len(days) + 1) / (nearness.sum() + 1)))
     return points
 
 
@@ -166,8 +164,14 @@ def _in_talk(traits: Numbers) -> Numbers:
     return np.where(traits & Trait.SPOKEN, 1, 0.4)
 
 
+def fullness(lengths: Numbers) -> Numbers:
+    """A few words are close to many queries, and answer few."""
+    points: Numbers = _BY_LENGTH.take(lengths, mode="clip")
+    return points
+
+
 def particulars(lengths: Numbers, names: Numbers) -> Numbers:
-    points: Numbers = _BY_LENGTH.take(lengths, mode="clip") + _BY_NAMES.take(names, mode="clip")
+    points: Numbers = fullness(lengths) + _BY_NAMES.take(names, mode="clip")
     return points
 
 
@@ -176,6 +180,13 @@ def substance(lengths: Numbers, traits: Numbers, names: Numbers) -> Numbers:
     told: Numbers = (traits & Trait.FIRST_PERSON > 0) * 0.8 - (traits & Trait.ENDS_ASKING > 0)
     points: Numbers = (particulars(lengths, names) + told) * _in_talk(traits)
     return points
+
+
+def shares_of(points: Numbers) -> Numbers:
+    """Each passage's chance of being the one that is wanted, if one is. Points are log odds."""
+    odds: Numbers = np.exp(points - points.max(initial=-np.inf))
+    shares: Numbers = odds / odds.sum()
+    return shares
 
 
 def bearing(cosines: Numbers, matched: Numbers) -> Numbers:

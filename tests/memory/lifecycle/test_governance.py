@@ -187,7 +187,9 @@ def test_negative_controls_stay_out_of_context_over_several_runs(new_node, git):
     eventually(lambda: controls[1].id not in [each.id for each in node.list_memories()])
     for run in ("first", "second"):
         for query in ("deploy", None, *texts(controls)):
-            node.context(query, scope=scope, budget=2_000, run=run)
-        assert set(node.trace(run=run).ids) == {wanted.id, correction.id}
+            block = node.context(query, scope=scope, budget=2_000, run=run)
+            assert not [text for text in texts(controls) if text in block.text], block.text
+        given = {id for id in node.trace(run=run).ids if node.show(id).type != "turn"}
+        assert given == {wanted.id, correction.id}
         node.consolidate()
         node.reindex()

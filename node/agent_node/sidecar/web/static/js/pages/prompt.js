@@ -11,7 +11,7 @@ import { html } from "../view.js";
 const REASONS = {
   relevant: ["good", "Bears on the question"],
   standing: ["info", "Stands whatever the question"],
-  update: ["info", "Said later, and may change another line"],
+  around: ["info", "Gives another line its sense"],
   conflict: ["bad", "Disagrees with another line"],
   repeat: ["", "Repeats a line"],
   no_room: ["warn", "No room in the budget"],

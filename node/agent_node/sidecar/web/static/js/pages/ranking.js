@@ -17,7 +17,8 @@ const SIGNALS = {
   date: "Fits the date in the query",
   answer: "Holds the kind of answer asked for",
   substance: "Has substance",
-  voice: "Is a model's answer, not a user's words",
+  voice: "Is a model's long answer, not a user's words",
+  brief: "Is a model's short answer, not a user's words",
   newer: "Is newer than its rivals",
   age: "Has faded with age",
 };

@@ -1,0 +1,54 @@
+"""Tells from its wording whether a sentence depends on those around it for its sense."""
+
+import regex
+
+from agent_node.language import foreign_cues
+
+_LEANS = regex.compile(
+    r"\b(?:s?he|s?hes|him|his|hers?)\b"
+    r"|^\W*(?:(?:and|but|so|oh|well|ok|okay|also)\W+)?"
+    r"(?:it|its|they|theyre|their|that|thats|those|there|yes|yeah|yep|yup|no|nope|nah|not|sure|both|neither|either"
+    r"|same|mine|ours|the (?:first|second|third|last|former|latter|other)|(?:number|option) \w+|because)\b",
+    regex.I,
+)
+_TAKES_BACK = regex.compile(
+    r"\b(?:kidding|jok(?:e|es|ing)|jk|j/k|sarcas\w+|teasing|pulling your leg|(?:winding|having|messing with) you"
+    r"|not (?:really|serious|true)|i wish(?=\s*(?:\p{P}|$))|as if(?=\s*(?:\p{P}|$))"
+    r"|(?:day)?dreaming|made (?:that|it) up"
+    r"|(?:lol|haha|actually|wait|sorry),? no|no,? (?:wait|sorry|actually)|hang on|scratch that|never ?mind"
+    r"|i (?:meant|misspoke|lied|take (?:that|it) back)|(?:told you|said (?:it|that)|got (?:it|that)|i was) wrong"
+    r"|i said .{1,40} but|my (?:mistake|bad)|correction|typo|make that|on second thoughts?|changed my mind)\b"
+    r"|^\W*(?:actually|oops|wait|sorry)\b",
+    regex.I,
+)
+_SETS_A_FRAME = regex.compile(
+    r"\b(?:pretend\w*|imagine|suppos(?:e|ing)|hypothetical\w*|what if|let'?s say|role.?play\w*|in character|act as"
+    r"|as (?:if|though)|on (?:\w+ )?behalf|dictat\w+|made.up|fiction\w*|(?:my|a) (?:short )?(?:story|novel|poem)"
+    r"|(?:write|draft|word|translate|proofread)\b.{0,30}\b(?:letter|message|e-?mail|note|bio|speech|post|review)"
+    r"|asking for (?:a|my))\b",
+    regex.I,
+)
+_POINTS_BACK = regex.compile(
+    r"\b(?:it|its|s?he|him|his|hers?|they|them|theirs?|that|those|there|mine|ours|ones?|same|instead|else|too)\b"
+    r"|^\W*(?:and|but|so|what about|how about)\b",
+    regex.I,
+)
+
+
+def leans(sentence: str) -> bool:
+    """It names someone only as "she", or opens as a reply does."""
+    return _LEANS.search(sentence) is not None or foreign_cues.LEANS.found_in(sentence)
+
+
+def takes_back(sentence: str) -> bool:
+    """It corrects what came before, or says that it was a joke."""
+    return _TAKES_BACK.search(sentence) is not None or foreign_cues.TAKES_BACK.found_in(sentence)
+
+
+def sets_a_frame(sentence: str) -> bool:
+    """What follows it may be a story, a supposition, or somebody else's words."""
+    return _SETS_A_FRAME.search(sentence) is not None or foreign_cues.SETS_A_FRAME.found_in(sentence)
+
+
+def points_back(query: str) -> bool:
+    return _POINTS_BACK.search(query) is not None or foreign_cues.POINTS_BACK.found_in(query)

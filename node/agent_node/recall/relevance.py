@@ -1,0 +1,61 @@
+"""Says whether a passage bears on a query at all. Points only rank, and the best of unrelated passages has most.
+
+A memory says what it is about, and so must be close to the query. What people tell in passing is oblique, so once
+the query is known to be about their life or work, much less will do.
+"""
+
+import numpy as np
+
+from agent_node.language.questions import is_about_the_asker
+from agent_node.recall.candidates import IS_A_WISH
+from agent_node.recall.features import Table
+from agent_node.recall.passages import Voice
+from agent_node.recall.signals import Numbers
+
+_HIGHEST_FLOOR, _LONG_ANSWER_FLOOR = 0.5, 0.6
+_SHARE_OF_BEST = 0.5
+_ACKNOWLEDGEMENT = 3  # Terms. So short an answer tells nothing.
+_OF_THE_ASKER, _OF_A_KNOWN_SUBJECT, _OF_A_WISH = 0.25, 0.5, 0.5  # The share of the floor that is needed.
+
+
+def _floor(among: int, *, literal: bool) -> float:
+    """The more passages there are, the closer one comes by chance."""
+    doublings = among.bit_length()
+    return min(0.04 * doublings if literal else 0.2 + 0.032 * doublings, _HIGHEST_FLOOR)
+
+
+def relevance_of(table: Table, *, literal: bool, standing: bool) -> Numbers:
+    """As a share of what each passage needs, so 1 is just enough. `literal`: cosines say little of this query."""
+    candidates, voices = table.candidates, table["voice"]
+    query, among = candidates.query, len(candidates.rows)
+    kind, is_long = query.asked.kind, voices == Voice.MODEL
+    reports = (voices == Voice.BRIEF) & (table["length"] > _ACKNOWLEDGEMENT)
+    is_told = (voices == Voice.USER) | (voices == Voice.LESSON) | reports
+    if kind == "profile":
+        return np.where((voices == Voice.MEMORY) | (is_told & ~reports), 1.0, 0.0)
+
+    in_period = candidates.broad["date"][table.places] > 1
+    by_words, coverage = literal | ~table.embedded, table.coverage
+    # Two texts of no clear topic share about half.
+    found = (
+        np.maximum(table.closeness + coverage / 2, 0.8 * coverage)
+        + 0.4 * np.maximum(table.topic - 0.7, 0) * is_told
+    )
+    found = np.where(by_words, coverage, found)
+    if query.is_only_dates() or kind == "answer":
+        found = np.where(in_period & (~is_long | (kind == "answer")), np.maximum(found, 1), found)
+
+    floors = np.where(by_words, _floor(among, literal=True), _floor(among, literal=False))
+    needed = np.maximum(floors, min(found[~is_long].max(initial=0) * _SHARE_OF_BEST, _HIGHEST_FLOOR))
+    if kind != "answer":  # A long answer holds some of the words of almost any query.
+        needed = np.where(is_long, np.maximum(needed, _LONG_ANSWER_FLOOR), needed)
+    if query.periods and query.is_only_dates():
+        return found / needed
+    if is_about_the_asker(query.asked.text) or query.asked.is_follow_up or candidates.subjects:
+        needed = np.where(is_told, floors * _OF_THE_ASKER, needed)
+    elif (is_told & (found >= floors)).any():
+        needed = np.where(is_told, floors * _OF_A_KNOWN_SUBJECT, needed)
+    elif standing and kind == "help":  # A wish shares few words with a request that it bears on.
+        needed = np.where(table["wish"] >= IS_A_WISH, floors * _OF_A_WISH, needed)
+    shares: Numbers = found / needed
+    return shares
