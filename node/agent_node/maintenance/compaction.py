@@ -32,7 +32,8 @@ from agent_node.store.transaction import Txn
 
 _SHARE_OF_TIME = 20
 _LARGE = 2 * times.SECOND  # Up to this, resting for its share still leaves no bytes for a whole minute.
-_SOONEST_SECONDS = 10  # For an open `Node`, whose next few calls may forget more.
+_SOONEST_SECONDS = 30  # For an open `Node`, whose next few calls may forget more.
+_SLACK = 10 * times.SECOND  # In a promised time, for a chore that wakes late or an index that must catch up.
 
 
 class Last(Struct):
@@ -140,7 +141,7 @@ def after_erasing(call: Call) -> Bytes | None:
     lacking = agent.store.stat().st_size - shutil.disk_usage(agent.folder).free
     start = max(_due(agent, last), times.now() + _SOONEST_SECONDS * times.SECOND)
     return Bytes(
-        gone_by=times.format_time(start + last.took),
+        gone_by=times.format_time(start + last.took + _SLACK),
         on_closing=call.local and _compacts_on_closing(agent),
         mib_to_free=max(math.ceil(lacking / limits.MIB), 0),
     )

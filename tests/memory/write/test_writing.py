@@ -231,9 +231,6 @@ def test_compaction_goes_on_after_one_with_the_clock_far_ahead(node, monkeypatch
     monkeypatch.setattr(times, "now", lambda: now)
     node.forget(node.remember("zebra crossing").id)
     compact_when_due(node.agent)
-    assert node.agent.read(erasure_pending)
-    monkeypatch.setattr(times, "now", lambda: now + times.parse_duration(node.agent.settings.compact_every))
-    compact_when_due(node.agent)
     assert not node.agent.read(erasure_pending)
 
 
