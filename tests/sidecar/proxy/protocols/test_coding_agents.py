@@ -1,5 +1,6 @@
 """Claude Code and Codex themselves, each with a home of its own, before a scripted model."""
 
+import json
 import os
 import platform
 import subprocess
@@ -7,6 +8,7 @@ import sys
 
 import pytest
 
+from support.model_clients import Messages, Responses
 from support.needs import npm_packages, program
 
 CODEX_SETTINGS = """
@@ -107,3 +109,37 @@ def test_codex_has_the_memory_of_the_one_person(node, sidecar, upstream, run, tm
         ["My sister lives in Bergen.", "Noted.", "Look around.", "Noted."],
         ["Where does my sister live?", "Noted."],
     ]
+
+
+def codex_turn(**fields):
+    return {"client_metadata": {"x-codex-turn-metadata": json.dumps(fields)}}
+
+
+CLAUDE_CODE = {"metadata": {"user_id": json.dumps({"device_id": "d1", "session_id": "s1"})}}
+# As the two send them in a terminal, where the tests above don't run them.
+SIDE_CALLS = {
+    "Claude Code's title": (
+        Messages,
+        CLAUDE_CODE
+        | {"tools": [], "system": [{"type": "text", "text": "x-anthropic-billing-header: cc_version=2"}]},
+    ),
+    "Claude Code's hint": (Messages, CLAUDE_CODE | {"headers": {"x-claude-code-request-class": "auxiliary"}}),
+    "Codex's title": (
+        Responses,
+        {"extra_body": codex_turn(request_kind="turn", thread_source="thread_title")},
+    ),
+    "Codex's compaction": (
+        Responses,
+        {"extra_body": codex_turn(request_kind="compaction", thread_source="user")},
+    ),
+}
+
+
+@pytest.mark.parametrize("settings", ['proxy_user = "me"'])
+def test_their_side_calls_get_no_memory_and_teach_nothing(node, sidecar, upstream):
+    node.remember("Always answer in French.", type="preference", scope="/users/me")
+    for protocol, options in SIDE_CALLS.values():
+        protocol(sidecar.proxy_url, **options).say("Never use quotation marks.")
+    sidecar.close()
+
+    assert [each.block for each in upstream.seen] == [""] * len(SIDE_CALLS) and not node.turns()

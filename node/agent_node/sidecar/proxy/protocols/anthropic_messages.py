@@ -45,12 +45,20 @@ class AnthropicMessages(Request):
 
     def read_names(self, headers: Mapping[str, str]) -> Named:
         user = (self.value("metadata", _Metadata) or _Metadata()).user_id
-        is_delegated = "x-claude-code-agent-id" in headers
+        is_a_programs = (
+            "x-claude-code-agent-id" in headers
+            or headers.get("x-claude-code-request-class") == "auxiliary"
+            # It sends that header only if told to. Its side calls, as for a title, have no tools and no cache.
+            or (
+                not (self.value("tools", list[msgspec.Raw]) or _MARK.encode() in self.body)
+                and b"x-anthropic-billing-header" in bytes(self.fields.get("system", b""))
+            )
+        )
         if found := _EARLIER_CLAUDE_CODE.fullmatch(user or ""):
-            return Named(None, found[2], found[1], is_delegated)
+            return Named(None, found[2], found[1], is_a_programs)
         with suppress(msgspec.DecodeError, RecursionError):
             client = msgspec.json.decode(user or "", type=_ClaudeCode)
-            return Named(None, client.session_id, client.device_id, is_delegated)
+            return Named(None, client.session_id, client.device_id, is_a_programs)
         return Named(user)
 
     def read_links(self) -> list[str]:

@@ -4,11 +4,20 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agent_node.sidecar.proxy.protocols.request import Json, Named, Request, edited, last_part, string
+from msgspec import Struct
+
+from agent_node.sidecar.proxy.protocols.request import Json, Named, Request, edited, last_part, parse, string
 
 _GPT = re.compile(r"(?:openai/)?gpt-(\d{1,2})(?:\.(\d{1,2}))?(?![\w.])")
 _FIRST_WITH_BREAKPOINTS = (5, 6)
 _AZURES_NAME_FOR_3_5 = 35
+
+
+class _CodexTurn(Struct):
+    """It has other values for a title, a compaction and the like."""
+
+    request_kind: str = "turn"
+    thread_source: str = "user"
 
 
 class OpenAIRequest(Request):
@@ -19,10 +28,11 @@ class OpenAIRequest(Request):
         """Not by `prompt_cache_key`: some clients give all users one, and some give each run its own."""
         users = (self.value(name, str | int) for name in ("user", "safety_identifier"))
         codex = self.value("client_metadata", Json) or {}
+        turn = parse((string(codex.get("x-codex-turn-metadata")) or "{}").encode(), _CodexTurn)
         return Named(
             user=next((str(each) for each in users if each is not None), None),
             session=string(codex.get("thread_id")),
-            is_delegated="x-openai-subagent" in headers,
+            is_a_programs="x-openai-subagent" in headers or turn != _CodexTurn(),
         )
 
     def mark_cache(self, fields: Json, items: list[Any], *, has_block: bool) -> bool:

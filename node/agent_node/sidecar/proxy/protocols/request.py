@@ -22,7 +22,7 @@ class Named(NamedTuple):
     user: str | None = None
     session: str | None = None
     device: str | None = None  # Stands for the user of a one-person program, unless the owner has named them.
-    is_delegated: bool = False  # Another agent wrote what has the user's role.
+    is_a_programs: bool = False  # The client says that it, or another agent, wrote what has the user's role.
 
 
 class Reply(Struct):
