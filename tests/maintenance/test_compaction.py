@@ -7,13 +7,10 @@ import pytest
 
 from agent_node import Node, times
 from agent_node.maintenance import compaction
+from support.erasures import compaction_took
 from support.nodes import ENCRYPTED, eventually, files_holding, make_node, run_cli
 
 WORD = "quokkaberry"
-
-
-def took(node, seconds):
-    node.agent.write(lambda txn: compaction.LAST.put(txn, compaction.Last(txn.now, seconds * times.SECOND)))
 
 
 @pytest.fixture
@@ -25,7 +22,7 @@ def planted(node, home):
 
 @pytest.mark.parametrize("with_sidecar", [False, True])
 def test_they_go_before_the_command_ends(node, home, planted, start, with_sidecar):
-    took(node, 1)
+    compaction_took(node, seconds=1)
     if with_sidecar:
         start(node)
     done = run_cli(home, "forget", planted)
@@ -62,7 +59,7 @@ def test_a_sidecar_removes_them_within_a_minute(node, home, planted, serve):
 
 
 def test_a_large_store_rests_nineteen_times_as_long_as_it_works_and_says_so(node, home, planted, skip_time):
-    took(node, 10)
+    compaction_took(node, seconds=10)
     forgotten = node.forget(planted)
     wait = times.parse_time(forgotten.bytes.gone_by) - times.now()
     assert 150 < wait / times.SECOND <= 210 and "The bytes leave the disk by 20" in forgotten.prose()

@@ -1,4 +1,11 @@
-"""Reads an erasure as tests compare it."""
+"""Reads an erasure as tests compare it, and makes a store count as a large one."""
+
+from agent_node import times
+from agent_node.maintenance.compaction import LAST, Last
+
+
+def compaction_took(node, seconds):
+    node.agent.write(lambda txn: LAST.put(txn, Last(txn.now, seconds * times.SECOND)))
 
 
 def states(node, id):

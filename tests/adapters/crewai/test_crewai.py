@@ -133,6 +133,14 @@ def test_who_sees_a_finding_in_each_mode(node, crews, mode, colleague, other_cre
     assert crews.saw("作家", "Ohio")
 
 
+def test_a_result_is_erased_with_the_memory_that_its_run_was_given(node, crews):
+    given = node.remember("Never quote Acme less than 4,000", type="constraint")
+    crews.crew(crews.memory(node), crews.agent("Analyst", "The floor is 4,000")).kickoff()
+    assert crews.saw("Analyst", given.text) and len(node.list_memories()) == 2
+    node.forget(given.id)
+    assert not node.list_memories(status="all") and "4,000" not in str(texts(node.turns()))
+
+
 def test_unnamed_crews_share_nothing_in_hierarchical_mode(node, crews):
     memory = crews.memory(node, mode="hierarchical")
     crews.crew(memory, crews.agent("Analyst", FINDING), crews.agent("Writer")).kickoff()

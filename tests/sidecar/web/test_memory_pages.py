@@ -274,9 +274,9 @@ def test_forgetting_a_scope_takes_what_was_shown_and_spares_its_neighbour(node, 
     node.remember("comes while the preview is read", scope="/reports", derived_from=first.id)
     expect(submit(page, "Forget")).to_contain_text("Nothing was done")
     expect(page.get_by_role("dialog")).to_contain_text("This erases 2 memories")
-    expect(page.get_by_role("dialog")).to_contain_text("when the store is next compacted")
+    expect(page.get_by_role("dialog")).to_contain_text("leave the disk by themselves")
     scopes = page.get_by_role("dialog").get_by_role("list", name="Scopes").get_by_role("listitem")
-    expect(scopes).to_have_text(["/reports Outside what you chose1", "/ops/ci 1"])
+    expect(scopes).to_have_text(["/reports Outside what you chose1 memory", "/ops/ci 1 memory"])
     submit(page, "Forget")
     expect(listed(page)).to_have_text(["stays"])
     assert texts(node.list_memories(status="all")) == ["stays"]

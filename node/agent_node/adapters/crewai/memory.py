@@ -214,13 +214,14 @@ class NodeMemory(Memory):
                 write(text, scope=places.within.writing(places.agent(stage)), metadata=metadata)
             )
         self._learn(stage, places, [text])
+        titled, scope = records.titled(text, stage.asked), places.within.writing(places.task(stage))
+        same_task = {"crewai_task": _digest(stage.asked)}
+        earlier = self._wallets.of(stage.agent).list_memories(scope=scope, where=same_task)
+        # In its run's session, a result is erased with what that run was given. An unchanged one stays in its first.
+        run = staging.caller(self._user, self._run).run
+        session = next((each.session for each in earlier if each.text == titled), run)
         return records.record_of(
-            write(
-                records.titled(text, stage.asked),
-                scope=places.within.writing(places.task(stage)),
-                type="episodic",
-                metadata={**metadata, "crewai_task": _digest(stage.asked)},
-            )
+            write(titled, scope=scope, type="episodic", session=session, metadata=metadata | same_task)
         )
 
     def _learn(self, stage: Stage, places: Places, answers: list[str]) -> None:
