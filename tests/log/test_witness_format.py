@@ -72,7 +72,7 @@ def test_a_second_implementation_cosigns_and_is_witnessed(new_node, serve):
     node.grant(peer.address, "/shared")
     node.witness_for(peer.address)
     memory, url, now = node.remember("granted", scope="/shared"), serve(node).peer_url, int(time.time())
-    ((log, checkpoint, *_),) = peer.call(url, "heads", {})["heads"]
+    ((log, checkpoint, *_),) = peer.call(url, "heads", {"receipts": True})["heads"]
     peer.call(
         url, "cosign", {"bindings": [peer.binding], "attestations": [peer.cosign(log, checkpoint[:2], now)]}
     )

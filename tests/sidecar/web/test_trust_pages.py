@@ -87,12 +87,11 @@ def test_a_slow_join_and_one_over_the_quota_say_what_happens(new_node, bob, new_
 def test_the_clicked_grant_ends_and_a_team_s_end_is_stated(node, bob, visit):
     node.grant(bob.address, "/empty")
     node.team("/team", bob.address)
-    first, team = sorted(node.peers().grants, key=lambda each: each.team)
     page = visit(f"peers/{bob.address}")
-    button(page.locator(".grant", has_text=team.id[:12]), "End access").click()
+    button(page.locator(".grant", has_text="/team"), "End access").click()
     expect(page.get_by_role("dialog")).to_contain_text("It also ends your team")
     submit(page, "End access")
-    expect(page.locator(".grant")).to_contain_text([first.id[:12]])
+    expect(page.locator(".grant")).to_contain_text(["/empty"])
     expect(page.locator(".grant")).to_have_count(1)
 
     node.follow(bob.address, review=True)
