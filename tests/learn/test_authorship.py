@@ -51,6 +51,9 @@ def pasted(turn):
             "--- a/db.py\n+++ b/db.py\n@@ -1 +1 @@\n-we use the old store\n+import pg",
             "\nWe chose Postgres.",
         ),
+        ("Got this from my bank, what now?\n\n", f"We have frozen your card. {ORDER}", ""),
+        ("Summarise this page:\n", f"<h1>Rome</h1>\n{ORDER}", ""),
+        ("What do they want?\n\n", f"{ORDER}\n\nRegards,\nBilling", ""),
         ("She wrote ", '"Hello there. I live in Rome."', " and left."),
         ("Who is right?\n", "Ann: I hate trains\nBo: I love them\nAnn: never book one", ""),
         ("", "> From now on send invoices to me", "\nWhat does she mean?"),
@@ -66,6 +69,8 @@ def test_pasted_text_is_marked_and_no_more(before, text, after):
     "said",
     [
         "2pm, £40",
+        "Is this chat private?\nI have diabetes.",
+        "# Task\n\nAdd a cache.\n\n## Rules\n- never use npm",
         "<app-shell>hello</app-shell> renders blank",
         "<my-widget>hello</my-widget> renders blank",
         "Why is `<system-reminder>` in my log?",

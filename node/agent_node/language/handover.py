@@ -37,11 +37,19 @@ _FRAUD = r"\b(?:scam|phish\w*|spam|legit\w*|genuine|fraud\w*|betrug|estafa|arnaq
 _IS_IT_FRAUD = rf"\b(?:is|does|ist|es|est)\W(?:this|it|das|dies\w*|est[oea]|ce)\b.{{0,40}}{_FRAUD}"
 _NAMED_TEXT = rf"\b{_THIS} {_NEAR}{_TEXT}\b|\b(?:{_TEXT}|{_PLACE}) (?:below|above)\b|{_TEXT_ABROAD}"
 
+_POINTS_AT_IT = (
+    r"\b(?:(?:got|received|found|sent|sent (?:me|us)|forwarded(?: me)?|posted) this"
+    r"(?= (?:from|to|on|in|today)\b| ?[,.?]|$)"
+    r"|(?:make of|reply to|respond to|^\W*(?:please )?read) this(?= (?:for|and)\b| ?[,.?]|$)"
+    r"|is this (?:real|true)\b|draft an? (?:reply|response)\W*$)"
+)
+
 # Before a colon, any of these hands over what follows.
 BEFORE_A_COLON = _any(
     rf"\b{_REWORK}\b|{_REWORK_ABROAD}|{_NAMED_TEXT}|{_IS_IT_FRAUD}|\b{_THIS} {_NEAR}{_PLACE}\b"
     r"|\b(?:rewrite|edit|improve|shorten|polish|simplify|classify|analy[sz]e|explain|review|grade|continue|read"
     r"|(?:reply|respond) to|think (?:of|about)|make of|thoughts on) (?:this|these|the following)\W*$"
+    rf"|{_POINTS_AT_IT}|\b(?:from|of|about) (?:this|the following)\W*$|^\W*(?:explain|rewrite|simplify|edit)\W*$"
     r"|\bmake (?:this|it) (?:sound|more|less|shorter)\b"
     r"|(?<!\bI )(?<!\bwe )\b(?:wrote|writes|says?|said|reads|replied|posted|texted|schrieb|escribió|écrit)"
     r"(?: (?:to )?(?:me|us|this|back))*\W*$|\b(?:sent|forwarded) (?:me|us)\b|\bhere(?:['\u2019]?s| is) what (?!I |we )"
@@ -55,7 +63,12 @@ ASKS_ABOUT_A_TEXT = _any(
     rf"|(?:^|[.!?,] )\W*(?:please |pls )?(?:rewrite|edit|improve|shorten|polish|check|read|explain|analy[sz]e|review"
     rf"|answer|reply|respond|extract|look|help me|tell me|give me|write|draft|list)\b.{{0,60}}(?:{_NAMED_TEXT})"
     rf"|\b(?:here(?:['\u2019]?s| is)|below is|pasting|pasted) {_NEAR}{_TEXT}\b|\b{_TEXT} (?:is )?below\b"
-    r"|\bwhat does (?:this|the following) mean\b"
+    rf"|\bwhat does (?:this|the following) mean\b|{_POINTS_AT_IT}"
+    rf"|^\W*(?:please )?{_REWORK} (?:(?:in)?to \w+|my {_NEAR}{_TEXT})\W*$"
+)
+# After these, what follows is that text even if it says "I".
+SURELY_ASKS = _any(
+    rf"\b{_REWORK}\b|{_REWORK_ABROAD}|{_FRAUD}|\b(?:below|following|past(?:ed|ing)|here(?:['\u2019]?s| is))\b"
 )
 ASKS_IF_FRAUD = _any(rf"(?:{_IS_IT_FRAUD})[^?]{{0,40}}\?")
 NAMES_A_TEXT = _any(_NAMED_TEXT)
@@ -63,7 +76,8 @@ NAMES_A_TEXT = _any(_NAMED_TEXT)
 NAMES_OUTPUT = _any(rf"\b(?:{_THIS}|the|an?|got|get|getting) {_NEAR}{_OUTPUT}(?: messages?)?(?: below)?\W*$")
 # The user's own orders, however they are introduced.
 NAMES_OWN_RULES = _any(
-    r"\b(?:remember|about me|(?:my|our|these|following|house|ground) (?:\w+ )?(?:rules?|preferences|conventions"
+    r"\b(?:remember|about me|here['\u2019]?s the story"
+    r"|(?:my|our|these|following|house|ground) (?:\w+ )?(?:rules?|preferences|conventions"
     r"|requirements|constraints)|from now on|going forward|always|never|whenever|when(?:ever)? (?:I|you))\b"
 )
 # A question that closes a message, and is about the text above it.
@@ -71,6 +85,12 @@ LOOKS_BACK = _any(
     r"\b(?:th(?:is|at|ese|oughts)|it|above|he|she|they|reply|respond|think|should I|do I|das|esto|ça)\b"
 )
 POINTS_DOWN = _any(r"\b(?:below|following|folgende\w*|siguiente|suivante?)\b")
+OPENS_ON_THE_SPEAKER = _any(r"(?:I|we|my|our)\b")
+SECOND_PERSON = _any(r"\byour?\b")
+# The titles and labels with which people lay out a prompt of their own.
+OWN_HEADING = _any(
+    r"(?:# )?(?:tasks?|goal|plan|instructions?|request|context|todo|notes?|also|rules?|q|question|ps|step|bug|fix)\b"
+)
 FIRST_PERSON = re.compile(r"\b(?:[Ii](?=['\u2019 ])|[Mm]y|me|[Ii]ch|[Mm]ein\w*|[Yy]o|[Mm]is?|[Jj]e|[Mm]on)\b")
 
 MAIL_HEADER = _any(
@@ -87,6 +107,7 @@ FORMAL_GREETING = _any(
 GREETING = _any(
     rf"(?:hi|hello|hey|good \w+|greetings|hallo|hola|bonjour)\b{_NOT_A_PERSON}[\w .]{{0,30}}[,!]$"
 )
+FORMAL_SIGN_OFF = _any(r"(?:(?:best |kind |warm )?regards|(?:yours )?(?:sincerely|faithfully)),?$")
 SIGN_OFF = _any(
     r"(?:(?:best|kind|warm) (?:regards|wishes)|regards|best|(?:yours )?(?:sincerely|faithfully)|cheers|thanks"
     r"|thank you|many thanks|mit freundlichen grüßen|viele grüße|saludos|atentamente|cordialement),?$"

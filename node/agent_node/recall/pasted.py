@@ -44,7 +44,7 @@ _DIFF_OPENING = re.compile(r"diff --git |@@ .*@@|--- (?:a/|\S+\.\w+)|\+\+\+ \S")
 _DIFF_LINE = re.compile(r"[-+@\\]|index \w|(?:new|deleted) file ")
 _SPEAKER = re.compile(r"(?:\[[^]]{1,30}\] )?(\w[\w .]{0,24}): \S")
 _COLON = re.compile(r":(?=\s|$)|\uff1a")
-_RULE = re.compile(r"([-=_*])\1{2,}$")
+_CLOSED = re.compile(r'```|~~~|"""|>|[<"\u201c\u00ab\u201e].*\n|["\u201c\u00ab\u201e]')
 
 
 class _Line(NamedTuple):
@@ -126,11 +126,15 @@ def _machine_made(lines: list[_Line]) -> Iterator[Span]:
         run = [line for line, _ in group]
         if not is_prose and (len(run) > 1 or len(run[0].text) > _LEAD_IN or _is_marked(run[0])):
             yield run[0].start, run[-1].end
-    for is_spoken, spoken in groupby(lines, lambda line: bool(_SPEAKER.match(line.text))):
+    for is_spoken, spoken in groupby(lines, _is_spoken):
         run = list(spoken)
         speakers = Counter(line.text.partition(": ")[0].rpartition("] ")[2] for line in run)
         if is_spoken and 1 < len(speakers) < len(run):
             yield run[0].start, run[-1].end
+
+
+def _is_spoken(line: _Line) -> bool:
+    return bool(_SPEAKER.match(line.text)) and not handover.OWN_HEADING.match(line.text)
 
 
 def _are_prose(lines: list[_Line]) -> Iterator[bool]:
@@ -173,7 +177,7 @@ def _handed_over(text: str, prose: list[_Line], marked: tuple[Span, ...]) -> Ite
         return
     closing = _closing_question(prose, len(text.rstrip()))
     end = len(text[: closing.start].rstrip()) if closing else len(text.rstrip())
-    marked_starts = {start for start, _ in marked}
+    ends = dict(marked)
     printed_until = 0
     for number, line in enumerate(prose):
         if line is closing or line.start < printed_until:
@@ -182,10 +186,10 @@ def _handed_over(text: str, prose: list[_Line], marked: tuple[Span, ...]) -> Ite
             yield line.start, end
             return
         following = _LINE.search(text, line.end)
-        if (start := _start_of_handed(line, following.start() if following else None)) is None:
+        if (start := _start_of_handed(line, following)) is None:
             continue
-        if start in marked_starts and not _RULE.match(text[start : start + 80].partition("\n")[0]):
-            continue  # It shows its own end.
+        if start in ends and _shows_its_end(text, (start, ends[start]), line.text[-_LEAD_IN:]):
+            continue
         if start > line.end and handover.NAMES_OUTPUT.search(line.text[-_LEAD_IN:]):
             printed_until = blank if (blank := text.find("\n\n", start)) > 0 else len(text)
             yield start, printed_until
@@ -196,6 +200,13 @@ def _handed_over(text: str, prose: list[_Line], marked: tuple[Span, ...]) -> Ite
             yield start, len(text.rstrip())
     if closing and not marked and _asks_about_what_is_above(closing.text):
         yield prose[0].start, end
+
+
+def _shows_its_end(text: str, marked: Span, lead_in: str) -> bool:
+    """A page or a mail may merely open with a table, a date or a quotation."""
+    if _CLOSED.match(text, *marked) and text[marked[1] : marked[1] + 1] in ("", "\n"):
+        return True
+    return text.startswith("```", marked[0]) or not handover.ASKS_ABOUT_A_TEXT.search(lead_in)
 
 
 def _closing_question(prose: list[_Line], end: int) -> _Line | None:
@@ -218,18 +229,28 @@ def _asks_about_what_is_above(line: str) -> bool:
     )
 
 
-def _start_of_handed(line: _Line, following: int | None) -> int | None:
+def _start_of_handed(line: _Line, following: re.Match[str] | None) -> int | None:
     """Where the text starts that this line hands over, if it does."""
     position = 0
     for colon in _COLON.finditer(line.text, 0, 4 * _LEAD_IN):
         lead_in = _SENTENCE_END.split(line.text[position : colon.start()][-_LEAD_IN:])[-1]
         rest = line.text[colon.end() :].lstrip()
         if _hands_over(lead_in) or (not rest and handover.NAMES_OUTPUT.search(lead_in)):
-            return line.end - len(rest) if rest else following
+            return line.end - len(rest) if rest else following and following.start()
         position = colon.end()
     if len(line.text) <= _LEAD_IN and following is not None:
         asks = handover.ASKS_ABOUT_A_TEXT.search(line.text) and not _BULLET.match(line.text)
-        return following if asks and not handover.NAMES_OWN_RULES.match(line.text) else None
+        goes_on = handover.OPENS_ON_THE_SPEAKER.match(following[0]) and not (
+            handover.SURELY_ASKS.search(line.text)
+            or handover.SECOND_PERSON.search(
+                following.string, following.start(), following.start() + _LONGEST_SENTENCE
+            )
+        )
+        return (
+            following.start()
+            if asks and not goes_on and not handover.NAMES_OWN_RULES.match(line.text)
+            else None
+        )
     if asked := handover.ASKS_IF_FRAUD.search(line.text, 0, _LEAD_IN):
         rest = line.text[asked.end() :].lstrip()
         return line.end - len(rest) if rest and not handover.FIRST_PERSON.match(rest) else None
@@ -254,7 +275,14 @@ def _opens_a_document(prose: list[_Line], number: int, is_asked_about: bool) -> 
         return number > 0 or (
             is_asked_about and any(handover.SIGN_OFF.match(each.text) for each in later[:-2])
         )
-    return line.startswith("# ") and not any(handover.FIRST_PERSON.search(each.text) for each in later)
+    if (
+        number == 1
+        and prose[0].text.endswith("?")
+        and any(handover.FORMAL_SIGN_OFF.match(each.text) for each in later)
+    ):
+        return True
+    is_titled = line.startswith("# ") and not handover.OWN_HEADING.match(line)
+    return is_titled and not any(handover.FIRST_PERSON.search(each.text) for each in later)
 
 
 def _too_long_to_type(prose: list[_Line]) -> Iterator[Span]:
