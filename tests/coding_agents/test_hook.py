@@ -81,6 +81,78 @@ def test_only_the_new_part_is_learned_so_the_forgotten_stays_forgotten(node, hoo
     assert "Postgres" in kept.text and kept.session == "s1"
 
 
+def test_a_session_starts_with_the_rules_and_where_the_last_one_stopped(node, hook, tmp_path):
+    report = "I added retries to the exporter.\n\nStill to do:\n- Document the flag\n\nThe suite passes. Shall I push?"
+    log = tmp_path / "s1.jsonl"
+    said = ["Never use npm here.", "Noted.", "Make the exporter retry when the upload fails", report, "yes"]
+    log.write_text(
+        lines(*(claude_code_record(each, ("user", "assistant")[n % 2]) for n, each in enumerate(said)))
+    )
+    hook("Stop", transcript_path=log)
+
+    rule, _, *stopped = context(hook("SessionStart", session_id="s2")).split("\n")[1:-1]
+    assert rule.endswith("Never use npm here.")
+    assert [each.removeprefix("last session, ") for each in stopped] == [
+        'asked, user: "Make the exporter retry when the upload fails"',
+        'done, assistant: "I added retries to the exporter. ... The suite passes...."',
+        'open, assistant: "...Still to do: - Document the flag ... Shall I push?"',
+        'open, asked and not answered, user: "yes"',
+    ]
+    assert node.turns(scope=SCOPE)[0].id in {each.id for each in node.trace(run="s2").memories}
+    assert "last session" not in context(hook("SessionStart", transcript_path=log))
+
+
+def test_a_prompt_gets_an_old_request_only_if_it_asks_about_the_past(node, hook, tmp_path):
+    node.learn([{"role": "user", "content": "Rename the invoice exporter"}], scope=SCOPE)
+    node.remember("The invoice exporter runs nightly", scope=SCOPE)
+    block = context(hook("UserPromptSubmit", prompt="Speed up the invoice exporter"))
+    assert "nightly" in block and "Rename" not in block
+    assert "Rename" in context(hook("UserPromptSubmit", prompt="What did we do to the invoice exporter?"))
+    assert hook("UserPromptSubmit", prompt="<task-notification>invoice exporter</task-notification>") == {}
+
+    (log := tmp_path / "s1.jsonl").write_text(lines(claude_code_record("The invoice exporter runs nightly")))
+    assert hook("UserPromptSubmit", prompt="Speed up the invoice exporter", transcript_path=log) == {}
+
+
+def row(text, uuid, parent, type="user", second=0):
+    return claude_code_record(
+        text, type, uuid=uuid * 20, parentUuid=parent * 20, time=f"2024-05-06T10:00:0{second}Z"
+    )
+
+
+QUEUE = {"type": "queue-operation", "sessionId": "s1", "timestamp": "2024-05-06T10:00:01Z"}
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ([row("Go", "a", ""), row("Use tabs", "b", "a")], [row("Use spaces", "c", "a")]),
+        (
+            [codex_message("user", "Go"), codex_message("user", "Use tabs")],
+            [
+                codex_record("event_msg", type="thread_rolled_back", num_turns=1),
+                codex_message("user", "Use spaces"),
+            ],
+        ),
+        (
+            [
+                row("Go", "a", ""),
+                QUEUE | {"operation": "enqueue", "content": "Use spaces"},
+                row("Ok", "b", "a", "assistant"),
+            ],
+            [QUEUE | {"operation": "dequeue"}, row("Use spaces", "c", "b", second=5)],
+        ),
+    ],
+    ids=["rewound", "rolled back", "queued"],
+)
+def test_a_later_stop_settles_what_an_earlier_one_learned(node, hook, tmp_path, first, then):
+    log = tmp_path / "s1.jsonl"
+    for records in (first, first + then):
+        log.write_text(lines(*records))
+        hook("Stop", transcript_path=log)
+    assert sorted(each.text for each in node.turns() if each.source == "user") == ["Go", "Use spaces"]
+
+
 def test_cursor_s_events_get_cursor_s_answers(node, hook, tmp_path):
     fields = {"workspace_roots": [str(tmp_path / "api")], "conversation_id": "c1"}
     (log := tmp_path / "c1.jsonl").write_text(lines(cursor_record("I always want metric units.")))

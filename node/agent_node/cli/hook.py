@@ -16,7 +16,7 @@ from agent_node.coding_agents import hook
     "--also", metavar="SCOPE", multiple=True, help="A further scope to give context from. Repeatable."
 )
 @click.option(
-    "--budget", type=int, default=hook.BUDGET, show_default=True, help="The most tokens of context."
+    "--budget", type=int, help="The most tokens of context. The default is that of `context --coding`."
 )
 def command(**options: object) -> None:
     """Answer a coding agent's event, which it gives as JSON on standard input. `setup` installs this.

@@ -1,4 +1,4 @@
-"""Learns the part of a session log that is new since the last stop, so that what was forgotten stays forgotten."""
+"""Learns the part of a session log that is new since the last stop, so that a stop costs the same in a long session."""
 
 import fcntl
 import json
@@ -8,9 +8,11 @@ from hashlib import blake2b
 from io import BufferedReader
 
 from agent_node import limits
+from agent_node.coding_agents.log_ends import goes_back, still_queued
 from agent_node.coding_agents.reaching import InProcess, ThroughSidecar
 
 _PART_BYTES = limits.MESSAGE_BYTES // 2
+_LOOKED_BACK = limits.MIB
 
 
 def learn_new_part(memory: ThroughSidecar | InProcess, path: str, scope: str, session: str | None) -> None:
@@ -22,14 +24,29 @@ def learn_new_part(memory: ThroughSidecar | InProcess, path: str, scope: str, se
     with open(path, "rb") as log, open(f"{memory.folder}/hooks/{name}", "a+") as bookmark:
         fcntl.flock(bookmark, fcntl.LOCK_EX)
         bookmark.seek(0)
-        saved = bookmark.read()
-        offset = int(saved.partition(" ")[0] or 0)
-        log.seek(offset if saved == _bookmark(log, offset, salt) else 0)
+        offset = _first_unread(log, bookmark.read(), salt)
+        log.seek(offset)
         for part, end in _parts(log):
             if part.strip():
                 memory.learn(part, scope, session)
             bookmark.truncate(0)
-            print(_bookmark(log, end, salt), end="", file=bookmark, flush=True)
+            print(_bookmark(log, _settled(part, end), salt), end="", file=bookmark, flush=True)
+
+
+def _first_unread(log: BufferedReader, saved: str, salt: bytes) -> int:
+    """The start, if the log was written anew or the user went back: `learn` must then see what was given up."""
+    offset = int(saved.partition(" ")[0] or 0)
+    start = max(offset - _LOOKED_BACK, 0)
+    before, new = os.pread(log.fileno(), offset - start, start), os.pread(log.fileno(), _PART_BYTES, offset)
+    return offset if saved == _bookmark(log, offset, salt) and not goes_back(before, new) else 0
+
+
+def _settled(part: bytes, end: int) -> int:
+    """Up to a prompt that is still queued. The next stop reads it again, to know it for the one that was sent.
+
+    One that opens the part has had its second reading, and may wait for ever in the log of a client that crashed.
+    """
+    return end - len(part) + (still_queued(part) or len(part))
 
 
 def _hidden(said: bytes, salt: bytes) -> str:

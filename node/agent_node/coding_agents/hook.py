@@ -10,10 +10,10 @@ import signal
 import sys
 
 from agent_node import limits
+from agent_node.coding_agents.log_ends import latest_messages
 from agent_node.coding_agents.reaching import reach
 from agent_node.repositories import project_scope
 
-BUDGET = 400
 START, PROMPT, STOPS = "sessionstart", "userpromptsubmit", ("stop", "sessionend", "precompact")
 
 _QUERY_CHARACTERS = 4_000  # Of a longer prompt, the middle is something pasted.
@@ -100,10 +100,13 @@ def _answer(options: dict[str, list[str]], event: dict[str, str]) -> dict[str, o
         learn_new_part(reach(agent), os.path.expanduser(transcript), scope, event.get("session_id"))
     elif name.lower() == START or (name.lower() == PROMPT and event.get("prompt", "").strip()):
         query = event["prompt"] if name.lower() == PROMPT else ""
+        said = latest_messages(os.path.expanduser(event.get("transcript_path", "")), query)
         if len(query) > _QUERY_CHARACTERS:
             query = f"{query[: _QUERY_CHARACTERS // 2]}\n{query[-_QUERY_CHARACTERS // 2 :]}"
-        budget = int(options["--budget"][-1]) if options["--budget"] else BUDGET
-        if block := reach(agent).context(query, [scope, *options["--also"]], budget):
+        budget = int(options["--budget"][-1]) if options["--budget"] else None
+        if block := reach(agent).context(
+            query, [scope, *options["--also"]], said, event.get("session_id"), budget
+        ):
             if name[0].islower():  # As only Cursor spells its events.
                 return {"additional_context": block}
             return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": block}}

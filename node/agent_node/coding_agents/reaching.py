@@ -6,8 +6,6 @@ import os
 import socket
 from collections.abc import Iterator
 
-_OTHER_USERS = "/users"
-
 
 class ThroughSidecar:
     """`Client` takes many times longer to import than one request takes."""
@@ -16,8 +14,17 @@ class ThroughSidecar:
         self.folder = folder
         self._ready = ready
 
-    def context(self, query: str, scopes: list[str], budget: int) -> str:
-        arguments = {"query": query, "scope": scopes, "exclude": _OTHER_USERS, "budget": budget}
+    def context(
+        self, query: str, scopes: list[str], said: list[str], run: str | None, budget: int | None
+    ) -> str:
+        arguments = {
+            "query": query,
+            "scope": scopes,
+            "said": said,
+            "run": run,
+            "budget": budget,
+            "coding": True,
+        }
         return str(json.loads(self._post("context", json.dumps(arguments).encode()))["text"])
 
     def learn(self, log: bytes, scope: str, session: str | None) -> None:
@@ -53,8 +60,10 @@ class InProcess:
         self._node = Node.open(agent)
         self.folder = str(self._node.agent.folder)
 
-    def context(self, query: str, scopes: list[str], budget: int) -> str:
-        return self._node.context(query, scope=scopes, exclude=_OTHER_USERS, budget=budget).text
+    def context(
+        self, query: str, scopes: list[str], said: list[str], run: str | None, budget: int | None
+    ) -> str:
+        return self._node.context(query, scope=scopes, said=said, run=run, budget=budget, coding=True).text
 
     def learn(self, log: bytes, scope: str, session: str | None) -> None:
         self._node.learn(log, scope=scope, session=session)

@@ -153,7 +153,9 @@ def context(
     *,
     budget: Annotated[
         Annotated[int, Meta(ge=0, le=1_000_000)] | None,
-        doc("The most tokens that the block may take. The default is 1,000, and 200 with no query."),
+        doc(
+            "The most tokens that the block may take. The default is 1,000, or 200 with neither a query nor `coding`."
+        ),
     ] = None,
     standing: Annotated[
         bool, doc("Add my preferences, constraints and procedures, those that bear most on the query first.")
@@ -176,6 +178,13 @@ def context(
             "and the block doesn't repeat them."
         ),
     ] = None,
+    coding: Annotated[
+        bool,
+        doc(
+            "For a coding agent. With no query, add where the last session stopped. With one, give only what is "
+            "close to it, and quote conversations only if it asks about the past."
+        ),
+    ] = False,
     explain: Annotated[bool, doc("Also say why each note is in the block, and which nearly were.")] = False,
     run: arg.Run = None,
 ) -> Context:
@@ -183,6 +192,7 @@ def context(
 
     It is empty when nothing is relevant. With no query it holds standing preferences and decisions.
     """
+    from agent_node.learn.authorship import typed_or_pasted
     from agent_node.recall.context import Request, choose
 
     agent, options = call.agent, _options(call, half_life)
@@ -207,8 +217,10 @@ def context(
         excluded=(*selection.excluded, scopes.USERS),
     )
     if budget is None:
-        budget = BUDGET if query and query.strip() else PREAMBLE_BUDGET
-    request = Request(query or "", budget, standing, as_list(said), explain)
+        budget = BUDGET if coding or (query and query.strip()) else PREAMBLE_BUDGET
+    if coding and query and query.strip() and not (query := typed_or_pasted(query)):
+        return Context("", [], None, [] if explain else None, [])  # The client speaks to itself.
+    request = Request(query or "", budget, standing, as_list(said), explain, coding)
     block, notice, reasons = choose(agent, request, selection, options)
     traces.record(agent, run, block.ids, block.parts)
     notice = filter_notice(agent, selection, found=bool(block.ids)) or notice

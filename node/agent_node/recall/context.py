@@ -5,8 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from agent_node.agent import Agent
+from agent_node.language import progress
 from agent_node.memory import entries, kinds
 from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import lineage
@@ -17,6 +19,7 @@ from agent_node.recall.block import Block, Note, Outcome, Page
 from agent_node.recall.candidates import Options
 from agent_node.recall.exchanges import Exchanges, Passage
 from agent_node.recall.features import Ranked, Table
+from agent_node.recall.last_session import last_session
 from agent_node.recall.notes import note_of
 from agent_node.recall.passages import Trait, Voice, closing_question
 from agent_node.recall.preamble import is_offered, preamble
@@ -35,6 +38,7 @@ _THRIFT = (
 _STANDING_SHARE = {"help": 0.35}  # Of the budget, which standing memories get before anything else.
 _LEAST_STANDING_SHARE = 0.12
 _STANDING_BESIDE_A_QUESTION = 120  # Tokens.
+_SHARE_OF_LAST_SESSION = 0.45
 _QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
 _CHARACTERS_PER_TOKEN = 4  # At most.
 
@@ -45,6 +49,7 @@ class Request(NamedTuple):
     standing: bool = False
     said: Sequence[str] = ()  # The conversation so far, which the prompt holds already.
     explain: bool = False
+    coding: bool = False
 
 
 class Chosen(NamedTuple):
@@ -64,16 +69,30 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
     """With no query, the block is a preamble of what always stands."""
     page, reasons, notice = Page(request.budget, request.query), Reasons(), None
     if request.query.strip():
+        if request.coding and not progress.ASKS_ABOUT_THE_PAST.search(request.query):
+            selection = replace(selection, turns=False)  # Old requests would read as new ones.
         search = Search(agent, for_a_prompt(request.query, request.said), selection, options)
         notice = search.notice
         if search.candidates is not None:
             _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
     else:
-        for note in preamble(agent, selection):
+        for notes in _opening(agent, request, selection, page):
             if page.is_full:
                 break
-            _account_for(reasons, [note], page.add([note], cut=page.is_empty), "standing", None)
+            _account_for(reasons, notes, page.add(notes, cut=page.is_empty), "standing", None)
     return Chosen(page.block(), notice, reasons.listed() if request.explain else None)
+
+
+def _opening(agent: Agent, request: Request, selection: Selection, page: Page) -> Iterator[list[Note]]:
+    """A coding session also gets where the last one stopped, unless it is that one, and then known failures."""
+    standing = ([note] for note in preamble(agent, selection))
+    if request.coding and selection.turns and not request.said:
+        while page.room > request.budget * _SHARE_OF_LAST_SESSION and (notes := next(standing, None)):
+            yield notes
+        yield from last_session(agent, selection)
+    yield from standing
+    if request.coding and not selection.types:
+        yield from ([note] for note in preamble(agent, replace(selection, types=frozenset({"failure"}))))
 
 
 def _account_for(
@@ -112,7 +131,10 @@ class _Filler:
             _SHORTLIST + request.budget // _TOKENS_PER_PASSAGE + 2 * len(request.said), _LONGEST_SHORTLIST
         )
         for number, table in enumerate(self._search.tables(size, wishes=size // 3)):
-            shares = relevance_of(table, literal=self._search.is_literal, standing=request.standing)
+            is_strict = request.coding and not self._selection.turns
+            shares = relevance_of(
+                table, literal=self._search.is_literal, standing=request.standing, strict=is_strict
+            )
             kind = table.candidates.query.asked.kind
             is_rule = (table["voice"] == Voice.LESSON) & (table["wish"] == 255)
             rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]

@@ -1,6 +1,6 @@
 """Reads the passages of turns for a block, and holds back the words that are out of use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -42,6 +42,15 @@ class Quotations:
         if unread := sorted({each.seq for each in passages} - self._turns.keys()):
             self._turns |= self._agent.read(partial(self._read, seqs=unread))
         return list(map(self._note, passages))
+
+    def of_spans(self, turn: Entry, spans: Iterable[tuple[int, Span]]) -> list[Note]:
+        """Each with the number of its part. No search has rated them, so any of the user's may be a wish."""
+        wish = IS_A_WISH * (turn.content.source == "user")
+        unrated = Passage(*[0] * len(Passage._fields))._replace(seq=turn.record.seq, wish=wish)
+        notes = self.notes(
+            [unrated._replace(part=part, start=start, end=end) for part, (start, end) in spans]
+        )
+        return [each for each in notes if each]
 
     def _note(self, passage: Passage) -> Note | None:
         turn, span = self._turns[passage.seq], (passage.start, passage.end)

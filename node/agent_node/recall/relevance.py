@@ -13,6 +13,7 @@ from agent_node.recall.passages import Voice
 from agent_node.recall.signals import Numbers
 
 _HIGHEST_FLOOR, _LONG_ANSWER_FLOOR = 0.5, 0.6
+_STRICT_FLOOR, _STRICT_BY_WORDS = 0.45, 0.3
 _SHARE_OF_BEST = 0.5
 _ACKNOWLEDGEMENT = 3  # Terms. So short an answer tells nothing.
 _OF_THE_ASKER, _OF_A_KNOWN_SUBJECT, _OF_A_WISH = 0.25, 0.5, 0.5  # The share of the floor that is needed.
@@ -24,8 +25,11 @@ def _floor(among: int, *, literal: bool) -> float:
     return min(0.04 * doublings if literal else 0.2 + 0.032 * doublings, _HIGHEST_FLOOR)
 
 
-def relevance_of(table: Table, *, literal: bool, standing: bool) -> Numbers:
-    """As a share of what each passage needs, so 1 is just enough. `literal`: cosines say little of this query."""
+def relevance_of(table: Table, *, literal: bool, standing: bool, strict: bool = False) -> Numbers:
+    """As a share of what each passage needs, so 1 is just enough. `literal`: cosines say little of this query.
+
+    `strict` is for the steps of a piece of work, which all say "we" and all share its broad topic.
+    """
     candidates, voices = table.candidates, table["voice"]
     query, among = candidates.query, len(candidates.rows)
     kind, is_long = query.asked.kind, voices == Voice.MODEL
@@ -49,6 +53,8 @@ def relevance_of(table: Table, *, literal: bool, standing: bool) -> Numbers:
     needed = np.maximum(floors, min(found[~is_long].max(initial=0) * _SHARE_OF_BEST, _HIGHEST_FLOOR))
     if kind != "answer":  # A long answer holds some of the words of almost any query.
         needed = np.where(is_long, np.maximum(needed, _LONG_ANSWER_FLOOR), needed)
+    if strict:
+        return found / np.maximum(needed, np.where(by_words, _STRICT_BY_WORDS, _STRICT_FLOOR))
     if query.periods and query.is_only_dates():
         return found / needed
     if is_about_the_asker(query.asked.text) or query.asked.is_follow_up or candidates.subjects:

@@ -76,7 +76,7 @@ class _Log:
         elif record["type"] == "queue-operation":
             self._follow_queue(record)
         else:
-            new = [each | {"id": identifier(record, "uuid")} for each in _messages(record)]
+            new: list[Message] = [each | {"id": identifier(record, "uuid")} for each in _messages(record)]
             if [each["role"] for each in new] == ["user"]:
                 self._follow_rewind(record)
                 self._leave_queue(new[0])

@@ -1,0 +1,23 @@
+"""The words with which people and agents say that work is still open, or ask about work that is past."""
+
+import re
+
+TELLS_OF_OPEN_WORK = re.compile(
+    r"\b(?:still (?:to do|open|needs?|fail\w*|missing|pending|broken|ha(?:s|ve) to)|remain(?:s|ing)|left to do"
+    r"|not (?:yet|done|implemented|tested|run|committed|pushed)|yet to|to-?do|next steps?|follow-ups?|outstanding"
+    r"|open (?:items?|questions?|issues?)|blocked|unfinished|untested|you(?:'ll| will)? (?:still )?need to"
+    r"|(?:have|has|did|could|was|were|is|are) ?n[o'\u2019]t\b.{0,60}\byet|I (?:have|did|could) ?n[o'\u2019]t)\b"
+    r"|^\W*(?:next|open|left|pending)\W*[:,]",
+    re.I,
+)
+NOTHING_IS_OPEN = re.compile(
+    r"\b(?:no|nothing|none|zero)\b.{0,30}\b(?:remain|left|outstanding|open|to-?do)", re.I
+)
+ASKS_ABOUT_THE_PAST = re.compile(
+    r"\b(?:(?:what|why|which|how|where|when) (?:\w+ ){0,3}(?:did|had) (?:we|I)|did (?:we|I) (?:\w+ )?(?:decide|agree"
+    r"|say|choose|pick|settle|discuss|try)|(?:we|I) (?:decided|agreed|discussed|chose|settled|told you)"
+    r"|(?:what|why|which|where) (?:\w+ ){0,3}(?:do|are|don't) we (?:use|using|keep|store|deploy|run)"
+    r"|(?:last|previous|earlier|other) (?:time|session|chat|conversation)|remind me|do you (?:remember|recall)"
+    r"|(?:what|why) (?:was|is) (?:the|our) (?:\w+ )?(?:decision|reason|rule|convention))\b",
+    re.I,
+)
