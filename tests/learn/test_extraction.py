@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_node.learn.extraction import findings_in, own_sentences
+from agent_node.learn.extraction import Judge, findings_in, own_sentences
+from agent_node.learn.framing import messages_in
 from agent_node.learn.tool_errors import tool_findings
 from agent_node.learn.transcript import read_turns
-from agent_node.recall.backlog import Vectors
 from agent_node.settings import Settings
 from support.chats import call, model, reply, user
 
@@ -69,14 +69,6 @@ def test_words_alone_find_plain_statements(node):
         "preference",
         "constraint",
     ]
-
-
-def test_a_request_to_forget_is_told_from_other_uses_of_the_word(smart):
-    said = ["Don't forget the tests.", "Thanks. Please forget my peanut allergy.", "I forgot my umbrella."]
-    turns = read_turns(list(map(user, said)))
-    sentences = own_sentences(smart.agent.settings, turns, Vectors(smart.agent).of)
-    found = [(each.turn, each.text) for each in sentences if each.asks_to_forget]
-    assert found == [(1, "Please forget my peanut allergy.")]
 
 
 def test_prompts_and_answers_give_no_lesson(node):
@@ -157,5 +149,6 @@ WORDS = st.sampled_from(["I", "never", "prefer", "no,", "and", "can", "it", "```
 @given(st.lists(WORDS, max_size=12).map(" ".join) | st.text(max_size=30))
 def test_any_text_is_read(text):
     turns = read_turns([*reply(text), *call("tool", text, input=text), *call("tool", "ok")])
-    found = [*findings_in(own_sentences(Settings(), turns, lambda texts: None)), *tool_findings(turns)]
+    judge = Judge(Settings(), lambda texts: None)
+    found = [*findings_in(own_sentences(messages_in(turns), judge), turns, judge), *tool_findings(turns)]
     assert all(each.text.strip() for each in found)

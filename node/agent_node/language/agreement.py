@@ -8,6 +8,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from agent_node.language.statements import without_speaker
+
 _LONGEST = 2_000  # A longer text repeats only its exact copy.
 _PUNCTUATION = re.compile(r"[,;.!\u3002\uff01]{1,8}(?=\s|$)")
 _CONTRACTIONS = [
@@ -56,7 +58,15 @@ class Claim(NamedTuple):
         return other.holds and self.displaces == other.subject
 
 
-def claim(text: str) -> Claim:
+def claim(text: str, speaker: str | None = None) -> Claim:
+    """A named speaker's lesson opens with that name. It neither repeats nor opposes what anyone else said."""
+    if speaker is None:
+        return _claim(text)
+    subject, holds, displaces = _claim(without_speaker(text, speaker))
+    return Claim(f"{speaker}\n{subject}", holds, displaces and f"{speaker}\n{displaces}")
+
+
+def _claim(text: str) -> Claim:
     if len(text) > _LONGEST:
         return Claim(text, True)
     said = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")

@@ -3,8 +3,12 @@
 import re
 
 _OPENING = re.compile(
-    r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:no|nope|wrong|yes|yeah|ok|okay|oh|well|hmm|thanks|also|actually|anyway"
-    r"|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and|but)[,:]? |(?:please )?remember(?: that|[,:]) )*",
+    r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:no|nope|wrong|yes|yeah|ok|okay|oh|well|hmm|thanks|also|actually"
+    r"|anyway|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and|but)[,:]? "
+    r"|(?:please )?remember(?: that|[,:]) |(?:(?:please )?(?:don'?t|do not|never) forget|keep in mind"
+    r"|bear in mind)(?: that|[,:])? (?=I\b|we\b)|(?:just so you know|for the record|before I forget"
+    r"|seriously|in reality|sí|vale|bueno|por cierto|ja|nein|übrigens|oui|non|au fait|sim|não)[,:] |(?:对了"
+    r"|另外|不对|是的|好的|顺便说一下)[,\uff0c])*",
     re.I,
 )
 _JOINT = r"(?:[,;]| -| ?\u2014| (?=so |and |but ))\s*(?:(?:so|and|but) )?(?:now )?"
@@ -13,11 +17,37 @@ _ASKING = re.compile(
     re.I,
 )
 _QUESTION = re.compile(_JOINT + _ASKING.pattern, re.I)
+# People often leave the question mark out.
+_UNMARKED_QUESTION = re.compile(
+    r"(?:(?:what|how|where|who|why|which)(?:'?s| (?:is|are|do|does|did|can|should|would|much|many|long"
+    r"|to))\b(?! (?:I|we) \w+ is)|(?:wie|warum|wo|welche\w*|cómo|cuál|cuánto|dónde|por qué|qué|comment"
+    r"|pourquoi) )[^,]*$",
+    re.I,
+)
+_LASTS = re.compile(
+    r"\b(?:always|never|ever|every|any ?time|whenever|from (?:now|here) on|going forward|in future|default"
+    r"|rule|stop|quit|siempre|nunca|a partir de|de ahora en|immer|nie|ab (?:jetzt|sofort)|toujours|jamais"
+    r"|désormais|sempre|всегда|никогда)\b|以后|永远|每次|从现在|一律|これから|항상",
+    re.I,
+)
 _POLITE_ORDER = re.compile(r"(?:can|could|would) you (?:please )?(?:always|never|stop)\b", re.I)
-_LEANS = re.compile(r"(?:it|that|those|they(?! \w+ (?:me|us|my|our)\b)|for (?:example|instance))\b", re.I)
+# Where other languages turn from telling to asking.
+_LAST_CLAUSE = re.compile(r"[,;]? (?:así que |y |pero )?\u00bf|[,\uff0c](?=[^,\uff0c]*$)")
+_ASKING_ELSEWHERE = re.compile(
+    r"\W*(?:\u00bf|(?:was|wie|wo|welche\w*|kannst|hast|gibt|soll|que|quel\w*|comment|peux|tu|est-ce|o que"
+    r"|qual|como|pode)\b|.*(?:[吗呢嗎]|什么|怎么|哪|推荐))",
+    re.I,
+)
 _PLEA = re.compile(
     rf"{_JOINT}(?:I(?:'m| am| was)? (?:not sure|wonder(?:ing)?|need help|want to (?:make sure|ensure|know))"
     r"|(?:can|could|would) you(?! always| never| stop)|(?:how|what) (?:can|do|should) I)\b",
+    re.I,
+)
+_BARE_REPLY = re.compile(
+    r"(?:yes|yeah|yep|yup|no|nope|sí|ja|nein|oui|non|sim|não|да|нет)\b(?:\W+(?:I (?:am|do|have|can|was"
+    r"|did)(?:n'?t| not)?|very|quite|really|pretty|\w+ly|since \w+|(?:once|twice|\w+ times)(?: an? \w+)?"
+    r"|always|never|a (?:lot|bit|little)|much|bad|severe|mild|both|muy \w+|mucho|sehr(?: \w+)?))*\W*"
+    r"|(?:是的?|对|嗯|不是|没有)(?:\W+[很非不]\w{1,4})?\W*",
     re.I,
 )
 _REASON = re.compile(r"^(?:since|as|because|given that|considering) (?=I\b|my |we |our )", re.I)
@@ -31,17 +61,20 @@ _PERSONAL = re.compile(
 def statement(sentence: str) -> str | None:
     """The sentence as a memory: less an opening such as "No,", and less the request that it leads up to.
 
-    None for a question, or for what makes no sense without the sentence before it.
+    None for a question.
     """
     text = _OPENING.sub("", sentence.strip())
     if text.endswith(("?", "\uff1f")):
         if _POLITE_ORDER.match(text):
             return text
         question = None if _ASKING.match(text) else _QUESTION.search(text)
-        if question is None or text.count(" ", 0, question.start()) < 2:
+        if question and text.count(" ", 0, question.start()) >= 2:
+            text = _REASON.sub("", text[: question.start()])
+        elif _tells_then_asks(text, last := _LAST_CLAUSE.search(text)) and last:
+            text = text[: last.start()]
+        else:
             return None
-        text = _REASON.sub("", text[: question.start()])
-    if _LEANS.match(text):
+    elif _UNMARKED_QUESTION.match(text):
         return None
     if plea := _PLEA.search(text):
         text = text[: plea.start()]
@@ -50,7 +83,41 @@ def statement(sentence: str) -> str | None:
         return None
     first = text.split()[0]
     text = text[0].upper() + text[1:] if first.islower() and first.replace("'", "").isalpha() else text
-    return f"{text}." if text[-1].isalnum() else text
+    stop = "\u3002" if "\u3040" <= text[-1] <= "\u9fff" else "."
+    return text + stop if text[-1].isalnum() else text
+
+
+def _tells_then_asks(text: str, last: re.Match[str] | None) -> bool:
+    if (
+        last is None
+        or last.start() < 4
+        or _ASKING.match(text)
+        or _ASKING_ELSEWHERE.match(text[: last.start()])
+    ):
+        return False
+    return last[0].endswith("\u00bf") or _ASKING_ELSEWHERE.match(text, last.end()) is not None
+
+
+def says_it_lasts(text: str) -> bool:
+    return _LASTS.search(text) is not None
+
+
+def is_bare_reply(sentence: str) -> bool:
+    """As "Yes, severely" is, which means nothing without its question."""
+    return _BARE_REPLY.fullmatch(sentence) is not None
+
+
+def with_question(question: str, reply: str) -> str:
+    return f"(asked: {question}) {reply}"
+
+
+def with_speaker(text: str, name: str | None) -> str:
+    """A lesson says whose it is in its text, which is all that a peer's prompt shows."""
+    return f"{name}: {text}" if name else text
+
+
+def without_speaker(text: str, name: str | None) -> str:
+    return text.removeprefix(with_speaker("", name))
 
 
 def is_personal(text: str) -> bool:

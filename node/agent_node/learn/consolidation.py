@@ -55,7 +55,7 @@ def _class_of(entry: Entry) -> Hashable:
     content = entry.content
     return (
         content.scope,
-        claim(content.text)[:2],
+        claim(content.text, content.name)[:2],
         entry.type,
         (entry.decay, content.session if entry.decay == "transient" else None),
         (content.value, content.metadata, content.anchor),
@@ -126,7 +126,7 @@ def _evidence(txn: Txn, members: Sequence[Entry]) -> tuple[float, tuple[bytes, .
 def _contradictions(memories: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
     later: defaultdict[tuple[str, str], list[tuple[Entry, Claim]]] = defaultdict(list)
     for entry in (each for each in memories if each.type in known.WISHES and each.content.text):
-        said, scope = claim(entry.content.text), entry.content.scope
+        said, scope = claim(entry.content.text, entry.content.name), entry.content.scope
         yield from (
             (entry, each) for each, other in later[scope, said.subject][-_RIVALS:] if other.opposes(said)
         )

@@ -1,19 +1,22 @@
-"""Picks the sentences of a user's messages that are worth keeping, with the classifier and no LLM."""
+"""Picks what is worth keeping of a user's messages, with the classifier and no LLM, and words it to stand alone."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from agent_node.language import people
+from agent_node.language.forget_requests import form_of
+from agent_node.language.frames import after_retraction
 from agent_node.language.sentences import Piece, pieces_of
-from agent_node.language.statements import statement
+from agent_node.language.statements import is_bare_reply, says_it_lasts, statement, with_question
 from agent_node.learn.findings import Finding
+from agent_node.learn.framing import Message
 from agent_node.learn.transcript import Turn
-from agent_node.memory.write.secrets import REDACTED
-from agent_node.models.classifier import LABELS, WISHES, Classifier, classifier_for
+from agent_node.memory.write.secrets import may_hold_secret
+from agent_node.models.classifier import LABELS, WISHES, classifier_for
 from agent_node.models.embedder import configured_embedder
 from agent_node.models.embedding import Floats, ModelUnavailable
 from agent_node.settings import Settings
@@ -23,101 +26,188 @@ Embed = Callable[[Sequence[str]], Floats | None]
 _KEPT = [*WISHES, *(LABELS.index(each) for each in ("fact", "decision", "failure"))]
 _FORGET, _LEAD_IN, _DOCUMENT = (LABELS.index(each) for each in ("forget", "lead_in", "document"))
 
-# Every turn is kept anyway, so a missed lesson costs less than a wrong one.
-_SURE, _SURE_OF_A_FACT = 0.87, 0.9
-_SHORT, _DOUBT_PER_CHARACTER = 60, 0.0004  # The longer a sentence, the more of it is only of the moment.
-_SURE_TO_FORGET = 0.7
-_WORDS_ALLOWANCE = 0.17  # Words alone are never as sure.
+_SURE = 0.62
+# What doesn't speak of the user, or say that it lasts, is mostly a part of the task at hand.
+_SURE_OF_THE_IMPERSONAL, _SURE_AMONG_MANY, _MANY = 0.72, 0.93, 5
+_SHORT, _DOUBT_PER_CHARACTER = 60, 0.001  # The longer a sentence, the more of it is only of the moment.
+_WORDS_ALLOWANCE = 0.1  # Words alone are never as sure.
+_SURE_TO_FORGET = (0.9, 0.6, 0.03, 0)  # By how much the wording alone shows.
 _LIKELY = 0.5
 _DOCUMENT_SHARE = 0.3
-_MOST_TYPED = 24  # Sentences in one message. More than this were pasted.
+_LONGEST_LEANED_ON, _LONGEST_QUESTION, _LONGEST_REPLY = 200, 160, 60  # Characters.
 
-_QUOTATION_MARK = re.compile('["\u201c\u201d\u00ab\u00bb]')
+
+class Judge:
+    """The classifier, with the vectors of one call."""
+
+    def __init__(self, settings: Settings, embed: Embed) -> None:
+        self._settings, self._embed = settings, embed
+        self.by_words = False
+
+    def shares(self, texts: Sequence[str], embedded: Sequence[str] | None = None) -> Floats:
+        """The probability of each label. The vectors may be those of whole sentences, which the index has made."""
+        vectors = self._embed(embedded or texts) if texts else None
+        classifier = classifier_for(None)
+        with suppress(ModelUnavailable):
+            if vectors is not None and (source := configured_embedder(self._settings)):
+                classifier = classifier_for(source.load())
+        self.by_words = vectors is None
+        return classifier.predict(texts, vectors)
+
+    def type_of(self, text: str, shares: Floats | None = None, among: int = 1) -> str | None:
+        """None unless it is worth keeping. In doubt it is a fact, since a wish stands in every prompt."""
+        shares = self.shares([text])[0] if shares is None else shares
+        needed = _SURE
+        if not people.mentions_self(text) and not says_it_lasts(text):
+            needed = _SURE_AMONG_MANY if among >= _MANY else _SURE_OF_THE_IMPERSONAL
+        needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - _WORDS_ALLOWANCE * self.by_words
+        if shares[_KEPT].sum() < needed:
+            return None
+        if shares[WISHES].sum() < _LIKELY:
+            kinds = (each for each in ("decision", "failure") if shares[LABELS.index(each)] >= _LIKELY)
+            return next(kinds, "semantic")
+        if people.is_about_another(text) and shares.argmax() != LABELS.index("instruction"):
+            return "semantic"
+        return "constraint" if shares.argmax() == LABELS.index("constraint") else "preference"
 
 
 class Sentence(NamedTuple):
-    turn: int
-    text: str
-    shares: Floats  # The probability of each label.
-    by_words: bool  # Judged without a vector.
+    """One that the user typed, and meant."""
 
-    @property
-    def asks_to_forget(self) -> bool:
-        return bool(self.shares[_FORGET] >= _SURE_TO_FORGET)
+    turn: int
+    place: int  # Among the pieces of its message.
+    text: str
+    shares: Floats
+    is_doubted: bool = False  # A "just kidding" came later, and may have meant it.
+    asks_from: int | None = None  # For a request to forget, where it starts in the message.
 
     @property
     def may_teach(self) -> bool:
-        return bool(self.shares[_FORGET] < _LIKELY) and REDACTED not in self.text
+        return self.asks_from is None and self.shares[_FORGET] < _LIKELY and not may_hold_secret(self.text)
 
 
-def own_sentences(settings: Settings, turns: Sequence[Turn], embed: Embed) -> list[Sentence]:
-    """What the user said in their own voice, and not what they pasted or quoted."""
-    messages = {
-        at: pieces_of(each.text) for at, each in enumerate(turns) if each.speaker == "user" and each.text
-    }
-    texts = [each.text for pieces in messages.values() for each in pieces if not each.pasted]
-    if not texts:
-        return []
-    vectors = embed(texts)
-    statements = [statement(each) or each for each in texts]
-    rows = iter(_classifier(settings, vectors).predict(statements, vectors))
+def own_sentences(messages: Sequence[Message], judge: Judge) -> list[Sentence]:
+    typed = [each.text for message in messages for each in message.pieces if not each.pasted]
+    rows = iter(judge.shares([statement(each) or each for each in typed], typed))
     found: list[Sentence] = []
-    for at, pieces in messages.items():
-        shares = np.array(list(islice(rows, sum(not each.pasted for each in pieces))))
-        found += (Sentence(at, text, row, vectors is None) for text, row in _own(pieces, shares))
+    for message in messages:
+        shares = {place: next(rows) for place, each in enumerate(message.pieces) if not each.pasted}
+        for place in _in_own_voice(message.pieces, shares):
+            if place in message.earnest:
+                piece = message.pieces[place]
+                whole = Sentence(message.turn, place, piece.text, shares[place], place < message.doubted)
+                found += _parts(whole, piece, judge)
     return found
 
 
-def findings_in(sentences: Sequence[Sentence]) -> Iterator[Finding]:
-    for sentence in sentences:
-        shares, text = sentence.shares[_KEPT], statement(sentence.text)
-        type = _type(sentence.shares)
-        if text and sentence.may_teach:
-            needed = (_SURE_OF_A_FACT if type == "semantic" else _SURE) - _WORDS_ALLOWANCE * sentence.by_words
-            if shares.sum() >= needed + _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0):
-                yield Finding(text, type, sentence.turn)
-
-
-def _type(shares: Floats) -> str:
-    """In doubt it is a fact, since a wish stands in prompts that have nothing to do with it."""
-    if shares[WISHES].sum() >= _LIKELY:
-        return "constraint" if shares.argmax() == LABELS.index("constraint") else "preference"
-    return next(
-        (each for each in ("decision", "failure") if shares[LABELS.index(each)] >= _LIKELY), "semantic"
-    )
-
-
-def _classifier(settings: Settings, vectors: Floats | None) -> Classifier:
-    with suppress(ModelUnavailable):
-        if vectors is not None and (source := configured_embedder(settings)):
-            return classifier_for(source.load())
-    return classifier_for(None)
-
-
-def _own(pieces: Sequence[Piece], shares: Floats) -> Iterator[tuple[str, Floats]]:
-    """`shares` has a row for each piece that is not pasted."""
-    if not len(shares):
-        return
-    is_document = len(shares) > _MOST_TYPED or (
-        len(shares) > 2 and shares[:, _DOCUMENT].mean() > _DOCUMENT_SHARE
-    )
+def _in_own_voice(pieces: Sequence[Piece], shares: dict[int, Floats]) -> Iterator[int]:
+    """A last guard against a text that was handed over in words that no pattern knows."""
+    is_document = len(shares) > 2 and np.mean([row[_DOCUMENT] for row in shares.values()]) > _DOCUMENT_SHARE
+    last = len(pieces) - 1
     # "Summarise the above" hands over what stands before it.
-    if not pieces[-1].pasted and shares[-1, _LEAD_IN] >= _LIKELY and len(shares) > 2:
+    if is_document or (len(shares) == len(pieces) > 2 and shares[last][_LEAD_IN] >= _LIKELY):
         return
-    rows, quoted = iter(shares), False
-    for piece, following in zip(pieces, [*pieces[1:], None], strict=True):
-        if piece.pasted and piece.text.lstrip().startswith("# "):
-            return  # A document's title.
-        is_quoted = quoted or _QUOTATION_MARK.match(piece.text)
-        if not piece.text.startswith("```"):
-            quoted ^= len(_QUOTATION_MARK.findall(piece.text)) % 2 == 1
-        if piece.pasted:
-            continue
-        row = next(rows)
-        if row[_LEAD_IN] >= _LIKELY:
-            if not (following and following.text.startswith("```")):
-                return  # Nothing shows where the text that it hands over ends.
-        elif is_document:
+    for place, row in shares.items():
+        if row[_LEAD_IN] < _LIKELY:
+            yield place
+        elif place + 1 in shares:
+            return  # Nothing shows where the text that it hands over ends.
+
+
+def _parts(sentence: Sentence, piece: Piece, judge: Judge) -> Iterator[Sentence]:
+    """A request to forget is parted from what its sentence tells before it."""
+
+    def part(text: str) -> Sentence:
+        return (
+            sentence
+            if text == sentence.text
+            else sentence._replace(text=text, shares=judge.shares([text])[0])
+        )
+
+    if form := form_of(piece.text):
+        request = part(piece.text[form.start :].strip())
+        if max(request.shares[_FORGET], sentence.shares[_FORGET]) >= _SURE_TO_FORGET[form.strength]:
+            if told := piece.text[: form.start].strip(" ,;-\u2014\uff0c"):
+                yield part(told)
+            yield request._replace(asks_from=piece.start + form.start)
             return
-        elif not is_quoted:
-            yield piece.text, row
+    if meant := after_retraction(piece.text):
+        yield part(meant)
+
+
+def findings_in(sentences: Sequence[Sentence], turns: Sequence[Turn], judge: Judge) -> Iterator[Finding]:
+    for at, some in groupby((each for each in sentences if each.asks_from is None), lambda each: each.turn):
+        for told in _statements(list(some), _question_before(turns, at), judge):
+            # Losing an allergy costs more than keeping a joke that a later sentence stood between.
+            is_meant = not told.sentence.is_doubted or told.type == "constraint"
+            if told.type and is_meant and told.sentence.may_teach and not may_hold_secret(told.text):
+                yield Finding(told.text, told.type, at)
+
+
+class _Told(NamedTuple):
+    sentence: Sentence  # The last of those that it holds.
+    text: str
+    type: str | None
+    stands_alone: bool = True
+
+
+def _statements(sentences: Sequence[Sentence], question: str | None, judge: Judge) -> list[_Told]:
+    """Of one message. One that leans on the sentence or question before it is joined to that, or dropped."""
+    told: list[_Told] = []
+    for sentence in sentences:
+        if (text := statement(sentence.text)) is None:
+            continue
+        type = judge.type_of(text, sentence.shares, len(sentences))
+        before = told[-1] if told and told[-1].sentence.place == sentence.place - 1 else None
+        if sentence.place == 0 and is_bare_reply(sentence.text):
+            told.append(_reply(sentence, question, judge))
+        elif not _leans(text, type, before):
+            is_reply = sentence.place == 0 and type in (None, "semantic") and not people.mentions_self(text)
+            reply = _reply(sentence, question, judge) if is_reply else None
+            told.append(reply if reply and reply.type else _Told(sentence, text, type))
+        elif before and (joined := _joined(before, _Told(sentence, text, type), judge)):
+            told[-1] = joined
+    return told
+
+
+def _leans(text: str, type: str | None, before: _Told | None) -> bool:
+    if people.leans_on_a_person(text) or people.leans_on_a_thing(text):
+        return True
+    # "Mum is diabetic. No sweets."
+    is_bare_limit = type == "constraint" and not people.mentions_self(text)
+    return bool(is_bare_limit and before and people.is_about_another(before.text))
+
+
+def _joined(before: _Told, leaning: _Told, judge: Judge) -> _Told | None:
+    if not before.stands_alone or len(before.text) > _LONGEST_LEANED_ON:
+        return None
+    is_of_a_person = not people.leans_on_a_thing(leaning.text)
+    if before.type in ("preference", "constraint") or (
+        is_of_a_person and not people.names_someone(before.text)
+    ):
+        return None
+    text = f"{before.text} {leaning.text}"
+    if is_of_a_person:
+        is_kept = before.type or leaning.sentence.shares[_KEPT].sum() >= _LIKELY
+        return _Told(leaning.sentence, text, "semantic" if is_kept else None)
+    if not before.type and not leaning.type and not people.mentions_self(before.text):
+        return None
+    type = judge.type_of(text)
+    return _Told(leaning.sentence, text, type) if type else None
+
+
+def _reply(sentence: Sentence, question: str | None, judge: Judge) -> _Told:
+    if question is None or len(sentence.text) > _LONGEST_REPLY:
+        return _Told(sentence, sentence.text, None, stands_alone=False)
+    type = judge.type_of(f"{question} {sentence.text}")
+    return _Told(sentence, with_question(question, sentence.text), type, stands_alone=type is not None)
+
+
+def _question_before(turns: Sequence[Turn], at: int) -> str | None:
+    """One that the assistant has just asked about the user."""
+    before = turns[at - 1] if at else None
+    if before is None or before.speaker != "model" or not before.text.endswith(("?", "\uff1f")):
+        return None
+    question = pieces_of(before.text[-2 * _LONGEST_QUESTION :], ())[-1].text
+    is_fit = len(question) <= _LONGEST_QUESTION
+    return question if is_fit and people.asks_of_listener(question) else None

@@ -26,7 +26,7 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     keys = [_lesson_key(scope, lesson)] if lesson else []
     comparable = entry.type in WISHES or entry.type == "pattern" or (lesson and not is_tool_error(entry))
     if comparable and entry.content.text and not catalog.is_retired(txn, record):
-        keys.append(_subject_key(scope, claim(entry.content.text).subject))
+        keys.append(_subject_key(scope, claim(entry.content.text, entry.content.name).subject))
     return keys
 
 

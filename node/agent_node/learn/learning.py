@@ -1,5 +1,6 @@
 """Learns from one conversation: keeps its turns, makes them findable, and then writes its lessons."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from agent_node.agent import Agent
@@ -10,6 +11,7 @@ from agent_node.learn.novelty import Origin
 from agent_node.learn.transcript import Turn, passed_over, read_turns
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
+from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.lifecycle import staleness
 from agent_node.memory.views import Memory
 from agent_node.memory.write import drafts
@@ -23,6 +25,7 @@ class Learned(NamedTuple):
     notice: str | None
     turns: int = 0  # How many of its messages are kept, whether by this call or an earlier one.
     left_out: int = 0  # Messages and lessons that had been erased.
+    withdrawn: Sequence[Withdrawal] = ()  # Its requests to forget that wait for the owner.
 
 
 def learn_conversation(
@@ -76,14 +79,9 @@ def learn_turns(
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))
     vectors = backlog.Vectors(agent)
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
-    lessons, notice, not_taught = teaching.teach(agent, scope, session, turns, vectors.of, again=again)
-    return Learned(
-        lessons,
-        session,
-        notice,
-        sum(turn.id is not None for turn in turns),
-        left_out + not_taught,
-    )
+    taught = teaching.teach(agent, scope, session, turns, vectors.of, again=again)
+    kept = sum(turn.id is not None for turn in turns)
+    return Learned(taught.lessons, session, taught.notice, kept, left_out + taught.left_out, taught.withdrawn)
 
 
 def _session_of(turns: list[Turn]) -> str:

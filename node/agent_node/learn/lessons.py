@@ -86,17 +86,19 @@ def _bearing(txn: Txn, content: Content, updates: bytes | None) -> tuple[list[En
     if content.key is not None:
         versions = catalog.open_versions(txn, content.scope, content.key)
         return [each for each in versions if each.record.author == txn.owner], []
-    said = claim(content.text)
+    said = claim(content.text, content.name)
     subjects = filter(None, (said.subject, said.displaces))
     held = [
-        (each, claim(each.content.text))
+        (each, claim(each.content.text, each.content.name))
         for subject in subjects
         for each in known.statements(txn, content.scope, subject)
     ]
+    # What a user says anew, after asking to have it forgotten, is a new lesson.
+    held = [each for each in held if not (each[0].content.lesson and reviews.waits_under(txn, each[0]))]
     same = [each for each, other in held if said.repeats(other)]
     opposite = {each.record.id: each for each, other in held if said.opposes(other)}
     updated = entries.live(txn, find(txn, updates)) if updates else None
-    if updated and updated not in same:
+    if updated and updated not in same and updated.content.name in (None, content.name):
         opposite[updated.record.id] = updated
     return same, _having(txn, list(opposite.values()), "active")
 

@@ -8,7 +8,7 @@ from functools import partial
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, Refused
 from agent_node.language.agreement import claim
-from agent_node.language.statements import is_personal
+from agent_node.language.statements import is_personal, without_speaker
 from agent_node.learn import known
 from agent_node.learn.consolidation import own_active, still_active
 from agent_node.log import scopes
@@ -33,17 +33,17 @@ def common_scope(text: str) -> str:
 def lift(agent: Agent, scope: str, into: str) -> list[Entry]:
     wishes: defaultdict[tuple[str, bool], dict[str, Entry]] = defaultdict(dict)
     for entry in own_active(agent, scope):
-        user, text = _user_of(entry.content.scope), entry.content.text
+        user, text = _user_of(entry.content.scope), _wish(entry)
         if user and text and entry.type in _TYPES and not is_personal(text):
             wishes[claim(text)[:2]].setdefault(user, entry)
     proposals = []
     for members in (list(each.values()) for each in wishes.values()):
         if len(members) >= FEWEST_USERS:
-            chosen = min(members, key=lambda each: len(each.content.text))
+            chosen = min(members, key=lambda each: len(_wish(each)))
             # Enough to show that it is shared. Forgetting any of these withdraws it.
             witnesses = [chosen, *(each for each in members if each is not chosen)][:FEWEST_USERS]
             draft = drafts.draft(
-                _LEAD + chosen.content.text,
+                _LEAD + _wish(chosen),
                 scope=into,
                 type=chosen.type,
                 source="user:several",
@@ -54,6 +54,10 @@ def lift(agent: Agent, scope: str, into: str) -> list[Entry]:
                 if chosen.type not in (draft := policy.govern(agent.settings, draft)).barred:
                     proposals.append((draft, witnesses))
     return agent.write(partial(_write, agent=agent, proposals=proposals)) if proposals else []
+
+
+def _wish(entry: Entry) -> str:
+    return without_speaker(entry.content.text, entry.content.name)
 
 
 def _user_of(scope: str) -> str | None:

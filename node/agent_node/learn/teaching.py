@@ -1,29 +1,35 @@
 """Finds a conversation's lessons, passes them through the write policy, and writes the new ones."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, Refused, Unreachable
-from agent_node.learn import known, prompted
-from agent_node.learn.extraction import Embed, findings_in, own_sentences
+from agent_node.language.statements import with_speaker
+from agent_node.learn import framing, known, prompted
+from agent_node.learn.extraction import Embed, Judge, findings_in, own_sentences
 from agent_node.learn.findings import Finding
 from agent_node.learn.lessons import session_tag, write_lesson
 from agent_node.learn.tool_errors import tool_findings
 from agent_node.learn.transcript import Turn
-from agent_node.learn.withdrawing import withdraw
+from agent_node.learn.withdrawing import Request, withdraw
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
 from agent_node.memory import marks
 from agent_node.memory.entries import Entry
-from agent_node.memory.erase import erased
+from agent_node.memory.entries import find as find_entry
+from agent_node.memory.erase import asked, erased
+from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.lifecycle import reviews, statuses
 from agent_node.memory.views import Memory, view
 from agent_node.memory.write import drafts, policy
@@ -34,33 +40,62 @@ from agent_node.store.transaction import Txn
 _PER_COMMIT = 100
 
 
-def teach(
-    agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embed, *, again: bool
-) -> tuple[list[Memory], str | None, int]:
-    """The conversation's lessons, why the LLM gave none, and how many were left out as erased. `again` takes those."""
-    left_out: set[bytes | None] = set()
+class Taught(NamedTuple):
+    lessons: list[Memory]
+    withdrawn: list[Withdrawal]
+    notice: str | None  # Why the LLM gave no lessons.
+    left_out: int  # Lessons that had been erased.
 
-    def learn(findings: Sequence[Finding]) -> list[Entry]:
-        lessons = list(_drafts(agent, scope, session, turns, findings))
+
+def teach(agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embed, *, again: bool) -> Taught:
+    """`again` also takes the lessons that were erased."""
+    left_out: set[bytes | None] = set()
+    earlier = agent.read(partial(framing.turns_before, turns=turns))
+    turns, is_lone = [*earlier, *turns], len(turns) == 1
+
+    def learn(lessons: Sequence[tuple[Draft, Finding]]) -> list[Entry]:
         if not again:
-            left_out.update(agent.read(lambda txn: _erased(txn, lessons, is_lone=len(turns) == 1)))
+            left_out.update(agent.read(lambda txn: _erased(txn, lessons, is_lone=is_lone)))
         return _learn(agent, [each for each in lessons if each[0].content.lesson not in left_out])
 
-    sentences = own_sentences(agent.settings, turns, embed)
-    findings = sorted([*findings_in(sentences), *tool_findings(turns)], key=lambda each: each.turn)
-    entries = learn(findings)
+    judge, messages = Judge(agent.settings, embed), framing.messages_in(turns)
+    sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge)
+    findings = sorted(
+        [*findings_in(sentences, turns, judge), *tool_findings(turns)], key=lambda each: each.turn
+    )
+    lessons = list(_drafts(agent, scope, session, turns, findings))
+    entries: list[Entry] = []
+    requests: list[bytes | None] = []
+    learned = 0
+    # In the order of saying, since what the user says again after a request is new.
+    for at, asking in groupby(
+        (each for each in sentences if each.asks_from is not None), lambda each: each.turn
+    ):
+        end = bisect_right(lessons, at, key=lambda each: each[1].turn)
+        entries += learn(lessons[learned:end])
+        learned = end
+        before = max((each.turn for each in messages if each.turn < at), default=None)
+        said_before = _marks(each for each in lessons if each[1].turn == before)
+        request = Request(scope, session, turns[at], list(asking), _marks(lessons[end:]), said_before)
+        requests.append(withdraw(agent, request, embed))
+    entries += learn(lessons[learned:])
+    framing.take_back_jokes(agent, messages, turns)
     notice = None
     try:
         if llm := configured_llm(agent.settings):
-            for part in prompted.parts(turns, sentences, agent.read(partial(prompted.unread, turns=turns))):
+            unread = max(agent.read(partial(prompted.unread, turns=turns)), len(earlier))
+            for part in prompted.parts(turns, sentences, unread):
                 findings = prompted.prompted_findings(agent, llm, scope, turns, part)
-                entries += learn(findings)
+                entries += learn(list(_drafts(agent, scope, session, turns, findings)))
                 agent.write(partial(prompted.note_read, turns=turns[: max(part) + 1]))
     except (Unreachable, InvalidInput) as error:
         notice = f"{error.message} All else is kept, and learning this again adds the LLM's lessons."
-    for request in (each for each in sentences if each.asks_to_forget):
-        withdraw(agent, scope, turns[request.turn], request.text)
-    return agent.read(partial(_views, entries=entries)), notice, len(left_out)
+    withdrawn = agent.read(partial(asked.waiting_among, ids=list(filter(None, requests))))
+    return Taught(agent.read(partial(_views, entries=entries)), withdrawn, notice, len(left_out))
+
+
+def _marks(lessons: Iterable[tuple[Draft, Finding]]) -> frozenset[bytes]:
+    return frozenset(draft.content.lesson or b"" for draft, _ in lessons)
 
 
 def _digest(*parts: object) -> bytes:
@@ -77,8 +112,9 @@ def _drafts(
         said_in = turn.session or session
         saying = _digest(said_in, turn.id, finding.text, finding.replaces)
         times_said[saying] += 1
+        name = turn.name if turn.speaker == "user" else None
         draft = drafts.draft(
-            finding.text,
+            with_speaker(finding.text, name),
             scope=scope,
             key=_error_key(turn.tool, finding.error),
             type=finding.type,
@@ -93,6 +129,8 @@ def _drafts(
                     draft.content,
                     proposed=draft.content.proposed or finding.type in draft.held,
                     at=turn.at,
+                    name=name,
+                    utc_offset=turn.utc_offset,
                     derived_from=(turn.id,) if turn.id else (),
                     heard_in=(session_tag(said_in),),
                     lesson=_digest(saying, times_said[saying]),
@@ -135,11 +173,20 @@ def _write(txn: Txn, agent: Agent, batch: Sequence[tuple[Draft, Finding]]) -> li
             txn, scopes.scope_digests(draft.content.scope), draft.content.lesson or b""
         ):
             entries += held
+        elif _cites_withdrawn(txn, draft):
+            continue
         elif entry := write_lesson(txn, agent.writer, draft, finding.replaces):
             entries.append(entry)
     return entries
 
 
+def _cites_withdrawn(txn: Txn, draft: Draft) -> bool:
+    """An LLM reads a message after the requests that follow it are carried out."""
+    cited = (find_entry(txn, id) for id in draft.content.derived_from)
+    return any(turn and reviews.waits_under(txn, turn) for turn in cited)
+
+
 def _views(txn: Txn, entries: Sequence[Entry]) -> list[Memory]:
     distinct = {each.record.id: each for each in entries}.values()
-    return [view(txn, each) for each in distinct if statuses.own_status(txn, each) != "superseded"]
+    current = (each for each in distinct if statuses.own_status(txn, each) != "superseded")
+    return [view(txn, each) for each in current if not reviews.waits_under(txn, each)]

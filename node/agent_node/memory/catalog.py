@@ -141,6 +141,8 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
 def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
     content, place, scope = entry.content, order(entry), entry.scope
     keys = [b"D" + source for source in set(content.derived_from)]
+    if content.corrects and not entry.is_interaction:
+        keys.append(b"C" + content.corrects)
     if (logged := scopes.subject_of(entry.record.log.scope)) != scope:
         ends = range(len(scopes.USERS) + 1, len(scope) + 1)
         keys += [key for end in ends for key in (_spelled_otherwise(scope[:end]), logged_under(logged[:end]))]
@@ -159,8 +161,6 @@ def _keys_of(txn: Txn, entry: Entry, *, retired: bool) -> list[bytes]:
         prefixes += [tied_to(tie[:end]) for end in range(2, len(tie) + 1)]
         prefixes += [] if content.attached_to else [in_thread(other, entry.thread)]
         return [*keys, *(prefix + place for prefix in prefixes)]
-    if content.corrects:
-        keys.append(b"C" + content.corrects)
     if content.key is not None:
         keys.append(of_key(content.scope, content.key) + place)
         if not retired:
@@ -228,8 +228,13 @@ def derived_from(txn: Txn, record_id: bytes) -> list[Entry]:
     return list(under(txn, b"D" + record_id))
 
 
+def made_from(txn: Txn, record_id: bytes) -> Iterator[Entry]:
+    """A memory's corrections, or what is left of a turn or a lesson that was withdrawn in part."""
+    return under(txn, b"C" + record_id)
+
+
 def correction_of(txn: Txn, entry: Entry) -> Entry | None:
-    found = under(txn, b"C" + entry.record.id)
+    found = made_from(txn, entry.record.id)
     return next((each for each in found if each.record.author == entry.record.author), None)
 
 

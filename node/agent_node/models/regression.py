@@ -20,7 +20,7 @@ _TOKEN = regex.compile(
 )
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _STEPS, _MOMENTUM, _RATE, _DECAY = 300, 0.95, 8.0, 6e-6
-_VECTOR_SCALE = 0.5  # Less weight than the words, which tell form from topic better.
+_VECTOR_SCALE = 0.7  # Less weight than the words, which tell form from topic better.
 
 
 class Head(NamedTuple):

@@ -2,12 +2,13 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from agent_node import limits, times
 from agent_node.calls import Call
 from agent_node.log.scopes import parse_scope
 from agent_node.memory import kinds
+from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.lifecycle.reviews import Action
 from agent_node.memory.lifecycle.statuses import Status
 from agent_node.memory.query import tracing
@@ -28,6 +29,9 @@ class Learned(Memories):
     turns: int = 0  # How many of the messages are kept, whether by this call or an earlier one.
     conversations: int = 0
     left_out: int = 0  # Messages and lessons that had been forgotten, with the answers that may repeat them.
+    withdrawn: list[Withdrawal] = field(
+        default_factory=list
+    )  # Users' requests to forget, and what they took.
 
     def prose(self) -> str:
         lines = [
@@ -36,7 +40,9 @@ class Learned(Memories):
         read = f"Conversations: {self.conversations:,}. Turns kept: {self.turns:,}. Lessons: {len(lines):,}."
         if self.left_out:
             read += f"\nLeft out, because it was forgotten: {self.left_out:,}. To take it all the same, add --again."
-        return "\n".join([*lines, read, *filter(None, [self.notice])])
+        return "\n".join(
+            [*lines, *(each.prose() for each in self.withdrawn), read, *filter(None, [self.notice])]
+        )
 
 
 class Rule(Struct):
@@ -98,7 +104,7 @@ def learn(
 ) -> Learned:
     """Keep what a conversation taught: preferences, corrections, decisions, constraints and failures.
 
-    What is said once is tentative, and each further session that says it adds confidence. The opposite
+    Each further session that says the same adds confidence. The opposite
     supersedes it. Learning one transcript twice changes nothing, and what was forgotten stays out.
     """
     from agent_node.files.chats.learning import learn_file

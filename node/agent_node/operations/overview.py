@@ -13,6 +13,7 @@ from agent_node.erasure import requests
 from agent_node.erasure.requests import Waiting
 from agent_node.log.scopes import parse_scope
 from agent_node.memory.erase import asked
+from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.query import counting, finding, review_queue
 from agent_node.memory.query.finding import Matches
 from agent_node.memory.query.stats import Stats, stats_of
@@ -55,14 +56,14 @@ class Conflict(Struct):
 
 
 class Pending(Struct):
-    """`to_forget` is what users asked to have forgotten. `more` says that a list was cut at the limit."""
+    """`to_forget` has users' requests to forget. `more` says that a list was cut at the limit."""
 
     IF_EMPTY: ClassVar = "Nothing is waiting for your decision."
 
     proposed: list[Memory]
     conflicts: list[Conflict]
     more: bool
-    to_forget: list[Memory] = field(default_factory=list)
+    to_forget: list[Withdrawal] = field(default_factory=list)
     requests: list[Waiting] = field(default_factory=list)
 
 
@@ -121,8 +122,8 @@ def pending(call: Call, *, limit: arg.Limit = 100) -> Pending:
     """List the proposed memories and the conflicts that wait for `review`.
 
     `settle` keeps one side of a conflict. What a user asked to have forgotten is out of
-    use already: `forget` erases it, and `review ID approve` puts it back. Peers' `requests` to erase a scope
-    wait for `answer`.
+    use already: `forget ID` erases all that one request took, and `review ID approve` puts it back. Peers'
+    `requests` to erase a scope wait for `answer`.
     """
     proposed, more_proposed = review_queue.proposed(call.agent, limit)
     conflicts, more_conflicts = review_queue.conflicts(call.agent, limit)

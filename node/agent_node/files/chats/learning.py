@@ -10,6 +10,7 @@ from agent_node.calls import Call
 from agent_node.files.chats.reading import Reader
 from agent_node.learn.learning import learn_conversation
 from agent_node.memory import catalog, entries
+from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.views import Memory, view
 from agent_node.memory.write import drafts
 from agent_node.store.transaction import Txn
@@ -25,6 +26,7 @@ class Summary(NamedTuple):
     turns: int
     conversations: int
     left_out: int
+    withdrawn: list[Withdrawal]
 
 
 def learn_file(
@@ -35,6 +37,7 @@ def learn_file(
     at = None if when is None else min(max(times.parse_time(when), times.EARLIEST), times.LATEST)
     offset = None if when is None else times.utc_offset(when)
     lessons: dict[str, Memory] = {}
+    withdrawn: list[Withdrawal] = []
     sessions: set[str] = set()
     turns = count = left_out = 0
     with Reader(given, scope, session) as reader, call.console.progress("Learning", reader.size) as advance:
@@ -57,6 +60,7 @@ def learn_file(
             if learned.notice:
                 reader.notices.append(learned.notice)
             left_out += learned.left_out
+            withdrawn += learned.withdrawn
             sessions.add(learned.session)
             turns, count = turns + learned.turns, count + 1
     memories = list(lessons.values())
@@ -66,7 +70,9 @@ def learn_file(
     if len(notices) > _NOTICES:
         notices[_NOTICES:] = [f"There were {len(notices) - _NOTICES:,} more such notices."]
     only = sessions.pop() if len(sessions) == 1 else "" if sessions else session or ""
-    return Summary(memories, only, "\n".join(notices) or None, turns, count, left_out)
+    return Summary(
+        memories, only, "\n".join(notices) or None, turns, count, left_out, withdrawn[: limits.RESULTS]
+    )
 
 
 def _still_active(txn: Txn, ids: list[str]) -> list[Memory]:

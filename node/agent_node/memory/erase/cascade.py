@@ -39,16 +39,17 @@ def all_that_follows(txn: Txn, taken: Sequence[Record], *, singled_out: bool) ->
 
 def dependants(txn: Txn, taken: Sequence[Record], *, with_sayings: bool) -> list[Record]:
     """What was derived from these. `with_sayings` adds the earlier copies of a confirmed, merged or corrected one."""
-    found = filter(None, map(entries.entry_of, taken)) if with_sayings else ()
+    found = list(filter(None, map(entries.entry_of, taken))) if with_sayings else []
     sayings = [each.record for entry in found for each in lineage.earlier_versions(txn, entry)]
-    derived = lineage.descendants(txn, [each.id for each in (*taken, *sayings)])
+    firsts = [lineage.first_id(each) for each in found if each.is_turn]
+    derived = lineage.descendants(txn, {*firsts, *(each.id for each in (*taken, *sayings))})
     return [*sayings, *(each.record for each in derived)]
 
 
 def turns_behind(txn: Txn, lessons: Sequence[Record]) -> list[Record]:
     """The turns that these were learned from, and the answers to them. Those turns' other lessons stay."""
     found = filter(None, map(entries.entry_of, lessons))
-    cited = [turn for entry in found if not entry.is_turn for turn in lineage.cited_turns(txn, entry)]
+    cited = [turn for entry in found if not entry.is_turn for turn in lineage.holding_turns(txn, entry)]
     return with_answers(txn, cited)
 
 

@@ -13,7 +13,7 @@ from agent_node.log.hashing import digest
 from agent_node.log.records import Kind, read_body
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Content
-from agent_node.memory.erase import answers, cascade, erased, notices, scoped_messages
+from agent_node.memory.erase import answers, asked, cascade, erased, notices, scoped_messages
 from agent_node.memory.erase.pending import note_forgetting
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query import listing, narrowing
@@ -63,10 +63,16 @@ class Target(Struct, frozen=True, kw_only=True):
         )
 
 
+def _with_taken(txn: Txn, record: Record | None) -> list[int]:
+    """A user's request to forget goes after all that it took, so that it is still listed after a crash."""
+    request = entries.live(txn, record)
+    taken = [each.record.seq for each in asked.taken_by(txn, request)] if request else []
+    return [] if record is None else [*taken, record.seq]
+
+
 def _indexed(agent: Agent, target: Target) -> list[int] | None:
     if (id := target.id) is not None:
-        record = agent.read(lambda txn: catalog.find_record(txn, id))
-        return [] if record is None else [record.seq]
+        return agent.read(lambda txn: _with_taken(txn, catalog.find_record(txn, id)))
     if target.key is not None:
         return _under_each(agent, [catalog.of_key(target.scope or "/", target.key)])
     if target.session is None:

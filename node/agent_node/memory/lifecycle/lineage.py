@@ -15,11 +15,44 @@ def descendants(txn: Txn, ids: Iterable[bytes]) -> Iterator[Entry]:
     pending = list(ids)
     seen = set(pending)
     while pending:
-        for entry in catalog.derived_from(txn, pending.pop()):
-            if entry.record.id not in seen:
+        for entry in catalog.derived_from(txn, source := pending.pop()):
+            if entry.record.id not in seen and not _outlives(txn, entry, source, seen):
                 seen.add(entry.record.id)
                 pending.append(entry.record.id)
                 yield entry
+
+
+def _outlives(txn: Txn, entry: Entry, source: bytes, going: set[bytes]) -> bool:
+    """A lesson doesn't go with a turn that was withdrawn in part, if its words are in a remainder that stays."""
+    if entry.is_turn or entry.content.lesson is None:
+        return False
+    stays = any(each.is_turn and each.record.id not in going for each in _remainders(txn, source))
+    return stays and not reviews.waits_under(txn, entry)
+
+
+def first_id(turn: Entry) -> bytes:
+    """Of a remainder, the id of the turn as it was first kept, which its lessons and answers cite."""
+    return turn.content.corrects or turn.record.id
+
+
+def _remainders(txn: Txn, id: bytes) -> list[Entry]:
+    """The oldest first. The owner's correction of a lesson keeps its key, and a remainder has none."""
+    own = (each for each in catalog.made_from(txn, id) if each.record.author == txn.owner)
+    found = (each for each in own if each.content.lesson and each.content.key is None)
+    return sorted(found, key=lambda each: -len(each.content.text))
+
+
+def remainders(txn: Txn, entry: Entry) -> list[Entry]:
+    """What is left of it after users' requests to forget a part of it."""
+    found = _remainders(txn, first_id(entry) if entry.is_turn else entry.record.id)
+    return [each for each in found if len(each.content.text) < len(entry.content.text)]
+
+
+def holding_turns(txn: Txn, lesson: Entry) -> list[Entry]:
+    """The turns that it was learned from and, unless it was withdrawn itself, their remainders."""
+    cited = lesson.content.derived_from if lesson.content.lesson and lesson.record.author == txn.owner else ()
+    rests = [each for id in cited for each in _remainders(txn, id) if each.is_turn]
+    return [*cited_turns(txn, lesson), *(rests if rests and not reviews.waits_under(txn, lesson) else ())]
 
 
 def _linked(txn: Txn, entry: Entry, ids: Iterable[bytes]) -> list[Entry]:
@@ -72,6 +105,12 @@ def cited_turns(txn: Txn, entry: Entry) -> list[Entry]:
     cited = entry.content.derived_from if entry.content.lesson and entry.record.author == txn.owner else ()
     found = (entries.find(txn, id) for id in cited)
     return [each for each in found if each and each.is_turn]
+
+
+def turns_before(txn: Txn, turn: Entry) -> Iterator[Entry]:
+    """Those of its session, the latest first."""
+    while before := catalog.turn_before(txn, turn):
+        yield (turn := before)
 
 
 def answered(txn: Txn, turn: Entry) -> list[Entry]:

@@ -16,6 +16,8 @@ from agent_node.store.transaction import Txn
 Action = Literal["approve", "confirm", "contradict", "quarantine"]
 VERDICTS = get_args(Action)
 CONFLICT = "conflict"  # Not a verdict: it ties two memories that can't both hold.
+# Nor are these: a user has asked to have it forgotten, and the owner has put it back.
+ASKED, DECLINED = "erasure asked", "erasure declined"
 
 FIRST_CONFIDENCE = 0.3
 
@@ -27,6 +29,7 @@ class Review(Body, frozen=True):
     action: Name
     anchor: str | None = None  # The anchor as it was when the memory was found to hold still.
     other: Hash | None = None
+    request: Hash | None = None  # With `ASKED`: the record that stands for the user's request.
 
 
 class Step(NamedTuple):
@@ -95,6 +98,14 @@ def steps_of(txn: Txn, entry: Entry) -> list[Step]:
         latest[record.log.id] = max(record.header.time, latest.get(record.log.id, record.header.time))
         timed.append((latest[record.log.id], step))
     return [step for _, step in sorted(timed, key=lambda each: each[0])]
+
+
+def waits_under(txn: Txn, entry: Entry) -> bytes | None:
+    """The id of a user's request that has taken it, until the owner puts it back."""
+    for record, review in reversed(steps_of(txn, entry)):
+        if record.author == txn.owner and review.action in (ASKED, DECLINED, "approve", "confirm"):
+            return (review.request or review.id) if review.action == ASKED else None
+    return None
 
 
 def in_conflict(txn: Txn) -> set[bytes]:

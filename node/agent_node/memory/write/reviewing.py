@@ -11,7 +11,7 @@ from agent_node.errors import Refused
 from agent_node.log.records import Kind
 from agent_node.memory import catalog
 from agent_node.memory.entries import Entry
-from agent_node.memory.erase import cascade
+from agent_node.memory.erase import asked, cascade
 from agent_node.memory.lifecycle import reviews, staleness, statuses
 from agent_node.memory.lifecycle.anchors import current_commit, read_anchor
 from agent_node.memory.lifecycle.reviews import VERDICTS, Action, Review
@@ -47,6 +47,9 @@ def review(agent: Agent, id: str, action: Action, seen: Seen) -> Memory:
 
     def write(txn: Txn) -> Memory:
         entry = seen.require(txn, id)
+        if upholds and asked.is_request(txn, entry):
+            asked.put_back(txn, agent.writer, [*asked.taken_by(txn, entry), entry])
+            return view(txn, entry)
         if upholds and statuses.is_superseded(txn, entry):
             raise Refused(
                 "This memory has been replaced by a later one. Review that one, or remember this again.",

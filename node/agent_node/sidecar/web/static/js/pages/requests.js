@@ -1,13 +1,12 @@
 // Requests to erase, from users in conversation and from other wallets.
 
 import { call } from "../api.js";
-import { short } from "../format.js";
+import { count, short } from "../format.js";
 import { Action } from "../parts/actions.js";
 import { Card, Notice, Time } from "../parts/basics.js";
 import { Dialog, Opener } from "../parts/dialog.js";
 import { MemoryItem } from "../parts/memory.js";
 import { Wallet } from "../parts/wallet.js";
-import { judge } from "../verdicts.js";
 import { html } from "../view.js";
 import { Erasing, Forget } from "./memory-forms.js";
 import { scopeName } from "./sharing-forms.js";
@@ -43,11 +42,18 @@ const FromPeer = ({ request }) => html`
     }
   </li>`;
 
-const FromUser = ({ memory }) => html`
-  <${MemoryItem} memory=${memory}>
+const putBack = ({ id }) => call("review", { id, action: "approve" }).then(() => "Put back in use.");
+
+const FromUser = ({ request }) => html`
+  <${MemoryItem} memory=${request}>
+    <p class="small muted">${request.count ? `It took ${count(request.count, "other record")}:` : "It matched nothing else."}</p>
+    <ul class="lines">
+      ${request.taken.map((memory) => html`<${MemoryItem} key=${memory.id} memory=${memory} within=${request.scope} />`)}
+      ${request.count > request.taken.length && html`<li class="muted">And ${request.count - request.taken.length} more.</li>`}
+    </ul>
     <div class="row choices">
-      <${Opener} form=${Forget} props=${{ selector: { id: memory.id } }} class="danger" icon="eraser">Forget<//>
-      <${Action} work=${() => judge(memory, "approve")}>Keep in use<//>
+      <${Opener} form=${Forget} props=${{ selector: { id: request.id } }} class="danger" icon="eraser">Forget<//>
+      <${Action} work=${() => putBack(request)}>Keep in use<//>
     </div>
   <//>`;
 
@@ -56,7 +62,7 @@ export const Requests = ({ pending: { to_forget, requests } }) => html`
     to_forget.length > 0 &&
     html`
     <${Card} title="Users asked to have these forgotten">
-      <ul class="lines">${to_forget.map((memory) => html`<${FromUser} key=${memory.id} memory=${memory} />`)}</ul>
+      <ul class="lines">${to_forget.map((request) => html`<${FromUser} key=${request.id} request=${request} />`)}</ul>
     <//>`
   }
   ${

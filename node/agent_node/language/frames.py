@@ -1,0 +1,94 @@
+"""The phrases that show words not to be meant in earnest: suppositions, stories, drafts for others, and jokes."""
+
+import regex
+
+from agent_node.language.people import END, PERSON, START
+
+_FILLER = (
+    r"(?:(?:ok(?:ay)?|so|now|but|and|well|hey|just|purely|right|also|vale|y|pero|mal|nur mal|那"
+    r"|那么)[,\uff0c]? ?)*"
+)
+_FICTION = (
+    r"story|stories|tale|novel|poem|song|lyrics|rap|monologue|scene|screenplay|fanfic\w*|fiction|limerick|sketch"
+    r"|cuento|relato|novela|poema|canción|geschichte|roman|gedicht|märchen|histoire|poème|história|conto"
+)
+_WRITE = (
+    r"write|writing|draft|compose|word|type|ghostwrite|escrib\w+|redact\w+|schreib\w*|formulier\w*|écri\w+"
+    r"|rédige\w*"
+)
+
+# It holds for the rest of its message.
+SUPPOSES = regex.compile(
+    rf"(?:^|[,:;] ){_FILLER}(?:suppos(?:e|ing)|imagine|picture this|assum(?:e|ing)(?! (?:I know|nothing))"
+    r"|let'?s (?:just )?(?:say|suppose|imagine|assume)|say(?=,? (?:I|we|my|that I)\b)|what if|if only"
+    r"|if (?:I|we) (?:were|was|had|won|ever|could|win the|\w+ed)|in (?:an? (?:ideal|perfect|parallel)"
+    r"|my dream)|I (?:dreamt|dreamed|had a dream)|sup[oó]n\w*|pongamos|imagin\w+|digamos que|y si|ojalá"
+    r"|si (?:yo )?(?:fuera|tuviera|\w+[ae]ra)|angenommen|stell dir (?:mal )?vor|nehmen wir (?:mal )?an"
+    r"|sagen wir|was wäre|wenn ich\b.{0,60}\b(?:wäre|hätte|würde)|supposons|admettons|et si|допустим"
+    rf"|представь\w*){END}|\b(?:hypothetic\w+|hipot[eé]tic\w+|hypothetisch\w*|thought experiment"
+    r"|for (?:the sake of argument|argument'?s sake)|daydream\w*|gedankenspiel)|假设|假如|假設|想象一下"
+    r"|要是我|如果我是|比方说|仮に|もしも|만약",
+    regex.I,
+)
+# What follows is in another's voice or made up. It may come in the next message.
+LENDS_VOICE = regex.compile(
+    rf"\b(?:{_WRITE}|tell|continue|finish|start|begin|make up|invent|cuéntame"
+    rf"|erzähl\w*)\b(?: \S+){{0,5}} (?:{_FICTION})\b|\b(?:{_FICTION}|chapter)\b(?: \S+){{0,3}} (?:opens"
+    r"|begins|starts|goes|opening|idea|empieza|comienza|beginnt)\b|\b(?:opening|start|beginning|first lines?"
+    rf"|inicio|principio|anfang|début)\b(?: \S+){{0,4}} (?:{_FICTION})\b|\b(?:{_FICTION}|chapter \w+|put|say"
+    r"|write|pon|schreib)(?: this| that| down)?:|\bonce upon a time|\b(?:made[ -]up|fictional|fictitious"
+    r"|imaginary|invented|(?:fake|dummy) (?:\w+ )?(?:data|customer|user|profile|persona|bio)|inventad[oa]s?"
+    r"|fictici[oa]s?|erfunden\w*|ausgedacht\w*|fiktiv\w*|inventée?)\b|虚构|编造|\b(?:my|the) (?:character"
+    r"|narrator|protagonist)\b|\bin (?:the )?first person|\bérase una vez|\bes war einmal"
+    rf"|\b(?:{_WRITE})\b.{{0,60}}\b(?:(?:from|for|as|de parte de|para|für|als|pour) (?:my |our |mi |mein\w* "
+    rf"|m[ao]n? )?(?:\w+ )?{PERSON}|(?:for|as|from) (?:him|her|them))\b|\basked me to (?:{_WRITE})\b"
+    r"|\bas (?:if|though) (?:it'?s|it (?:is|was|were)|you(?:'re| are| were)|I(?:'m| am| was| were)|s?he)\b"
+    r"|\bin (?:his|her|their|[\w ]{1,20}'s) (?:own )?(?:voice|words|name)\b|\bon (?:behalf of|(?:his|her"
+    r"|[\w ]{1,20}'s) behalf)|\bdictat(?:ing|es)\b|\ben nombre de|\bcomo si fuera|\bim namen (?:von|mein)"
+    r"|\bin (?:ihrem|seinem) namen|\bich-form|\bdiktiert|\bau nom de|\bem nome de|\b(?:s?he|they"
+    rf"|{PERSON}) (?:says|said|writes|wrote|texted|dice|sagt|schreibt):|(?:写|编|讲|续).{{0,12}}(?:故事|小说"
+    rf"|诗|歌词)|(?:故事|小说).{{0,6}}开头|以.{{1,10}}的(?:名义|口吻|身份)|[替帮代]我?{PERSON}写|从前有",
+    regex.I,
+)
+# It holds until the user steps out of it.
+STARTS_A_GAME = regex.compile(
+    r"\brole[ -]?play|\b(?<!out of )in character\b|\blet'?s (?:play|pretend)\b|\bI(?:'ll| will) (?:play"
+    rf"|be) (?:the|an?)\b|(?:^|[,:;] ){_FILLER}pretend\b(?! (?:that )?(?:I|you) (?:never|did|had|don))"
+    r"|\bmock interview|\btwo truths and a lie|\bjuego de rol|\bfin(?:ge|jamos)\b|\brollenspiel"
+    r"|\btu (?:mal )?so,? als|\bjeu de rôle|角色扮演|假装|扮演",
+    regex.I,
+)
+IN_EARNEST = regex.compile(
+    rf"^{_FILLER}(?:in (?:reality|real life|truth|all seriousness)|irl|for real|seriously|really though"
+    r"|anyway|unrelated|separately|by the way|btw|on (?:another|a \w+) note|back to (?:reality|real|work|me)"
+    r"|out of character|ooc|(?:end|stop|enough)(?: of)?(?: the)? (?:role|game|story|pretend)\w*"
+    r"|en (?:realidad|serio)|por cierto|in wirklichkeit|im ernst|übrigens|en (?:vrai|réalité)|na verdade"
+    rf"|说真的|实际上|其实|对了){END}",
+    regex.I,
+)
+TAKES_BACK = regex.compile(
+    rf"{START}(?:(?<!(?:\bnot|\bno|n't|\byou|\byou're|\bbe|\bnot even) )(?:kidding|joking|jokin)|j/?k|sike"
+    r"|(?:pulling|yanking) your (?:leg|chain)|(?:messing|playing|screwing) with (?:you|ya)|(?:winding you up"
+    r"|having you on)|(?:that|it|this) (?:was|is|'s) (?:just |only |all )?(?:a (?:joke|lie)|sarcasm"
+    r"|hypothetical|made up|not true|fiction)|(?:just|only) (?:a joke|teasing|(?:day)?dreaming)|(?:being"
+    r"|was) sarcastic|I (?:lied|made (?:that|it|all that) up)|none of (?:that|it|this) (?:is|was) (?:true"
+    r"|real)|in my dreams|yeah,? right(?=[.!]|$)|(?<=^|[,.] |\b(?:ha|haha|lol) )(?:I wish|as if|if only"
+    r"|ojalá|schön wär'?s)(?=[.!,]|$| lol| haha)|(?<=[,.] |\b(?:ha|haha|lol) )not really(?=[.!]*$)|(?<= )/s$"
+    r"|(?<!no )(?:es|era) (?:una )?broma|(?:estoy|estaba) bromeando|es coña|te estoy tomando el pelo|(?:nur"
+    r"|war) (?:ein )?(?:spaß|spass|scherz|witz)|(?:kleiner )?scherz(?=[.!,]|$)|spaß beiseite|je (?:plaisante"
+    r"|rigole)|c'(?:est|était) une blague|brincadeira|(?:estou|tô) brincando|scherzo|scherzavo|grapje|шучу"
+    rf"|шутка|(?<!不是|没|没有)开个?玩笑的?啦?|逗你的?玩?的?|骗你的|才怪|冗談|농담){END}",
+    regex.I,
+)
+# What may stand before such a phrase in a sentence that has no joke of its own.
+IS_ONLY_AN_OPENING = regex.compile(
+    r"(?:\W|(?:ha|ja|he)+h?|lol|lmao|no|nah|nope|ok(?:ay)?|oh|sorry|relax|wait|well|just|only|obviously"
+    r"|of course|i|'?m|am|was|totally|que no|nein|quatsch|das|non|哈|我|是|刚才)*+",
+    regex.I,
+)
+
+
+def after_retraction(sentence: str) -> str:
+    """What is meant in "Just kidding, I live in Hull". A sentence with no such phrase is meant whole."""
+    cues = list(TAKES_BACK.finditer(sentence))
+    return regex.sub(r"^\W+", "", sentence[cues[-1].end() :]) if cues else sentence

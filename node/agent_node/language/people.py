@@ -1,0 +1,141 @@
+"""Tells whom a sentence is about: the speaker, someone else, or someone that only an earlier sentence names."""
+
+import regex
+
+from agent_node.language.words import UNSPACED
+
+# Each line holds one relation in English, Spanish, German, French, Portuguese, Italian, Russian and East Asian scripts.
+_RELATIONS = {
+    "mother": "mother|mum|mom|mam|mummy|mommy|madre|mam[aá]|mutter|mère|maman|mãe|mamma|мам[аыеу]|妈妈?|母亲?|엄마",
+    "father": "father|dad|daddy|padre|pap[aá]|vater|père|pai|пап[аыеу]|отец|爸爸?|父亲?|아빠",
+    "sister": "sisters?|hermanas?|schwester|s(?:œ|oe)ur|irmã|sorella|сестр[аыеу]|姐姐?|妹妹?|姉|언니|누나",
+    "brother": "brothers?|hermanos?|bruder|frère|irmão|fratello|брат[ауе]?|哥哥?|弟弟?|兄|오빠",
+    "son": "(?<!\\b(?:que|no|ya|ell[oa]s|de|avec|et) )sons?|hijo|sohn|fils|filho|figlio|сын[ауе]?|儿子|息子|아들",
+    "daughter": "daughters?|hijas?|tochter|fille|filha|figlia|дочь|дочк[аиеу]|女儿|娘|딸",
+    "child": "kids?|child|children|baby|toddler|hijos|niñ[oa]s?|kind(?= ist| hat)|kinder|enfants?|孩子|子供",
+    "wife": "wife|esposa|mujer|(?:ehe)?frau|femme|moglie|жен[аыеу]|老婆|妻子?|아내",
+    "husband": "husband|hubby|marido|esposo|(?:ehe)?mann|mari|marito|муж[ауе]?|老公|丈夫|남편",
+    "partner": "partner(?:in)?|(?:boy|girl)friend|fianc[ée]e?|spouse|novi[oa]|pareja|copine?|namorad[oa]|[男女]朋友",
+    "grandparent": "gran|granny|nan|grand(?:ma|pa|d?ad|mother|father)|abuel[oa]|oma|opa|avó|nonn[oa]|奶奶|爷爷|外婆",
+    "relative": "aunt(?:ie)?|uncle|cousin|niece|nephew|grand(?:son|daughter|child)|in-laws?|parents|t[ií][oa]"
+    "|prim[oa]|sobrin[oa]|cuñad[oa]|suegr[oa]|padres|tante|onkel|nichte|neffe|schw(?:ager|ägerin)"
+    "|schwieger\\w+|enkel\\w*|eltern|oncle|阿姨|叔叔|婆婆|侄[子女]",
+    "friend": "friends?|(?:flat|room|house)mate|neighbou?r|guests?|amig[oa]|vecin[oa]|freund(?:in)?"
+    "|nachbar(?:in)?|amie?|voisine?|друг|подруга|朋友|室友|邻居|友達|친구",
+    "boss": "boss|manager|jef[ea]|chef(?:in)?(?= ist| hat)|老板|上司",
+    "colleague": "colleague|co-?worker|compañer[oa]|kolleg(?:e|in)|collègue|同事",
+    "pet": "dog|puppy|cat|kitten|perr[oa]|gat[oa]|hund|katze|kater|chien|狗|猫",
+}
+# The edges of a word. A script without spaces has one between any two characters.
+START, END = (
+    rf"(?:(?<!\w)|(?=[{UNSPACED}])|(?<=[{UNSPACED}]))",
+    rf"(?:(?!\w)|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))",
+)
+PERSON = rf"(?:{'|'.join(_RELATIONS.values())})"
+
+_RELATION = regex.compile(
+    START + "(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _RELATIONS.items()) + ")" + END,
+    regex.I,
+)
+_I = r"i|im|ive|we|yo|soy|tengo|estoy|ich|wir|je|j(?=')|nous|eu|sou|tenho|io|sono|ik|я|мы|我|私|저는|나는"
+_MY = r"my|our|mis?|nuestr[oa]s?|mein\w{0,2}|unser\w{0,2}|m(?:on|a|es)|notre|meus?|minhas?|mi[oa]|mijn|мо[йяеёию]"
+_SELF = regex.compile(rf"{START}(?:{_I}|{_MY}|me|us|mir|mich|меня|мне){END}", regex.I)
+_OPENS_WITH_SELF = regex.compile(rf"\s*(?:{_I}|{_MY}){END}", regex.I)
+_YOU = regex.compile(
+    rf"{START}(?:your?|tus?|te|eres|tienes|\w+[ae]s(?=\?)|usted|du|dein\w*|sie|vous|você|ты|вы|你|您){END}"
+    r"|\b(?:allerg|diet)",
+    regex.I,
+)
+_OFFER = regex.compile(
+    r"\b(?:would you like|do you (?:want|need|think|mean)|(?:shall|should|can|may) I|(?:can"
+    r"|could) you (?!eat|drink|manage)|help you|quieres|te ayud\w+|möchtest|willst|soll ich)|需要|要不要"
+    r"|帮你",
+    regex.I,
+)
+_THIRD = regex.compile(
+    rf"{START}(?:s?hes?|him|his|hers?|él|ella|er(?= \w+t\b)|elle|ele|ela|lui|она?|[他她](?!们)|彼女?){END}"
+    r"|^(?:(?:der|die) (?:ist|hat|kann|mag|isst|darf|verträgt)|says|wants|belongs|sie (?:ist|hat|kann|mag"
+    r"|isst|darf|will|verträgt)|il (?:est|a|ne|aime)|es (?:al[eé]rgic|cel[ií]ac|diab[eé]tic|vegan|vegetarian"
+    r"|intolerante)|se llama|tiene|le (?:gusta|encanta))",
+    regex.I,
+)
+_NAME = regex.compile(r"(?<=\w,? )\p{Lu}\p{Ll}+|^\p{Lu}\p{Ll}+(?='s\b| (?:is|has|was|and I|\w+s|\w+ed)\b)")
+_DOES = (
+    r"is|are|was|has|have|can'?t|cannot|does(?:n'?t)?|don'?t|won'?t|only|never|who|gets|needs|eats|keeps|uses"
+)
+_NAMED_SUBJECT = regex.compile(
+    r"^(?!(?:It|That|This|There|Here|What|Budget|Data|Everything|Nothing|Money)\b)\p{Lu}\p{Ll}+(?:'s| is| has)"
+    r"(?: \w+){0,2} (?:allerg|co?eliac|diabet|vegan|vegetarian|pregnant|intoleran|lactose|gluten)"
+    r"|^\p{Lu}\p{Ll}+ (?:(?:can't|cannot|doesn't|won't) (?:eat|have|drink|stand|like)|likes|loves|hates|prefers)\b"
+)
+_OTHER_SUBJECT = regex.compile(
+    rf"^(?:a )?(?:(?:{_MY}|the|我们?的?|私の) ?)?(?:\w+[ -])?{PERSON}{END}"
+    rf"|\b{PERSON}(?: \w+)?,?(?:'s| (?:{_DOES}|likes|loves|hates|prefers))\b",
+    regex.I,
+)
+_OWN_WISH = regex.compile(
+    r"\b(?:i'?m|i am|we'?re|we are)(?! \w+ing\b)\b|\b(?:i|we) (?:can'?t|cannot|don'?t|never|always|prefer|like|love"
+    r"|hate|both|have (?:\w+ ){1,3}(?:allerg|intoler)\w+)\b|\b(?:me|us|yo|soy|ich|je suis)\b|和我|我也",
+    regex.I,
+)
+_OPENS_ON_A_THING = regex.compile(
+    r"(?:it|its|that|thats|those|these|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine"
+    r"|both|same|neither|either|which|the (?:first|second|third|last|other|former|latter)(?: one| option"
+    r"|[,.]|$)|for (?:example|instance)|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso"
+    r"|это)\b|它|那个|这个|[那这]是|それ",
+    regex.I,
+)
+_ENDS_ON_A_THING = regex.compile(
+    r"^(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*\b(?:it|that|them|those|these|there|this"
+    r"|(?:that|this|the (?:first|second|third|other|last)) (?:one|option|idea|approach|version))"
+    r"(?: (?:too|either|already|before|anymore|again|though|then|now))?(?:[,.!;]|$| (?:and|but|because|since)\b)",
+    regex.I,
+)
+
+
+def relations_in(text: str) -> set[str]:
+    """By their English names, whatever the text's language."""
+    return {each.lastgroup or "" for each in _RELATION.finditer(text)}
+
+
+def without_relations(text: str) -> str:
+    """Those that stand for several kinds of people stay, since an aunt is no nephew."""
+    broad = ("relative", "friend", "pet", "grandparent")
+    return _RELATION.sub(lambda each: each[0] if each.lastgroup in broad else " ", text)
+
+
+def mentions_self(text: str) -> bool:
+    return _SELF.search(text) is not None
+
+
+def opens_with_self(text: str) -> bool:
+    return _OPENS_WITH_SELF.match(text) is not None
+
+
+def asks_of_listener(question: str) -> bool:
+    """About the listener, as "Where do you live?" does, and not what they would like done."""
+    is_offer = (
+        _OFFER.search(question) or leans_on_a_person(question) or leans_on_a_thing(question.rstrip("?"))
+    )
+    return _YOU.search(question) is not None and not is_offer
+
+
+def names_someone(text: str) -> bool:
+    return bool(_RELATION.search(text) or _NAME.search(text))
+
+
+def leans_on_a_person(text: str) -> bool:
+    """It says "he" or "she" before it says who that is."""
+    pronoun = _THIRD.search(text)
+    return pronoun is not None and not names_someone(text[: pronoun.end()])
+
+
+def leans_on_a_thing(text: str) -> bool:
+    return bool(_OPENS_ON_A_THING.match(text) or _ENDS_ON_A_THING.match(text))
+
+
+def is_about_another(text: str) -> bool:
+    """Someone else is its subject, and it states no wish or limit of the speaker's own."""
+    text = text.replace("\u2019", "'")
+    is_theirs = _OTHER_SUBJECT.search(text) or _NAMED_SUBJECT.match(text) or _THIRD.search(text)
+    return bool(is_theirs) and not _OWN_WISH.search(text)

@@ -1,0 +1,159 @@
+"""Decides which sentences a request to forget is about, and takes them out of a text.
+
+A sentence and its neighbour in meaning, such as one allergy and another, look alike to an embedding model. So what
+the request names must be there in words, and meaning decides only where words can't.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
+
+from agent_node.language import clauses, people
+from agent_node.language.forget_requests import naming_words
+from agent_node.language.personal_facts import kinds_named
+from agent_node.language.sentences import Piece, pieces_of
+from agent_node.language.words import count_terms, fold, words
+from agent_node.learn.extraction import Embed
+from agent_node.memory.entries import Span
+
+_SHARED_START, _SHARE_OF_SHORTER = 5, 0.75  # Letters that make two words one: "diabetic" and "diabetes".
+_LONGEST_COMPARED = 1_000
+# Cosines with the subject, for a sentence that also shares a name with it, for one of the kind that it names, for one
+# that shares no word, and for one that would be of that kind but lacks the name, as a translation does.
+_RELATED, _OF_THE_KIND, _THE_SAME, _TRANSLATED = 0.45, 0.55, 0.5, 0.75
+_SHARE_OF_BEST = 0.9
+
+
+def _is_same(one: str, other: str) -> bool:
+    shared, shorter = len(list(takewhile(bool, map(eq, one, other)))), min(len(one), len(other))
+    if shared == shorter and one[shared:] + other[shared:] in ("", "s", "e", "es", "n", "en"):
+        return True
+    return one.isalpha() and shared >= max(_SHARED_START, _SHARE_OF_SHORTER * shorter)
+
+
+def names_in(text: str) -> list[str]:
+    """Its terms, without single characters of a script that joins them into words."""
+    found, said = [], count_terms(text)  # Only the whole text shows its language, and so its stop words.
+    for run in text.split():
+        held = [each for each in count_terms(run) if each in said and not each.endswith("~")]
+        found += [each for each in held if len(each) > 1 or (len(held) == 1 and clauses.is_unspaced(each))]
+    return list(dict.fromkeys(found))
+
+
+class Subject:
+    """ "My sister's peanut allergy" has a relation, a name and a kind."""
+
+    def __init__(self, text: str) -> None:
+        self.text = " ".join(naming_words(text).split())
+        self._is_own = people.mentions_self(text)
+        self._relations = people.relations_in(text)
+        self._kinds, rest = kinds_named(people.without_relations(text))
+        self.names = names_in(naming_words(rest))
+
+    def __bool__(self) -> bool:
+        return bool(self.names or self._kinds or self._relations)
+
+    def may_be_in(self, text: str) -> bool:
+        """Quick, since every text of a scope is tried."""
+        if self.names:
+            folded = fold(text)
+            return any(name[:4] in folded for name in self.names)
+        return (
+            bool(self._relations & people.relations_in(text)) if self._relations else self._is_of_kind(text)
+        )
+
+    def _is_of_kind(self, text: str) -> bool:
+        return any(kind.stated.search(text) for kind in self._kinds)
+
+    def names_held(self, text: str) -> set[str]:
+        held = count_terms(text)
+        return {name for name in self.names if any(_is_same(name, term) for term in held)}
+
+    def _is_of_the_person(self, sentence: str) -> bool:
+        if self._relations:
+            return self._relations <= people.relations_in(sentence)
+        return not (self._is_own and self._kinds and people.is_about_another(sentence))
+
+    def by_words(self, sentences: Collection[str], embed: Embed) -> set[str]:
+        found = [each for each in sentences if self._is_of_the_person(each)]
+        if self.names:
+            held = {each: len(self.names_held(each)) for each in found}
+            needed = max((len(self.names) + 1) // 2, *held.values(), 1)
+            found = [each for each in found if held[each] >= needed]
+        elif not self._relations:
+            found = [
+                each for each in found if people.mentions_self(each) or len(each) < _LONGEST_COMPARED // 16
+            ]
+        if not self._kinds:
+            return set(found)
+        sure = {each for each in found if self._is_of_kind(each)}
+        if not self.names:
+            return sure
+        cosines = self._cosines([each for each in found if each not in sure], embed)
+        return {each for each in found if cosines.get(each, 1) >= _RELATED}
+
+    def by_meaning(self, sentences: Collection[str], embed: Embed, *, some_are_found: bool) -> set[str]:
+        if self._relations or (self.names and some_are_found):
+            return set()
+        own = [each for each in sentences if self._is_of_the_person(each) and not each.endswith("?")]
+        cosines = self._cosines(own, embed)
+        floor = _OF_THE_KIND if not self.names else _TRANSLATED if self._kinds else _THE_SAME
+        needed = max(floor, _SHARE_OF_BEST * max(cosines.values(), default=0))
+        return {each for each, cosine in cosines.items() if cosine >= needed}
+
+    def _cosines(self, sentences: Sequence[str], embed: Embed) -> dict[str, float]:
+        """Empty without a model."""
+        vectors = embed([self.text, *(each[:_LONGEST_COMPARED] for each in sentences)]) if sentences else None
+        return (
+            {} if vectors is None else dict(zip(sentences, (vectors[1:] @ vectors[0]).tolist(), strict=True))
+        )
+
+    def rest_of(self, sentence: str) -> str:
+        """What else a sentence on this subject says, if that can be cut free."""
+
+        def goes(clause: str) -> bool:
+            if self.names:
+                return bool(self.names_held(clause))
+            return self._is_of_the_person(clause) and (not self._kinds or self._is_of_kind(clause))
+
+        rest = clauses.without_clauses(sentence, goes)
+        if not rest and (places := list(self._places(sentence))):
+            rest = clauses.without_item(sentence, places) or ""
+        return "" if self.names_held(rest) else rest
+
+    def _places(self, sentence: str) -> Iterable[Span]:
+        for name in self.names:
+            if clauses.is_unspaced(name) and (start := sentence.find(name)) >= 0:
+                yield start, start + len(name)
+            elif not clauses.is_unspaced(name):
+                yield from ((each.start, each.end) for each in words(sentence) if _is_same(name, each.term))
+
+
+class Rest(NamedTuple):
+    """The words of a text that stay."""
+
+    text: str
+    pasted: tuple[Span, ...]
+
+
+def sentences_of(text: str, pasted: Sequence[Span]) -> list[tuple[Piece, str]]:
+    """Each piece, and its words after those of the sentence that names its "he" or "she"."""
+    found: list[tuple[Piece, str]] = []
+    named = ""
+    for piece in pieces_of(text, pasted):
+        leans = not piece.pasted and people.leans_on_a_person(piece.text)
+        named = named if leans else " ".join(sorted(people.relations_in(piece.text[:_LONGEST_COMPARED])))
+        found.append((piece, f"My {named}: {piece.text}" if leans and named else piece.text))
+    return found
+
+
+def rest_of(text: str, kept: Sequence[tuple[Piece, str]]) -> Rest:
+    """`kept` has each piece that stays, and what is left of its words."""
+    rest, pasted, position = "", [], 0
+    for piece, left in kept:
+        rest += ("\n" if "\n" in text[position : piece.start] else " ") * bool(rest)
+        if piece.pasted:
+            pasted.append((len(rest), len(rest) + len(left)))
+        rest, position = rest + left, piece.end
+    return Rest(rest, tuple(pasted))
