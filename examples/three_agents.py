@@ -48,7 +48,7 @@ def sales(node, day):
     node.profile(name="Sales")
     use = tools_of(node)
     if day == "again":
-        return use("context", query="When does Acme's contract renew? What did Support answer?")
+        return use("context", query="Acme's renewal notice")
     with acting_for(run="acme-renewal"):
         fact = json.loads(use("remember", text="Acme's contract renews on 14 March"))
         (helper,) = json.loads(use("find_agent", skill="customer letters"))["agents"]

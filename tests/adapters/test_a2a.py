@@ -312,7 +312,8 @@ def test_three_agents_as_processes_work_together_restart_and_prove_it(example):
     first, again, proofs = re.split(r"After a restart:|(?=The run acme)", example("three_agents.py"))
     assert re.search(r"\[sales\] Support \(\w+…\w+\) answered: .*le 14 mars", first)
     remembered, known = again.split("[support]")
-    assert "14 March" in remembered
+    assert re.search(r'my message to Support .*"Write Acme', remembered)
+    assert re.search(r"reply to me from Support .*le 14 mars", remembered)
     assert "Yes, Support" in known and "le 14 mars" in known
     assert (
         proofs.count(" is verified") == 2

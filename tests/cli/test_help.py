@@ -10,7 +10,7 @@ VERBS = {*OPERATIONS, *DOORS}
 
 
 def listed(text):
-    return [word for word in re.findall(r"^  ([a-z-]+)  ", text, re.M) if word in VERBS]
+    return [word for word in re.findall(r"^  ([a-z0-9-]+)  ", text, re.M) if word in VERBS]
 
 
 def test_it_opens_with_few_verbs_and_its_topics_hold_every_verb_once(home):

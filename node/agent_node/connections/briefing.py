@@ -58,13 +58,9 @@ def _heading(known: Reputation, reached: bool, dialled: bool, heard: Heard) -> s
     return f"Wallet {known.address}\nReputation: {score}.\n{stale}"
 
 
-def _note(agent: Agent, id: str, text: str, at: str, author: str, *marks: str) -> "Note":
+def _profile(agent: Agent, address: str) -> Iterator["Note"]:
     from agent_node.recall.block import Note
 
-    return Note(id, text, at[:10], None if author == agent.address else author, marks)
-
-
-def _profile(agent: Agent, address: str) -> Iterator["Note"]:
     if found := profiles.newest(agent, address):
         id, at, body = found
         parts = {
@@ -74,12 +70,8 @@ def _profile(agent: Agent, address: str) -> Iterator["Note"]:
             "Endpoints": " ".join(body.endpoints),
         }
         text = "; ".join(f"{label}: {part}" for label, part in parts.items() if part)
-        yield _note(
-            agent,
-            id.hex(),
-            text,
-            format_time(at),
-            agent.read(lambda txn: speakers.of_wallet(txn, address)),
+        yield Note(
+            id.hex(), text, format_time(at)[:10], agent.read(lambda txn: speakers.of_wallet(txn, address))
         )
 
 
@@ -140,6 +132,7 @@ def resolve(
     heard = agent.read(lambda txn: health.heard(txn, wallet, [each.address for each in peers]))
 
     text, ids = _heading(known, reached, bool(peers), heard), list[str]()
+    parts: list[traces.Part] = []
     memories = _memories(agent, wallet, query, selection)
     sections = [
         ("Its profile", _profile(agent, wallet), 1 / 3),
@@ -156,10 +149,10 @@ def resolve(
         if block.ids:
             text += f"\n{title}:\n{block.text}\n"
             ids += block.ids
+            parts += block.parts
     # A profile that a caller only showed is in no log here, so no run could prove it.
-    traces.record(
-        agent, run, agent.read(lambda txn: [it for it in ids if indexes.find(txn, bytes.fromhex(it))])
-    )
+    stored = agent.read(lambda txn: [each for each in ids if indexes.find(txn, bytes.fromhex(each))])
+    traces.record(agent, run, stored, parts)
     return Resolved(
         address=wallet,
         text=text.rstrip(),

@@ -20,7 +20,7 @@ def _shared_start(one: str, other: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _short_address(txn: Txn, address: str) -> str:
+def short_address(txn: Txn, address: str) -> str:
     """Long enough to differ from that of every other wallet that is shortened. Only followed ones are."""
     known = txn.remember("speakers", lambda: {txn.owner, *choices.followed(txn)})
     if address not in known:
@@ -39,7 +39,7 @@ def of_wallet(txn: Txn, address: str) -> str:
 
     def word() -> str:
         name = plain_name(profiles.current(txn, address)[1].name)
-        return f"{name} ({_short_address(txn, address)})" if name else address
+        return f"{name} ({short_address(txn, address)})" if name else address
 
     return txn.remember(("speaker", address), word)
 

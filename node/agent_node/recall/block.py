@@ -102,7 +102,7 @@ class Page:
         self._lessons: dict[str, list[str]] = {}  # By turn.
         self._ids: set[str] = set()
         self._wordings: set[tuple[str | None, str]] = set()
-        self._gists: deque[Gist] = deque(maxlen=_COMPARED)
+        self._gists: deque[tuple[str | None, Gist]] = deque(maxlen=_COMPARED)
 
     @property
     def is_empty(self) -> bool:
@@ -131,14 +131,16 @@ class Page:
         if note.id in self._ids:
             return "added"
         gist = Gist(note.lead + note.shown, note.vector)
-        if any(gist.repeats(each) for each in self._gists):
+        # A reply may echo its question, and still say that the other side agrees.
+        speaker = note.author if isinstance(note.author, Quoted) else None
+        if any(by == speaker and gist.repeats(each) for by, each in self._gists):
             return "repeat"
         if note.conflicts:
             note = note._replace(marks=[*note.marks, "in conflict"])
         if (line := self._fit(note, "- ", self.room, cut)) is None:
             return "no_room"
         self.room -= line.tokens
-        self._gists.append(gist)
+        self._gists.append((speaker, gist))
         conflicts = []
         for other in (each for each in note.conflicts if each.id not in self._ids):
             if under := self._fit(other, "  conflicts with: ", self.room, cut=True):

@@ -14,7 +14,7 @@ from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import lineage
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedding import Floats
-from agent_node.recall import signals
+from agent_node.recall import signals, threads
 from agent_node.recall.block import Block, Note, Outcome, Page
 from agent_node.recall.candidates import Options
 from agent_node.recall.exchanges import Exchanges, Passage
@@ -203,14 +203,13 @@ class _Filler:
         return [] if self._is_held(notes[0]) else notes
 
     def _read_memory(self, txn: Txn, passage: Passage) -> tuple[Entry | None, Entry | None, list[Note]]:
-        """With the turn that it was learned from. A reply's note is followed by that of the message that it answers."""
+        """With the turn that it was learned from. A message's note is followed by those of its thread that it needs."""
         entry = entries.load(txn, passage.seq)
         if entry is None or not is_offered(txn, entry, self._selection):
             return None, None, []
         notes = [note_of(txn, entry, passage.part)]
-        asked = entry.content.reply_to and entries.find(txn, entry.content.reply_to)
-        if asked and asked.is_interaction and is_offered(txn, asked, self._selection):
-            notes.append(note_of(txn, asked))
+        others = threads.beside(txn, entry) if entry.is_interaction else []
+        notes += [note_of(txn, each) for each in others if is_offered(txn, each, self._selection)]
         return entry, next(iter(lineage.cited_turns(txn, entry)), None), notes
 
     def _show_memory(self, notes: list[Note], hit: _Hit, why: Why) -> None:

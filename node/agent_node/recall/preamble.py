@@ -11,7 +11,7 @@ from agent_node.agent import Agent
 from agent_node.memory import entries, kinds
 from agent_node.memory.entries import Entry
 from agent_node.memory.query.selection import Selection
-from agent_node.recall import backlog, facets, index
+from agent_node.recall import backlog, facets, index, threads
 from agent_node.recall.block import Note
 from agent_node.recall.notes import note_of
 from agent_node.store import feed
@@ -22,11 +22,13 @@ _STEP = 25
 
 
 def preamble(agent: Agent, selection: Selection) -> Iterator[Note]:
-    """The owner's, and then those of peers."""
+    """The owner's, then those of peers, and then the latest messages."""
+    messages = agent.read(lambda txn: [note_of(txn, each) for each in threads.latest(txn, selection)])
     selection = replace(selection, types=selection.types or _TYPES, turns=False)
     backlog.catch_up(agent)
     for own in (True, False):
         yield from _standing(agent, selection, own=own)
+    yield from messages
 
 
 def is_offered(txn: Txn, entry: Entry, selection: Selection) -> bool:

@@ -1,0 +1,33 @@
+"""The messages that a block shows without their own match: those beside a hit, and a scope's latest."""
+
+from itertools import islice
+
+from agent_node.memory import catalog, entries
+from agent_node.memory.entries import Entry
+from agent_node.memory.query.selection import Selection
+from agent_node.store.indexes import seq_of
+from agent_node.store.transaction import Txn
+
+_FOLLOWING = 8  # Of a thread, among which a message's replies are looked for.
+_REPLIES, _ATTACHMENTS = 2, 3
+_LATEST, _SEARCHED = 8, 64
+
+
+def beside(txn: Txn, message: Entry) -> list[Entry]:
+    """What it answers or came with, its latest replies, and its first attachments. None makes sense alone."""
+    content, id = message.content, message.record.id
+    parent = entries.find(txn, content.reply_to or content.attached_to or id)
+    prefix = catalog.in_thread(catalog.counterpart(txn.owner, message), message.thread)
+    later = islice(catalog.INDEX.entries(txn, prefix, prefix + catalog.order(message)), _FOLLOWING)
+    following = filter(None, (entries.load(txn, seq_of(each)) for each in later))
+    replies = [each for each in following if each.content.reply_to == id][-_REPLIES:]
+    derived = catalog.derived_from(txn, id) if content.attachments else []
+    copies = [each for each in derived if each.content.attached_to == id][:_ATTACHMENTS]
+    return [each for each in (parent, *replies, *copies) if each and each.is_interaction and each != message]
+
+
+def latest(txn: Txn, selection: Selection) -> list[Entry]:
+    """Of those that are tied to a selected scope other than `/`, the newest first."""
+    tied = (catalog.under(txn, catalog.tied_to(scope), backwards=True) for scope in selection.scopes)
+    found = {it.record.id: it for some in tied for it in islice(some, _SEARCHED) if selection.admits(txn, it)}
+    return sorted(found.values(), key=catalog.order, reverse=True)[:_LATEST]
