@@ -12,7 +12,7 @@ import pytest
 
 from agent_node.log.scopes import user_scope
 from support.chat_files import claude_code_record, lines
-from support.model_clients import Chat, Messages, Responses
+from support.model_clients import HONDA, Chat, Messages, Responses
 from support.needs import ROOT, npm_packages, program
 from support.nodes import eventually, run_cli
 from support.upstream import Upstream
@@ -139,3 +139,11 @@ def test_a_fact_said_through_any_door_comes_back_through_each(
         answers.append([each.block for each in upstream.seen[-len(towns) :]])
     for blocks in answers:
         assert [town for town, block in zip(towns.values(), blocks, strict=True) if town not in block] == []
+
+
+@pytest.mark.usefixtures("with_model")
+def test_a_follow_up_gets_what_it_needs_and_nothing_that_the_request_holds(node, typescript, upstream):
+    for day, text in enumerate(HONDA, 1):
+        node.learn([{"role": "user", "content": text}], scope=ANN, at=f"2026-03-{day:02}")
+    typescript("converse", "I sold the Honda", "How much did I lose on it?")
+    assert "9,400" in upstream.prompt and "6,100" in upstream.prompt and "I sold" not in upstream.prompt

@@ -9,10 +9,10 @@ from support.nodes import texts
 def test_a_large_text_is_analysed_while_others_can_write(node, monkeypatch):
     analyse, was_writing = index.analyse, []
 
-    def watched(entry):
+    def watched(entry, *words):
         if len(entry.content.text) > 1_000:
             was_writing.append(node.agent.store._thread.in_transaction)
-        return analyse(entry)
+        return analyse(entry, *words)
 
     monkeypatch.setattr(index, "analyse", watched)
     for number in range(3):

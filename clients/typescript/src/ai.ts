@@ -52,8 +52,7 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
       .filter(Boolean)
       .map(lastCharacters);
     const query = textOf(before.at(-1)!);
-    const where = { scope: [own, ...shared], exclude: own === "/" ? "/users" : null };
-    return (await node.context({ query, said, budget, standing: true, ...where })).text;
+    return (await node.context({ query, said, budget, standing: true, scope: [own, ...shared] })).text;
   }
 
   async function begin(key: string, before: Message[]): Promise<Exchange> {

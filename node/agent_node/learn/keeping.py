@@ -1,20 +1,22 @@
 """Stores the user's messages and the model's answers that are new."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.learn.novelty import Known, Novelty, Origin, Part, parts_of
 from agent_node.learn.rolling_back import take_back
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
+from agent_node.memory.entries import Content
 from agent_node.memory.write import turns as stored
 from agent_node.memory.write.policy import rules_for
 from agent_node.memory.write.turns import Said
+from agent_node.recall import backlog, index
 
 _PER_COMMIT = 100
 
@@ -58,7 +60,9 @@ def keep_turns(
             keep = partial(
                 stored.keep, writer=agent.writer, rules=rules, scope=scope, session=session, said=said
             )
-            for (number, _), id in zip(batch, agent.write(keep), strict=True):
+            with _foreseeing(agent, scope, said[-1]):
+                ids = agent.write(keep)
+            for (number, _), id in zip(batch, ids, strict=True):
                 dated[number] = replace(dated[number], id=dated[number].id or id)
     left = [each for number, each in enumerate(_tools_with_their_calls(dated)) if number not in gone]
     return Kept(left, session, len(gone.intersection(each.number for each in parts)))
@@ -118,11 +122,20 @@ def _to_store(
         asked = mark if is_question else asked
 
 
+def _is_large(said: Said) -> bool:
+    return len(said.text.encode()) > index.LARGE
+
+
+def _foreseeing(agent: Agent, scope: str, said: Said) -> AbstractContextManager[None]:
+    turn = Content(scope=scope, text=said.text, source=said.source, name=said.name, pasted=said.pasted)
+    return backlog.foreseeing(agent, turn) if _is_large(said) else nullcontext()
+
+
 def _batches(said: Iterator[tuple[int, Said]]) -> Iterator[list[tuple[int, Said]]]:
     batch: list[tuple[int, Said]] = []
     for each in said:
         batch.append(each)
-        if len(batch) == _PER_COMMIT or sum(len(one.text) for _, one in batch) > limits.RECORD_BYTES:
+        if len(batch) == _PER_COMMIT or _is_large(each[1]):
             yield batch
             batch = []
     if batch:

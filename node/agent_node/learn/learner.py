@@ -100,7 +100,7 @@ class Learner:
                 return Outcome("forgotten")
             with pending.unless_forgotten(agent, chat.scope, chat.session, since=chat.sent):
                 # First, so that forgetting what the run was given either finds its answer or is seen below.
-                traces.record(agent, chat.run, chat.given)
+                traces.record(agent, chat.run, chat.given, chat.parts)
                 if (left := agent.read(partial(waiting.unforgotten, chat=chat))) is None:
                     return Outcome("forgotten")
                 if not agent.read(

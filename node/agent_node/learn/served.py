@@ -11,6 +11,7 @@ from agent_node.learn.authorship import own_words
 from agent_node.learn.exchanges import Exchange, Message, Sent
 from agent_node.learn.transcript import Turn, read_turns
 from agent_node.memory.write.secrets import redact
+from agent_node.recall.block import Block
 
 # `authorship` judges a message by those before it. A few short ones keep its cost the same at every turn.
 _EVIDENCE, _EVIDENCE_CHARACTERS = 6, 8_000
@@ -35,8 +36,8 @@ def question_of(agent: Agent, exchange: Exchange, sent: Sent, started: int) -> l
 def chat_of(exchange: Exchange, run: str, asked: list[Turn], rest: Sequence[Message]) -> waiting.Chat:
     after = [replace(each, at=exchange.at) for each in own_words(_read(rest)) if each.text or each.tool]
     turns = [*asked, *(_as_held(each) if each.speaker == "tool" else each for each in after)]
-    given = exchange.block.ids if exchange.block else []
-    return waiting.Chat(exchange.scope, exchange.session, exchange.sent, turns, run, given)
+    block = exchange.block or Block("", [])
+    return waiting.Chat(exchange.scope, exchange.session, exchange.sent, turns, run, block.ids, block.parts)
 
 
 def _as_held(result: Turn) -> Turn:

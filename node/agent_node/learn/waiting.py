@@ -7,7 +7,7 @@ free pages that the scope's policy may not keep.
 import logging
 import os
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
 from agent_node.memory import entries, marks
 from agent_node.memory.erase import erased, pending
+from agent_node.memory.lifecycle.traces import Part
 from agent_node.store.private_files import PARTIAL, sync_path
 from agent_node.store.transaction import Txn
 
@@ -37,6 +38,7 @@ class Chat(msgspec.Struct, frozen=True, omit_defaults=True):
     turns: list[Turn]  # With no secret and no program's text.
     run: str
     given: list[str] = []  # The ids of its block.
+    parts: Sequence[Part] = ()
 
 
 def new_file(agent: Agent) -> Path:

@@ -3,18 +3,19 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from agent_node.agent import Agent
 from agent_node.memory import entries
+from agent_node.memory.entries import Content, Entry
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedder import Embedder, EmbedderSource, configured_embedder
 from agent_node.models.embedding import Embedding, Floats, ModelUnavailable, TextRefused
 from agent_node.recall import index, languages, vectors
 from agent_node.recall.labels import labels_of
-from agent_node.recall.passages import read_passage
+from agent_node.recall.passages import passages_of_turn, read_passage
 from agent_node.recall.waiting import for_vectors
 from agent_node.store import feed, indexes
 from agent_node.store.transaction import Txn
@@ -38,6 +39,7 @@ class _Work:
     def __init__(self, agent: Agent) -> None:
         self.embedding = threading.Lock()
         self.analysing = threading.Lock()
+        self.foreseen: dict[object, list[index.Analysed]] = {}
         self.warned = ""
 
 
@@ -54,8 +56,28 @@ def _advance(agent: Agent) -> bool:
         return False
     with agent.service(_Work).analysing if large else nullcontext():
         waiting = agent.read(index.large_ahead) if large else []  # Another thread may have done them.
-        analysed = {each.record.id: index.analyse(each) for each in waiting}
+        analysed = {each.record.id: index.analyse(each, _foreseen(agent, each)) for each in waiting}
         return agent.store.write(partial(index.advance, analysed=analysed))
+
+
+@contextmanager
+def foreseeing(agent: Agent, turn: Content) -> Iterator[None]:
+    """For storing a large turn. The index takes records in order, so all would wait if it were analysed later."""
+    foreseen = agent.service(_Work).foreseen
+    foreseen[_words_of(turn)] = index.analyse_words(passages_of_turn(turn), turn.name)
+    try:
+        yield
+        catch_up(agent)
+    finally:
+        foreseen.pop(_words_of(turn), None)
+
+
+def _foreseen(agent: Agent, entry: Entry) -> list[index.Analysed] | None:
+    return agent.service(_Work).foreseen.pop(_words_of(entry.content), None) if entry.is_turn else None
+
+
+def _words_of(turn: Content) -> object:
+    return turn.scope, turn.text, turn.source, turn.name, turn.pasted
 
 
 def has_embedder(agent: Agent) -> bool:

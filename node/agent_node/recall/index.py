@@ -28,7 +28,7 @@ from agent_node.store.transaction import Txn
 VERSION = 7  # An index of another version is built again.
 
 _BATCH = 300  # Records and passages in one commit.
-_LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.
+LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.
 _RENEWED_AT_ONCE = 100
 _PASSED_OVER = 32
 _PASTED_WITH_VECTORS = 2  # In one message. The rest of a log or a file is found by keyword.
@@ -95,17 +95,25 @@ def clear(txn: Txn) -> None:
     _STATE.put(txn, State(VERSION, os.urandom(8)))
 
 
-def analyse(entry: Entry) -> list[Analysed]:
-    """Most of the work of indexing a memory. It needs no transaction."""
+def analyse(entry: Entry, words: list[Analysed] | None = None) -> list[Analysed]:
+    """Most of the work of indexing a memory. It needs no transaction. `words` are from `analyse_words`."""
     shared = [*facets_of(entry), *map(term_hash, terms(entry.content.key or ""))]
-    passages, parts = [], passages_of(entry)
+    passages = words or analyse_words(passages_of(entry), entry.content.name)
+    for each in passages:
+        each.counts.update(shared)
+    return passages
+
+
+def analyse_words(parts: list[Part], name: str | None) -> list[Analysed]:
+    """The part of `analyse` that needs no record either."""
+    passages = []
     typed = sum(len(each.text) for each in parts if each.voice == Voice.USER)
     for part in parts:
         give_way()
-        summary = summarise(part.text, part.voice, entry.content.name)
+        summary = summarise(part.text, part.voice, name)
         counts = Counter({term_hash(term): count for term, count in summary.terms.items()})
         sketch = postings.sketch(counts)
-        counts.update([*shared, *(facet("subject", term) for term in summary.subjects)])
+        counts.update(facet("subject", term) for term in summary.subjects)
         passages.append(
             Analysed(summary, part, typed if part.voice == Voice.USER else len(part.text), counts, sketch)
         )
@@ -121,7 +129,7 @@ def large_ahead(txn: Txn) -> list[Entry]:
         for seq, record in changed.items():
             if (
                 record
-                and record.header.length > _LARGE
+                and record.header.length > LARGE
                 and not is_member(txn, seq)
                 and (entry := entry_of(record))
             ):

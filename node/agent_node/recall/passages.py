@@ -11,7 +11,7 @@ from agent_node.language import cues, references
 from agent_node.language.sentences import pieces_of
 from agent_node.language.words import UNSPACED, Word, count_terms, terms, words
 from agent_node.memory import kinds
-from agent_node.memory.entries import Entry, Span
+from agent_node.memory.entries import Content, Entry, Span
 from agent_node.recall.pasted import pasted_spans
 
 LONG_TEXT = 2_000  # Characters. Of a longer one, a prompt gets only the best passage.
@@ -75,10 +75,15 @@ class Part(NamedTuple):
 
 
 def passages_of(entry: Entry) -> list[Part]:
-    content, text = entry.content, entry.content.text
+    content = entry.content
     if not entry.is_turn:
         voice = Voice.LESSON if content.lesson or entry.type in kinds.STANDING else Voice.MEMORY
         return [Part(each, voice) for each in _of_memory(entry)]
+    return passages_of_turn(content)
+
+
+def passages_of_turn(content: Content) -> list[Part]:
+    text = content.text
     if content.source != "user":
         return _parts(text, 0, len(text), Voice.BRIEF if len(text) <= _BRIEF_ANSWER else Voice.MODEL)
     return [

@@ -2,11 +2,14 @@
 
 import json
 import re
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 
 import httpx
+import openai
 import pytest
 
+from agent_node.memory import catalog
 from support.chats import model, user
 from support.model_clients import Chat, Messages, Responses
 from support.nodes import eventually
@@ -162,3 +165,33 @@ def test_a_model_call_that_it_cannot_serve_is_counted_and_logged_once(sidecar, u
     assert [each.body for each in upstream.seen] == [b'{"prompt": "Hi"}'] * 4
     assert counted(sidecar, "unsupported") == 2 and counted(sidecar, "not_understood") == 0
     assert len(warnings(caplog, "/completions")) == 1
+
+
+@pytest.mark.parametrize("settings", ['proxy_shared = ["/"]'])
+def test_sharing_the_root_shares_no_end_user(node, sidecar, upstream):
+    node.remember("Always answer in French.", type="preference")
+    node.learn([user("Always answer in German.")], scope="/users/bob")
+    node.remember("Always answer briefly.", type="preference", scope="/users/ann")
+    Chat(sidecar.proxy_url, "ann").say("Should you answer in German?")
+    assert [each in upstream.prompt for each in ("French", "briefly", "German")] == [True, True, False]
+
+
+def test_messages_in_a_row_are_each_kept_once_with_their_names(node, sidecar, upstream):
+    chat = Chat(sidecar.proxy_url, "family")
+    upstream.script = [lambda each: each.say("Noted."), lambda each: each.reply(500, {})]
+    for name, text in [("Mara", "I like okra."), ("Tom", "I don't like okra."), ("Tom", "Are you there?")]:
+        chat.history = [
+            *(each for each in chat.history if each["role"] == "user"),
+            user(text) | {"name": name},
+        ]
+        with suppress(openai.InternalServerError):
+            chat.step()
+    sidecar.close()
+
+    assert sessions(node) == [["I like okra.", "I don't like okra.", "Are you there?"]]
+    turns = (
+        node.agent.read(partial(catalog.require, id=each.id))
+        for each in node.turns()
+        if each.source == "user"
+    )
+    assert [each.content.name for each in turns] == ["Tom", "Tom", "Mara"]

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from agent_node.learn import learner, waiting
+from agent_node.recall import index
 from support.model_clients import Chat, LinkedResponses, Messages, Responses
 from support.nodes import eventually, files_holding, run_cli, texts
 from support.upstream import Upstream
@@ -146,3 +147,24 @@ def test_a_retry_after_a_restart_is_stored_once(node, start, upstream):
             Chat(sidecar.proxy_url, "ann").say("I prefer short answers.")
 
     assert texts(node.turns()) == ["Noted.", "I prefer short answers."]
+
+
+def test_a_large_text_is_analysed_before_others_would_wait_for_it(node, sidecar, monkeypatch):
+    began, released, analyse = threading.Event(), threading.Event(), index.analyse_words
+
+    def slow(parts, name):
+        if any("kumquats" in each.text for each in parts):
+            began.set()
+            released.wait(120)
+        return analyse(parts, name)
+
+    monkeypatch.setattr(index, "analyse_words", slow)
+    Chat(sidecar.proxy_url, "big").say("Here are my kumquats" + " " * 20_000 + "and no more.")
+    try:
+        assert began.wait(60)
+        Chat(sidecar.proxy_url, "ann").say("I'm allergic to peanuts.")
+        eventually(lambda: node.list_memories(scope="/users/ann"))
+    finally:
+        released.set()
+    sidecar.close()
+    assert "kumquats" in node.context("Where are my kumquats?", scope="/users/big").text

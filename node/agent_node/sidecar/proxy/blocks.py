@@ -47,7 +47,7 @@ def blocks_for(call: Call, exchange: Exchange, sent: Sent, given: dict[int, Bloc
                 "budget": agent.settings.proxy_budget,
             },
         )
-        blocks[newest] = Block(found.text, found.ids)
+        blocks[newest] = Block(found.text, found.ids, found.parts)
     return blocks
 
 

@@ -8,7 +8,7 @@ import httpx
 import openai
 import pytest
 
-from support.model_clients import KEY, Chat, LinkedResponses, Messages, Responses, ThreadedMessages
+from support.model_clients import HONDA, KEY, Chat, LinkedResponses, Messages, Responses, ThreadedMessages
 from support.nodes import texts
 from support.upstream import in_messages, in_responses
 
@@ -274,3 +274,15 @@ def test_a_model_that_caches_at_breakpoints_gets_one_before_the_block(
 def test_other_requests_get_no_breakpoint(sidecar, upstream, options):
     Chat(sidecar.proxy_url, "ann", **options).say("Hi")
     assert b"breakpoint" not in upstream.seen[-1].body
+
+
+@pytest.mark.parametrize("protocol", [*RESENDING, LinkedResponses])
+@pytest.mark.usefixtures("with_model")
+def test_a_follow_up_is_read_in_the_light_of_the_messages_before_it(node, sidecar, upstream, protocol):
+    for day, text in enumerate(HONDA, 1):
+        node.learn([{"role": "user", "content": text}], scope="/users/ann", at=f"2026-03-{day:02}")
+    chat = protocol(sidecar.proxy_url, "ann")
+    chat.say("I sold the Honda")
+    chat.say("How much did I lose on it?")
+
+    assert "9,400" in upstream.prompt and "6,100" in upstream.prompt
