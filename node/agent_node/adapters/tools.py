@@ -118,9 +118,9 @@ class Recall(Tool):
         if self.key:
             for scope in reading["scope"]:
                 if memory := node.get(self.key, scope=scope, run=run):
-                    return _listing(node, [memory], whole=True)
+                    return _listing(node, [memory])
         if self.query:
-            found = node.recall(self.query, **reading, limit=self.limit or 5, turns=True, run=run)
+            found = node.recall(self.query, **reading, limit=self.limit or 5, turns=True, brief=True, run=run)
             return _listing(node, found.memories)
         if self.key:
             return as_json({"memories": [], "note": "No memory has that key in this scope. Try a `query`."})
@@ -139,7 +139,7 @@ class ListMemories(Tool):
 
     def perform(self, node: AnyNode, within: Confinement, run: str) -> str:
         page = node.list_memories(
-            **within.reading(self.asked), limit=self.limit or 20, cursor=self.cursor, run=run
+            **within.reading(self.asked), limit=self.limit or 20, cursor=self.cursor, brief=True, run=run
         )
         return _listing(node, page.memories, next=page.next)
 
@@ -212,19 +212,18 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _listing(node: AnyNode, memories: list[Memory], *, whole: bool = False, next: str | None = None) -> str:
-    shown = [_shown(each, node.address, whole=whole) for each in memories]
+def _listing(node: AnyNode, memories: list[Memory], *, next: str | None = None) -> str:
+    shown = [_shown(each, node.address) for each in memories]
     note = _QUOTED if any("author" in each for each in shown) else None
     return as_json(present({"note": note, "memories": shown, "next": next}))
 
 
-def _shown(memory: Memory, owner: str, *, whole: bool) -> dict[str, Any]:
-    text = memory.passage or memory.text or as_json(memory.value)
+def _shown(memory: Memory, owner: str) -> dict[str, Any]:
     return present(
         {
             "id": memory.id,
-            "text": text if whole else excerpt(text),
-            "value": memory.value if whole else None,
+            "text": memory.text or as_json(memory.value),
+            "value": memory.value,
             "key": memory.key,
             "scope": memory.scope,
             "type": memory.type,
@@ -235,9 +234,9 @@ def _shown(memory: Memory, owner: str, *, whole: bool) -> dict[str, Any]:
     )
 
 
-def excerpt(text: str) -> str:
-    return text if len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + "..."
-
-
 def present(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + "..."

@@ -133,6 +133,7 @@ def _entry(lone: LoneRecords, id: bytes) -> Entry | None:
 
 def _attribute(step: Step, said: Content | Excerpt) -> None:
     step.speaker, step.source, step.key = said.name or sources.voice(said.source), said.source, said.key
+    step.pasted = bool(said.pasted)
 
 
 def _step(lone: LoneRecords, role: Role, id: bytes, at: int, trace: bytes | None = None) -> Step:

@@ -46,6 +46,7 @@ class Step(Struct, kw_only=True):
     text: str = ""  # Of what was given, only the words that the run saw.
     partial: bool = False  # The record has more words than these.
     speaker: str | None = None  # A name, or else owner, user, model, tool or web.
+    pasted: bool = False  # The speaker pasted some of these words.
     source: str | None = None
     key: str | None = None
     status: str | None = None  # When it was given. None if an earlier release recorded the run.

@@ -59,6 +59,9 @@ def is_late(step: Step) -> bool:
 def facts(step: Step) -> list[tuple[str, str]]:
     record = step.record
     named = {"Speaker": _VOICES.get(step.speaker or "", step.speaker), "Source": step.source, "Key": step.key}
+    named["Pasted"] = (
+        "the speaker pasted some or all of these words, and did not say them" if step.pasted else None
+    )
     named["Status"] = step.status and f"{step.status}, when it was given"
     rows = [(name, " ".join(value.split())) for name, value in named.items() if value]
     if record:

@@ -67,6 +67,12 @@ PasswordFile = Annotated[
 Recipients = Annotated[
     Many[str], doc("Encrypt the file to this public key (age1...), so that the `age` tool opens it.")
 ]
+Brief = Annotated[
+    bool,
+    doc(
+        "Give at most 2,000 characters of each memory, and no metadata. A run's proof then holds only those."
+    ),
+]
 Encrypt = Annotated[
     bool | None, doc("An encrypted home insists on --recipient. --no-encrypt writes the file in the clear.")
 ]

@@ -17,6 +17,7 @@ from agent_node.memory.kinds import Decay, MemoryType
 from agent_node.memory.lifecycle import statuses, traces
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import select
+from agent_node.memory.query.shortening import shorten
 from agent_node.memory.views import Memories, Memory, Turns, lessons_of, view
 from agent_node.memory.write import correcting, drafts, policy, remembering
 from agent_node.operations import arguments as arg
@@ -29,8 +30,8 @@ from agent_node_identity import parse_address
 Key = Annotated[str, doc("The name under which the memory was written.")]
 
 
-def _traced(call: Call, run: str | None, page: Memories) -> Memories:
-    traces.record(call.agent, run, (each.id for each in page))
+def _traced(call: Call, run: str | None, page: Memories, *, brief: bool = False) -> Memories:
+    traces.record(call.agent, run, (each.id for each in page), shorten(page) if brief else None)
     return page
 
 
@@ -151,11 +152,12 @@ def list_memories(
     ] = False,
     limit: arg.Limit = 100,
     cursor: arg.Cursor = None,
+    brief: arg.Brief = False,
     run: arg.Run = None,
 ) -> Memories:
     """List memories, newest first."""
     selection = select(scope, author, type, session, since, until, status, where, exclude, counted=counted)
-    return _traced(call, run, listing.page(call.agent, selection, limit, cursor))
+    return _traced(call, run, listing.page(call.agent, selection, limit, cursor), brief=brief)
 
 
 @operation("read", "--scope /users/ann", "--scope /users/ann --session 2025-03-01-a")

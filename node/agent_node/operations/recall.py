@@ -13,6 +13,7 @@ from agent_node.memory import catalog
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query.listing import filter_notice
 from agent_node.memory.query.selection import select
+from agent_node.memory.query.shortening import shorten
 from agent_node.memory.views import Memories
 from agent_node.operations import arguments as arg
 from agent_node.operations.arguments import doc
@@ -117,6 +118,7 @@ def recall(
         Signal | list[Signal] | None, doc("Switch a signal off. `vectors` is all that needs a model.")
     ] = None,
     turns: Annotated[bool, doc("Search the turns of conversations too.")] = False,
+    brief: arg.Brief = False,
     run: arg.Run = None,
 ) -> Recalled:
     """Find the memories that bear most on a query, best first.
@@ -140,8 +142,9 @@ def recall(
         messages_for=call.caller,
     )
     options = _options(call, half_life, as_list(without))
-    page = results.page(call.agent, query, selection, options, limit, cursor, explain=explain)
-    traces.record(call.agent, run, [memory.id for memory in page.memories])
+    page = results.page(call.agent, query, selection, options, limit, cursor, explain=explain, verbatim=brief)
+    parts = shorten(page.memories) if brief else None
+    traces.record(call.agent, run, [memory.id for memory in page.memories], parts)
     doubt = filter_notice(call.agent, selection, found=bool(page.memories or cursor))
     return Recalled(page.memories, page.next, doubt or page.notice)
 

@@ -38,7 +38,7 @@ _CONFINED = frozenset().union(
     ("scope", "id", "derived_from", "address", "attach", "reply_to", "wait", "skill", "name"),
     ("text", "value", "key", "type", "session", "at", "ttl", "metadata", "source", "confidence", "decay"),
     ("query", "author", "since", "until", "status", "where", "exclude", "half_life", "without", "standing"),
-    ("counted", "format", "recipient", "encrypt", "seen", "zone", "lessons", "coding"),
+    ("counted", "format", "recipient", "encrypt", "brief", "seen", "zone", "lessons", "coding"),
     ("limit", "cursor", "budget", "depth", "explain", "run", "file", "propose", "dry_run", "turns", "said"),
 )
 # What a token with a `source` may do besides reading. Any other operation could speak as the owner.

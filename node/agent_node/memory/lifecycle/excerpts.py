@@ -20,6 +20,7 @@ class Excerpt(Struct, frozen=True, array_like=True):
     salt: Hash
     parts: tuple[str, ...]
     is_whole: bool
+    pasted: bool  # Its speaker pasted some of these words, and did not say them.
     scope: Name
     name: Name | None
     source: Name | None
@@ -40,4 +41,5 @@ def cut(entry: Entry, spans: Sequence[Span]) -> Excerpt:
     salt = digest("excerpt-salt", (entry.record.body or b"")[:SALT_BYTES], pack(spans))
     parts = tuple(" ".join(words[start:end].split()) for start, end in spans)
     is_whole = " ".join(parts).split() == words.split()
-    return Excerpt(salt, parts, is_whole, content.scope, content.name, content.source, content.key)
+    pasted = any(start < last and first < end for start, end in spans for first, last in content.pasted)
+    return Excerpt(salt, parts, is_whole, pasted, content.scope, content.name, content.source, content.key)

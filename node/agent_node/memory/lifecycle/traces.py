@@ -94,8 +94,8 @@ INDEX = FeedIndex("traces", _keys, {Kind.TRACE, Kind.ACTIVITY, Kind.INTERACTION}
 
 
 def _line(txn: Txn, id: bytes, shown: Part | None, *, in_block: bool) -> Line:
-    if (entry := entry_of(indexes.find(txn, id))) is None:
-        return Line("forgotten")  # Since the read.
+    if (entry := entry_of(found := indexes.find(txn, id))) is None:  # A profile, or forgotten since the read.
+        return Line("active" if found and found.body else "forgotten")
     if shown is None:
         return Line(statuses.state_of(txn, entry).status, unseen=in_block)
     return Line(shown.status, tuple(shown.spans), excerpts.cut(entry, shown.spans).seal)

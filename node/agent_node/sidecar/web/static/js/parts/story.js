@@ -15,14 +15,18 @@ const Step = ({ step: { role, id, at, action, text, note, facts, record, receipt
       ${receipt && html`<${Badge} tone="good" icon="check-check">Receipted<//>`}
       <time class="muted small" datetime=${at}>${moment(at)}</time>
     </div>
-    ${text && html`<${linked ? "a" : "p"} class="words" dir="auto" href=${linked ? link(`memories/${id}`) : undefined}>${text}<//>`}
-    ${note && html`<p class="muted small">${note}</p>`}
-    <div class="small"><${Facts} rows=${facts} /></div>
+    <div class="stack tight">
+      ${text && html`<${linked ? "a" : "p"} class="words" dir="auto" href=${linked ? link(`memories/${id}`) : undefined}>${text}<//>`}
+      ${note && html`<p class="muted small">${note}</p>`}
+      <div class="small"><${Facts} rows=${facts} /></div>
+    </div>
   </li>`;
 
 /** With `linked`, each text leads to its memory in this store. */
 export const Story = ({ decision, linked, children }) => html`
   <${Card} title="Steps">
-    ${children}
-    <ol class="timeline">${decision.steps.map((step) => html`<${Step} step=${step} linked=${linked} />`)}</ol>
+    <div class="stack">
+      ${children}
+      <ol class="timeline">${decision.steps.map((step) => html`<${Step} step=${step} linked=${linked} />`)}</ol>
+    </div>
   <//>`;
