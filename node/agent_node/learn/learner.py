@@ -6,13 +6,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agent_node import limits
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, NodeError, Refused
 from agent_node.learn import waiting
-from agent_node.learn.learning import Learned, learn_turns
+from agent_node.learn.learning import learn_turns
 from agent_node.learn.novelty import Origin
 from agent_node.log.scopes import scope_digests
 from agent_node.memory import marks
@@ -25,9 +25,7 @@ _THREADS = 4  # Most of their time may go in waiting for an LLM.
 _HUGE = 16 * limits.KIB  # Characters of the user's, which take about a second to embed.
 
 
-class Outcome(NamedTuple):
-    name: Literal["learned", "forgotten", "not_learned"]
-    learned: Learned | None = None
+Outcome = Literal["learned", "forgotten", "not_learned"]
 
 
 class Learner:
@@ -39,6 +37,8 @@ class Learner:
         self._lock = threading.Lock()
         self._last: dict[str, Future[Outcome]] = {}  # Each scope's, until it is done.
         self._taken: set[Path] = set()  # One that failed stays in it, and so waits for the next start.
+        self._noted: set[str] = set()
+        self._withdrawn: dict[str, dict[str, int]] = {}
         self._adopting = threading.Lock()
         self._adopted: set[Future[Outcome]] = set()
 
@@ -79,7 +79,7 @@ class Learner:
         return outcome
 
     def _run(self, file: Path, scope: str, outcome: Future[Outcome]) -> None:
-        result = Outcome("not_learned")
+        result: Outcome = "not_learned"
         try:
             result = self._learn(file)
             file.unlink(missing_ok=True)
@@ -97,12 +97,12 @@ class Learner:
         agent, chat = self._agent, waiting.read(self._agent, file)
         try:
             if chat is None:
-                return Outcome("forgotten")
+                return "forgotten"
             with pending.unless_forgotten(agent, chat.scope, chat.session, since=chat.sent):
                 # First, so that forgetting what the run was given either finds its answer or is seen below.
-                traces.record(agent, chat.run, chat.given, chat.parts)
+                traces.record(agent, chat.run or None, chat.given, chat.parts)
                 if (left := agent.read(partial(waiting.unforgotten, chat=chat))) is None:
-                    return Outcome("forgotten")
+                    return "forgotten"
                 if not agent.read(
                     partial(waiting.all_held, ids=chat.given)
                 ):  # Its later answers may repeat that too.
@@ -110,11 +110,30 @@ class Learner:
                     agent.write(lambda txn: erased.add(txn, agent.writer, closed))
                 learned = learn_turns(agent, left.turns, chat.scope, Origin(chat.session), run=chat.run)
         except pending.ForgottenMeanwhile:
-            return Outcome("forgotten")
+            return "forgotten"
         except (InvalidInput, Refused) as error:
             log.warning("A chat was refused (%s), and is not learned.", error.code)
-            return Outcome("not_learned")
-        return Outcome("learned", learned)
+            return "not_learned"
+        for each in learned.withdrawn:
+            self._note(chat.scope, each.id, each.count)
+        return "learned"
+
+    def _note(self, scope: str, request: str, count: int) -> None:
+        with self._lock:
+            if request in self._noted:
+                return
+            self._noted.add(request)
+            self._withdrawn.setdefault(scope, {})[request] = count
+        log.info(
+            "A user asked to forget, which took %d record(s) out of use. `forget %s` erases them.",
+            count,
+            request[:12],
+        )
+
+    def withdrawn(self, scope: str) -> dict[str, int]:
+        """How many records each of a user's requests to forget has taken out of use. Each is told once."""
+        with self._lock:
+            return self._withdrawn.pop(scope, {})
 
 
 def cause(error: BaseException) -> str:

@@ -6,6 +6,8 @@ import msgspec
 from msgspec.structs import replace
 
 from agent_node.agent import Agent
+from agent_node.language.forget_requests import form_of
+from agent_node.language.sentences import pieces_of
 from agent_node.learn import resuming, waiting
 from agent_node.learn.authorship import own_words
 from agent_node.learn.exchanges import Exchange, Message, Sent
@@ -16,6 +18,7 @@ from agent_node.recall.block import Block
 # `authorship` judges a message by those before it. A few short ones keep its cost the same at every turn.
 _EVIDENCE, _EVIDENCE_CHARACTERS = 6, 8_000
 _RESULT_CHARACTERS = 8_000
+_REQUEST_CHARACTERS = 2_000
 
 
 def question_of(agent: Agent, exchange: Exchange, sent: Sent, started: int) -> list[Turn]:
@@ -31,6 +34,13 @@ def question_of(agent: Agent, exchange: Exchange, sent: Sent, started: int) -> l
         if found and (not exchange.is_named or found[0] == exchange.session):
             exchange.session, exchange.at = found[0], found[1] or exchange.at
     return [replace(each, at=exchange.at) for each in asked]
+
+
+def may_ask_to_forget(message: str) -> bool:
+    """Only by its wording, which is quick to see. Learning decides."""
+    return len(message) < _REQUEST_CHARACTERS and any(
+        (form := form_of(each.text)) and form.strength for each in pieces_of(message) if not each.pasted
+    )
 
 
 def chat_of(exchange: Exchange, run: str, asked: list[Turn], rest: Sequence[Message]) -> waiting.Chat:

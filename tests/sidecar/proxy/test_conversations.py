@@ -195,3 +195,22 @@ def test_messages_in_a_row_are_each_kept_once_with_their_names(node, sidecar, up
         if each.source == "user"
     )
     assert [each.content.name for each in turns] == ["Tom", "Tom", "Mara"]
+
+
+@pytest.mark.usefixtures("with_model")
+@pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+def test_the_caller_is_told_what_a_request_to_forget_took(node, sidecar, upstream, stream):
+    def say(text):
+        body = {"messages": [user(text)], "user": "ann", "stream": stream}
+        return httpx.post(f"{sidecar.proxy_url}/chat/completions", json=body, timeout=60).headers
+
+    node.learn([user("I'm allergic to peanuts.")], scope="/users/ann")
+    upstream.script = [lambda each: each.say("I have forgotten that you are allergic to peanuts.")]
+    told = say("Please forget my peanut allergy.")["Agent-Node-Withdrawn"]
+    assert "Agent-Node-Withdrawn" not in say("Am I allergic to peanuts?")
+
+    [request] = node.pending().to_forget
+    assert told == f"{request.id}; count=2"
+    assert [each.block for each in upstream.seen] == ["", ""]
+    node.forget(request.id)
+    assert not [each for each in node.turns() if "forgotten" in each.text]

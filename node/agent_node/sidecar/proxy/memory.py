@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.calls import Call
+from agent_node.errors import NodeError
 from agent_node.learn import resuming, served, waiting
 from agent_node.learn.authorship import is_background_call
-from agent_node.learn.exchanges import Asker, Exchange, Exchanges, Message
+from agent_node.learn.exchanges import Asker, Exchange, Exchanges, Message, Sent
 from agent_node.learn.learner import Learner, Outcome, cause
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import user_scope
@@ -34,11 +35,12 @@ from agent_node.values import check_name
 log = logging.getLogger("agent_node.proxy")
 
 USER_HEADER, SESSION_HEADER = "Agent-Node-User", "Agent-Node-Session"
-MEMORY_HEADER = "Agent-Node-Memory"
+MEMORY_HEADER, WITHDRAWN_HEADER = "Agent-Node-Memory", "Agent-Node-Withdrawn"
 
 _THREADS = 4  # Its own, so that a stuck model can't take those of the local API.
 _WARM_SECONDS = 5
 _CATCH_UP_SECONDS = 2
+_FORGET_SECONDS = 2
 _FINISH_SECONDS = 5
 _RUN_CHARACTERS = limits.NAME_BYTES // 4
 _PENDING_REPLIES = 1_000
@@ -125,15 +127,33 @@ class ProxyMemory:
             return Prepared(body, self._count("not_the_users", why=why), request)
         if (exchange := self._exchanges.of(request.sent, asker)) is None:
             return Prepared(body, self.pass_over("a tool loop that began before it started"))
+        await self._forget_first(exchange, request.sent)
         blocks: dict[int, str] = {}
         told = {MEMORY_HEADER: "learning_only"}
         if request.sent.questions and self._agent.settings.proxy_budget != 0:
             blocks, told = await self._blocks(request, asker, exchange)
             body = request.with_blocks(blocks)
+        if withdrawn := self._learner.withdrawn(exchange.scope):
+            told[WITHDRAWN_HEADER] = ", ".join(f"{id}; count={count}" for id, count in withdrawn.items())
         question = partial(served.question_of, self._agent, exchange, request.sent, self._started)
         chat = Chat(request, asker, exchange, asyncio.ensure_future(asyncio.to_thread(question)))
         chat.question.add_done_callback(lambda done: done.cancelled() or done.exception())
         return Prepared(body, told, request, blocks, chat)
+
+    async def _forget_first(self, exchange: Exchange, sent: Sent) -> None:
+        """A request to forget is carried out before the model is asked, so that its block and headers show it."""
+
+        def keep() -> Future[Outcome]:
+            asked = served.question_of(self._agent, exchange, sent, self._started)
+            return self._learner.keep(served.chat_of(exchange, "", asked, []))
+
+        if (
+            sent.questions
+            and not exchange.is_answered
+            and served.may_ask_to_forget(sent.messages[sent.end - 1].content)
+        ):
+            with suppress(OSError, NodeError):  # It is kept again with its answer, which reports a failure.
+                await _done([await asyncio.to_thread(keep)], max(self._seconds, _FORGET_SECONDS))
 
     async def _asker(self, request: Request, headers: Mapping[str, str]) -> Asker | None:
         """The user that it names, or else that of the reply that it follows, or else the one person."""
@@ -207,7 +227,7 @@ class ProxyMemory:
         self._learner.keep(served.chat_of(exchange, run, asked, rest)).add_done_callback(self._learned)
 
     def _learned(self, lesson: Future[Outcome]) -> None:
-        self._outcomes.labels(lesson.result().name).inc()
+        self._outcomes.labels(lesson.result()).inc()
 
     def _count(self, outcome: str, trouble: str | None = None, why: str | None = None) -> dict[str, str]:
         """Gives the header that tells the client."""
