@@ -4,6 +4,7 @@ import pytest
 
 from agent_node.language.identify import is_foreign, is_foreign_question, is_wholly_foreign, language_of
 from agent_node.language.words import count_terms, terms
+from agent_node.recall.repeats import Gist
 
 SPOKEN = {
     "es": "mi hermana es alérgica al marisco",
@@ -81,3 +82,17 @@ def test_a_borrowed_or_quoted_phrase_shows_no_speaker(text):
 def test_topics_match_across_forms_and_small_words_do_not(query, text, shared):
     assert len(set(terms(query)) & set(terms(text))) == shared
     assert set(count_terms(text)) == set(terms(text))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ich mag den Kaffee mit Milch.", "Ich mag den Kaffee nicht mit Milch."),
+        ("Je suis allergique aux noix.", "Je ne suis pas allergique aux noix."),
+        ("Quiero el café con azúcar.", "Quiero el café sin azúcar."),
+        ("私は肉を食べる", "私は肉を食べない"),
+    ],
+)
+def test_a_denial_is_no_repeat(one, other):
+    assert Gist(one, None).repeats(Gist(one, None))
+    assert not Gist(other, None).repeats(Gist(one, None))

@@ -74,8 +74,8 @@ def best(node, query):
     [
         (SPANISH, "¿Cuál es mi profesión?"),
         (SPANISH, "What is my job?"),
-        (CHINESE, "我的职业是什么？"),
-        (CHINESE, "Was ist mein Beruf?"),
+        (CHINESE, "我从事医疗工作吗？"),
+        (CHINESE, "Arbeite ich in einer Klinik?"),
         (ENGLISH, "¿Cuál es mi profesión?"),
         (ENGLISH, "私の職業は何ですか"),
     ],

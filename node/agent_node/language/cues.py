@@ -45,4 +45,6 @@ def count_names(text: str) -> int:
 
 def polarity(text: str) -> list[str]:
     """Equal for two texts that are negated and directed alike."""
-    return sorted(each.lower()[-1] for each in _POLARITY.findall(text))
+    return sorted(
+        [*(each.lower()[-1] for each in _POLARITY.findall(text)), *foreign_cues.POLARITY.all_in(text)]
+    )

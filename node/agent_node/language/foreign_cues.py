@@ -33,6 +33,19 @@ TELLS_CHANGE = Foreign(
     ja=r"今は|もう|やっと|引っ越|変[えわ]|[辞や]め|始め|売っ|買っ|転職",
     ko=r"이제|지금은|새로|이사|바[꿨뀌]|그만|시작|팔았|샀",
 )
+# Those that `words` drops as small words.
+POLARITY = Foreign(
+    es=r"ni|sin|nada|hasta|desde",
+    pt=r"não|nem|sem|até",
+    fr=r"pas|rien|sans",
+    de=r"nicht|nie|kein\w{0,2}|ohne|vor|nach|bis|seit",
+    it=r"non|senza|niente",
+    nl=r"niet|geen|zonder",
+    ru=r"не|ни|без|до",
+    zh=r"[不没沒]",
+    ja=r"ない|なく|なかっ|ません",
+    others=r"inte|ikke|ut[ae]n|uden|ne|bez|nu|fără|değil|yok|tidak|nggak|bukan|không|ei|nincs|لا|لم|नहीं",
+)
 LEANS = Foreign(
     es=r"""\u00e9l|ella|^(?:y |pues |pero )?(?:s\u00ed|si(?=\W*$|,)|no(?=\W*$|,)|vale|claro|es[oae]|ell[oa]s|es
         |era|está|tiene|se llama|le|sus?|ambos|ningun[oa]|(?:el|la|lo) (?:primer|segund|tercer|últim|otr

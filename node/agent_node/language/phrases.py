@@ -1,6 +1,7 @@
 """Finds the phrases in which languages other than English say one thing."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import cached_property
 
 import regex
@@ -31,7 +32,9 @@ class Foreign:
         return regex.compile(f"{EDGE}(?:{loose.replace('^', _OPENING)}){EDGE}")
 
     def found_in(self, text: str) -> bool:
-        if language_of(text) == ENGLISH:
-            return False
-        plain = unicodedata.normalize("NFC", text[:_READ]).lower().replace("\u2019", "'")
-        return self._pattern.search(plain.strip()) is not None
+        return next(self.all_in(text), None) is not None
+
+    def all_in(self, text: str) -> Iterator[str]:
+        if language_of(text) != ENGLISH:
+            plain = unicodedata.normalize("NFC", text[:_READ]).lower().replace("\u2019", "'")
+            yield from (each[0] for each in self._pattern.finditer(plain.strip()))

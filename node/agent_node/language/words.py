@@ -34,6 +34,7 @@ _PIECE = regex.compile(r"[^-_./@:]+")
 _HUMP = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+")
 _CAMEL_OR_CODE = regex.compile(r"\p{L}*\p{Ll}\p{Lu}\p{L}*|\p{L}{2,}\p{N}{2,}")
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
+_WITH_MARKS = regex.compile(r"[\p{L}\p{M}]+")
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
 _SCRIPTS = regex.compile(
     r"(?P<russian>\p{Cyrillic}+)|(?P<greek>\p{Greek}+)|(?P<arabic>\p{Arabic}+)|(?P<hindi>\p{Devanagari}+)"
@@ -87,7 +88,7 @@ def _read(written: str, language: str) -> tuple[Word, ...]:
         return found
     if written.lower() in _function_words(language):
         return ()
-    if len(found) != 1 or not found[0].plain:
+    if len(found) != 1 or not (found[0].plain and found[0].term.isascii()):
         return found
     stem = _stem(written.lower(), _STEMMERS[language]) if language in _STEMMERS else written
     return (*found, found[0]._replace(term=f"{fold(stem)[:_ROOT]}~"))
@@ -147,9 +148,11 @@ def _single(word: str, start: int) -> Iterator[Word]:
     folded = fold(word)
     is_name = word == "Will" or (word in ("IT", "US", "WHO"))
     if folded and (is_name or folded not in STOP_WORDS):
-        plain = folded.isascii() and folded.isalpha() and len(folded) <= _LONGEST_STEMMED
+        plain = len(folded) <= _LONGEST_STEMMED and (folded.isalpha() or bool(_WITH_MARKS.fullmatch(folded)))
         yield Word(
-            _stem(BASE_FORMS.get(folded, folded), "english") if plain else _other_stem(word),
+            _stem(BASE_FORMS.get(folded, folded), "english")
+            if plain and folded.isascii()
+            else _other_stem(word),
             start,
             start + len(word),
             plain,
@@ -177,7 +180,7 @@ def _pairs(run: str) -> Iterator[Word]:
         alone = len(normal) == 1 or _IDEOGRAPH.match(character)
         for start in (at,) * bool(alone) + (at - 1,) * (at > 0):
             if not _GRAMMAR.search(term := normal[start : at + 1]):
-                yield Word(term, min(start, len(run) - 1), min(at + 1, len(run)), False)
+                yield Word(term, min(start, len(run) - 1), min(at + 1, len(run)), True)
 
 
 def _other_stem(word: str) -> str:

@@ -29,6 +29,7 @@ from agent_node.store.timeslices import step_aside
 _PAUSE_PER_SECOND_LOST = 10
 _DOWNLOAD_PAUSE_SECONDS = 60
 _ALIKE = 0.3
+_PAST_LATIN = "\u0370"
 _AS_ITS_FILES_SAY = Usage()
 _UNRELATED = (
     "The train leaves at noon.",
@@ -71,6 +72,8 @@ class Embedder:
         embeddings = self._prefixed(self._query_prefix if as_query else self._document_prefix, texts)
         if any(len(each.vector) != self.dimensions for each in embeddings):
             raise ModelUnavailable("The embedding model changed its dimensions. The next call adopts it.")
+        if not self.multilingual:
+            embeddings = list(map(_without_unread_tokens, texts, embeddings))
         return [self._scaled(each) for each in embeddings]
 
     def vectors(self, texts: Sequence[str]) -> Floats:
@@ -85,6 +88,14 @@ class Embedder:
             return each._replace(vector=unit(each.vector))
         tokens = None if each.tokens is None else each.tokens - self._centre * np.linalg.norm(each.vector)
         return Embedding(unit(unit(each.vector) - self._centre), tokens, each.starts)
+
+
+def _without_unread_tokens(text: str, each: Embedding) -> Embedding:
+    """Or all words of another script would seem alike."""
+    if text.isascii() or each.tokens is None:
+        return each
+    read = [at for at, start in enumerate(each.starts) if text[start : start + 1] < _PAST_LATIN]
+    return Embedding(each.vector, each.tokens[read], [each.starts[at] for at in read])
 
 
 def _past(characters: int, each: Embedding) -> Embedding:

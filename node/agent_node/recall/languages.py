@@ -6,11 +6,13 @@ It is a large download, so a quotation or a borrowed phrase must not cause it: w
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+
 from agent_node.agent import Agent
 from agent_node.language.identify import is_foreign, is_foreign_question, is_wholly_foreign
 from agent_node.models.embedder import EmbedderSource
 from agent_node.models.model_files import cached_multilingual
-from agent_node.recall import index
+from agent_node.recall import columns, index
 from agent_node.recall.passages import Voice
 from agent_node.store.local import Slot
 from agent_node.store.transaction import Txn
@@ -64,8 +66,10 @@ def adopt(agent: Agent) -> None:
 
 def _adopt(txn: Txn) -> None:
     _SPOKEN.put(txn, _ENOUGH)
-    position = 0
-    for seq in [int.from_bytes(key) for key, _ in _MISREAD.items(txn)]:
+    seqs, position = [int.from_bytes(key) for key, _ in _MISREAD.items(txn)], 0
+    # A search embeds only what has no signs.
+    columns.erase_signs(txn, np.flatnonzero(np.isin(index.load_columns(txn)["seq"], seqs)).tolist())
+    for seq in seqs:
         if seq > position:
             position = index.renew(txn, seq - 1)
     _MISREAD.clear(txn)

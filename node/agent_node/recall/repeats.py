@@ -15,7 +15,7 @@ class Gist:
         self.vector = vector
         self.terms = {word.term for word in found} or {text}
         self.particulars = list(
-            dict.fromkeys(word.term for word in found if not word.plain or text[word.start].isupper())
+            dict.fromkeys(word.term for word in found if not (word.plain and text[word.start].islower()))
         )
         self.polarity = polarity(text)
 

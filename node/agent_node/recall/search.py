@@ -90,7 +90,7 @@ class Search:
     def is_literal(self) -> bool:
         """Whether the query has only identifiers or a script that the model can't read, so cosines say little."""
         found, multilingual = words(self._asked.text), self._embedder and self._embedder.multilingual
-        return bool(found) and not multilingual and not any(word.plain for word in found)
+        return bool(found) and not any(word.plain and (multilingual or word.term.isascii()) for word in found)
 
     def pass_over_copies(self, entry: Entry) -> None:
         """From now on the search leaves out the memories that read the same, and doesn't read them."""
