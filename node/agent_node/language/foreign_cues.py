@@ -88,7 +88,8 @@ SETS_A_FRAME = Foreign(
     fr=r"""imaginons|suppos(?:e|ons)|admettons|fais comme si|de la part de|fictif|mon roman|(?:écris
         |rédige).{0,30} (?:lettre|mail|message)""",
     de=r"""angenommen|stell dir vor|was wäre,? wenn|hypothetisch|tu so|rollenspiel|erfunden\w*|fiktiv\w*
-        |im namen von|kurzgeschichte|roman|(?:schreib|formulier|übersetz)\w*.{0,40} (?:brief|e?-?mail|nachricht
+        |im namen von
+        |aus (?:ihrer|seiner) sicht|ich-form|kurzgeschichte|roman|(?:schreib|formulier|übersetz)\w*.{0,40} (?:brief|e?-?mail|nachricht
         |rede)""",
     it=r"immagina|supponiamo|fai finta|per conto di|scrivi.{0,30} (?:lettera|mail|messaggio)",
     nl=r"stel (?:dat|je voor)|doe alsof|namens",

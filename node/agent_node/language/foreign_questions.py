@@ -104,3 +104,18 @@ RESUMES = Foreign(
     zh=r"(?:[说說]|聊|做)到哪",
     ja=r"どこまで(?:話|やっ|進)",
 )
+# A sentence that asks, though it has no question mark.
+ASKS_UNMARKED = Foreign(
+    es=r"""^(?:y |pero |oye,? )?(?:a |de |en |con |por |para |cada )?(?:qu\u00e9|c\u00f3mo|cuál(?:es)?|cu\u00e1ndo
+        |a?dónde|cuánt[oa]s?)""",
+    pt=r"^(?:e |mas )?(?:o que|qual|quais|onde|quant[oa]s?|como (?:eu )?faço)",
+    fr=r"^(?:et |mais )?(?:qu'est-ce|est-ce qu\w*|quel(?:le)?s?|combien|comment|pourquoi|c'est quoi)",
+    de=r"""^(?:und |aber )?(?:was|wie(?! gesagt| immer)|wo|wann|warum|wieso|welche[mnrs]?
+        |kannst du|gibt'?s|gibt es|soll ich)""",
+    it=r"^(?:e |ma )?(?:cosa|qual[ei]?|dove|quant[oaie]|come (?:faccio|si))",
+    ru=r"^(?:а |и )?(?:что|где|сколько|почему|како\w+|кака\w+|как(?! (?:и|всегда|обычно)))",
+    zh=r"""^[^\uff0c,]*(?:什[么麼](?![都也])|怎[么麼](?![都也])|哪(?![儿里个]?[都也])|多[少久]|多大的?\W*$|是不是|有[没沒]有
+        |[吗嗎呢]\W*$)[^\uff0c,]*$""",
+    ja=r"(?:です|ます|でしょう)か\W*$|かな\W*$|っけ\W*$",
+    ko=r"(?:까요?|나요|가요|뭐야|뭐지)\W*$",
+)

@@ -29,7 +29,8 @@ class Foreign:
     @cached_property
     def _pattern(self) -> regex.Pattern[str]:
         loose = _ACCENTED.sub(lambda x: f"(?:{x[0]}|{unicodedata.normalize('NFD', x[0])[0]})", self._written)
-        return regex.compile(f"{EDGE}(?:{loose.replace('^', _OPENING)}){EDGE}")
+        opened = regex.sub(r"(?<!\[)\^", lambda _: _OPENING, loose)
+        return regex.compile(f"{EDGE}(?:{opened}){EDGE}")
 
     def found_in(self, text: str) -> bool:
         return next(self.all_in(text), None) is not None
