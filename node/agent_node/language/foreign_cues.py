@@ -32,6 +32,7 @@ TELLS_CHANGE = Foreign(
         |[涨漲]|取消""",
     ja=r"今は|もう|やっと|引っ越|変[えわ]|[辞や]め|始め|売っ|買っ|転職",
     ko=r"이제|지금은|새로|이사|바[꿨뀌]|그만|시작|팔았|샀",
+    others=r"teraz|już nie|artık|şimdi|sekarang|pindah|bây giờ|الآن|انتقلت|अब",
 )
 # Those that `words` drops as small words.
 POLARITY = Foreign(
@@ -63,6 +64,8 @@ LEANS = Foreign(
         |第[一二三]|[前后後](?:者|面)|都|因[为為])""",
     ja=r"彼|^(?:はい|うん|ええ|いいえ|いや|それ|そう|前者|後者|最初の|両方)",
     ko=r"그녀|걔|그분|^(?:네|응|아니|그거|그건|첫 ?번째|두 ?번째|둘 다)",
+    others=r"""jego|jej|onun|dia|anh ấy|cô ấy|هو|هي|वह|वो|उन्हें|उसे|उ[नस]क[ाीे]|^(?:tak|evet|hayır|iya|vâng|نعم
+        |हाँ)""",
 )
 TAKES_BACK = Foreign(
     es=r"""broma|bromeaba|es coña|mentira|ojalá(?=\W*$)|que no(?=\W*$|,)|no,? espera|quise decir|quería decir
@@ -79,6 +82,7 @@ TAKES_BACK = Foreign(
         |其[实實])""",
     ja=r"冗談|嘘|うそ|なんちゃって|間違[えい]|訂正|じゃなくて",
     ko=r"농담|장난|뻥|잘못 말|정정|아니라",
+    others=r"żart\w*|pomyłka|şaka\w*|yanlış|bercanda|đùa|nhầm|skämt\w*|أمزح|مزحة|أقصد|मज\u093c?ाक\u093c?",
 )
 SETS_A_FRAME = Foreign(
     es=r"""imagin(?:a|emos)|imagínate|sup(?:ón|ongamos)|hipotétic\w+|^y si|finge|haz de|actúa como|de parte de
@@ -88,15 +92,15 @@ SETS_A_FRAME = Foreign(
     fr=r"""imaginons|suppos(?:e|ons)|admettons|fais comme si|de la part de|fictif|mon roman|(?:écris
         |rédige).{0,30} (?:lettre|mail|message)""",
     de=r"""angenommen|stell dir vor|was wäre,? wenn|hypothetisch|tu so|rollenspiel|erfunden\w*|fiktiv\w*
-        |im namen von
-        |aus (?:ihrer|seiner) sicht|ich-form|kurzgeschichte|roman|(?:schreib|formulier|übersetz)\w*.{0,40} (?:brief|e?-?mail|nachricht
-        |rede)""",
+        |im namen von|aus (?:ihrer|seiner) sicht|ich-form|kurzgeschichte|roman|(?:schreib|formulier
+        |übersetz)\w*.{0,40} (?:brief|e?-?mail|nachricht|rede)""",
     it=r"immagina|supponiamo|fai finta|per conto di|scrivi.{0,30} (?:lettera|mail|messaggio)",
     nl=r"stel (?:dat|je voor)|doe alsof|namens",
     ru=r"представь\w*|допустим|предположим|притворись|от (?:имени|лица)|напиши.{0,30} (?:письмо|сообщение|рассказ)",
     zh=r"假[如设設装裝]|如果我|要是我|扮演|虚构|小[说說]|[替代帮幫].{1,10}[写寫]|[写寫].{0,10}(?:故事|信|[邮郵]件)",
     ja=r"もしも?|仮に|ふりを|小説|物語|代わりに.{0,20}書",
     ko=r"만약|가정해|상상해|소설|대신.{0,20}써",
+    others=r"załóżmy|wyobraź|diyelim|farz et|hayal et|misalkan|bayangkan|giả sử|لنفترض|تخيل|मान (?:लो|लीजिए)",
 )
 POINTS_BACK = Foreign(
     es=r"^(?:y|pero|entonces)|es[oae]s?|\u00e9l|ell[oa]s?|sus?|les?|allí|ahí|eran?|mismo",
