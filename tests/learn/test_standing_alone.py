@@ -90,6 +90,22 @@ def test_a_short_reply_carries_its_question(smart):
     ]
 
 
+def test_a_reply_about_someone_else_is_not_the_users_constraint(smart):
+    assert not taught(smart, None, "What can't she eat?", "Can't have gluten or dairy.")
+    lesson = "(asked: Is your son allergic to anything?) Yes, peanuts."
+    assert taught(smart, None, "Is your son allergic to anything?", "Yes, peanuts.") == [("semantic", lesson)]
+
+
+def test_a_clause_that_stands_alone_is_kept_without_the_one_that_leans(smart):
+    assert taught(smart, "Those are too dear, I can't spend more than 90 a night.") == [
+        ("constraint", "I can't spend more than 90 a night.")
+    ]
+
+
+def test_a_wistful_reply_takes_nothing_back(smart):
+    assert taught(smart, "I work as a nurse.", "Do you get much time off?", "Ha, I wish.")
+
+
 def test_named_speakers_keep_their_own_lessons(smart):
     def say(name, text, session):
         return smart.learn([{**user(text), "name": name}], session=session)[0]

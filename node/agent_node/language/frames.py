@@ -19,15 +19,15 @@ _WRITE = (
 
 # It holds for the rest of its message.
 SUPPOSES = regex.compile(
-    rf"(?:^|[,:;] ){_FILLER}(?:suppos(?:e|ing)|imagine|picture this|assum(?:e|ing)(?! (?:I know|nothing))"
-    r"|let'?s (?:just )?(?:say|suppose|imagine|assume)|say(?=,? (?:I|we|my|that I)\b)|what if|if only"
-    r"|if (?:I|we) (?:were|was|had|won|ever|could|win the|\w+ed)|in (?:an? (?:ideal|perfect|parallel)"
-    r"|my dream)|I (?:dreamt|dreamed|had a dream)|sup[oó]n\w*|pongamos|imagin\w+|digamos que|y si|ojalá"
-    r"|si (?:yo )?(?:fuera|tuviera|\w+[ae]ra)|angenommen|stell dir (?:mal )?vor|nehmen wir (?:mal )?an"
-    r"|sagen wir|was wäre|wenn ich\b.{0,60}\b(?:wäre|hätte|würde)|supposons|admettons|et si|допустим"
-    rf"|представь\w*){END}|\b(?:hypothetic\w+|hipot[eé]tic\w+|hypothetisch\w*|thought experiment"
-    r"|for (?:the sake of argument|argument'?s sake)|daydream\w*|gedankenspiel)|假设|假如|假設|想象一下"
-    r"|要是我|如果我是|比方说|仮に|もしも|만약",
+    rf"(?:^|[,:;] ){_FILLER}(?:suppos(?:e|ing)|imagine|picture this|assum(?:e|ing)(?! (?:I know"
+    r"|nothing))(?<!(?:on|always),? assume)|let'?s (?:just )?(?:say|suppose|imagine|assume)|say(?=,? (?:I|we"
+    r"|my|that I)\b)|what if|if only|if (?:I|we) (?:were|was|had|won|ever|could|win the|(?!need)\w+ed)"
+    r"|in (?:an? (?:ideal|perfect|parallel)|my dream)|I (?:dreamt|dreamed|had a dream)|sup[oó]n\w*|pongamos"
+    r"|imagin\w+|digamos que|y si|ojalá|si (?:yo )?(?:fuera|tuviera|\w+[ae]ra)|angenommen"
+    r"|stell dir (?:mal )?vor|nehmen wir (?:mal )?an|sagen wir|was wäre|wenn ich\b.{0,60}\b(?:wäre|hätte"
+    rf"|würde|gewinne)|supposons|admettons|et si|допустим|представь\w*){END}|\b(?:hypothetic\w+"
+    r"|hipot[eé]tic\w+|hypothetisch\w*|thought experiment|for (?:the sake of argument|argument'?s sake)"
+    r"|daydream\w*|gedankenspiel)|假设|假如|假設|想象一下|要是我|如果我是|比方说|仮に|もしも|만약",
     regex.I,
 )
 # What follows is in another's voice or made up. It may come in the next message.
@@ -36,24 +36,26 @@ LENDS_VOICE = regex.compile(
     rf"|erzähl\w*)\b(?: \S+){{0,5}} (?:{_FICTION})\b|\b(?:{_FICTION}|chapter)\b(?: \S+){{0,3}} (?:opens"
     r"|begins|starts|goes|opening|idea|empieza|comienza|beginnt)\b|\b(?:opening|start|beginning|first lines?"
     rf"|inicio|principio|anfang|début)\b(?: \S+){{0,4}} (?:{_FICTION})\b|\b(?:{_FICTION}|chapter \w+|put|say"
-    r"|write|pon|schreib)(?: this| that| down)?:|\bonce upon a time|\b(?:made[ -]up|fictional|fictitious"
-    r"|imaginary|invented|(?:fake|dummy) (?:\w+ )?(?:data|customer|user|profile|persona|bio)|inventad[oa]s?"
-    r"|fictici[oa]s?|erfunden\w*|ausgedacht\w*|fiktiv\w*|inventée?)\b|虚构|编造|\b(?:my|the) (?:character"
-    r"|narrator|protagonist)\b|\bin (?:the )?first person|\bérase una vez|\bes war einmal"
+    r"|write|pon|schreib)(?: this| that| down)?:|\bonce upon a time|\b(?:made[ -]up(?! (?:my|our) mind)"
+    r"|fictional|fictitious|imaginary|invented|(?:fake|dummy) (?:\w+ )?(?:data|customer|user|profile|persona"
+    r"|bio)|inventad[oa]s?|fictici[oa]s?|erfunden\w*|ausgedacht\w*|fiktiv\w*|inventée?)\b|虚构|编造|\b(?:my"
+    r"|the) (?:character|narrator|protagonist)\b|\bin (?:the )?first person|\bérase una vez|\bes war einmal"
     rf"|\b(?:{_WRITE})\b.{{0,60}}\b(?:(?:from|for|as|de parte de|para|für|als|pour) (?:my |our |mi |mein\w* "
     rf"|m[ao]n? )?(?:\w+ )?{PERSON}|(?:for|as|from) (?:him|her|them))\b|\basked me to (?:{_WRITE})\b"
     r"|\bas (?:if|though) (?:it'?s|it (?:is|was|were)|you(?:'re| are| were)|I(?:'m| am| was| were)|s?he)\b"
-    r"|\bin (?:his|her|their|[\w ]{1,20}'s) (?:own )?(?:voice|words|name)\b|\bon (?:behalf of|(?:his|her"
-    r"|[\w ]{1,20}'s) behalf)|\bdictat(?:ing|es)\b|\ben nombre de|\bcomo si fuera|\bim namen (?:von|mein)"
-    r"|\bin (?:ihrem|seinem) namen|\bich-form|\bdiktiert|\bau nom de|\bem nome de|\b(?:s?he|they"
-    rf"|{PERSON}) (?:says|said|writes|wrote|texted|dice|sagt|schreibt):|(?:写|编|讲|续).{{0,12}}(?:故事|小说"
-    rf"|诗|歌词)|(?:故事|小说).{{0,6}}开头|以.{{1,10}}的(?:名义|口吻|身份)|[替帮代]我?{PERSON}写|从前有",
+    r"|\bin (?:his|her|their|[\w ]{1,20}'s) (?:own )?(?:voice|words)\b|\bfrom (?:his|her"
+    r"|[\w ]{1,20}'s) (?:point of view|perspective)|\baus (?:ihrer|seiner|\w+s) (?:sicht|perspektive)"
+    r"|\bsu punto de vista|\bon (?:behalf of|(?:his|her|[\w ]{1,20}'s) behalf)|\bdictat(?:ing|es)\b"
+    r"|\ben nombre de|\bcomo si fuera|\bim namen (?:von|mein)|\bin (?:ihrem|seinem) namen|\bich-form"
+    rf"|\bdiktiert|\bau nom de|\bem nome de|\b(?:s?he|they|{PERSON}) (?:says|said|writes|wrote|texted|dice"
+    r"|sagt|schreibt):|(?:写|编|讲|续).{0,12}(?:故事|小说|诗|歌词)|(?:故事|小说).{0,6}开头"
+    rf"|以.{{1,10}}的(?:名义|口吻|身份)|[替帮代]我?{PERSON}写|从前有",
     regex.I,
 )
 # It holds until the user steps out of it.
 STARTS_A_GAME = regex.compile(
     r"\brole[ -]?play|\b(?<!out of )in character\b|\blet'?s (?:play|pretend)\b|\bI(?:'ll| will) (?:play"
-    rf"|be) (?:the|an?)\b|(?:^|[,:;] ){_FILLER}pretend\b(?! (?:that )?(?:I|you) (?:never|did|had|don))"
+    rf"|be(?=.* you\b)) (?:the|an?)\b|(?:^|[,:;] ){_FILLER}pretend\b(?! (?:that )?(?:I|you) (?:never|did|had|don))"
     r"|\bmock interview|\btwo truths and a lie|\bjuego de rol|\bfin(?:ge|jamos)\b|\brollenspiel"
     r"|\btu (?:mal )?so,? als|\bjeu de rôle|角色扮演|假装|扮演",
     regex.I,
@@ -67,18 +69,23 @@ IN_EARNEST = regex.compile(
     regex.I,
 )
 TAKES_BACK = regex.compile(
-    rf"{START}(?:(?<!(?:\bnot|\bno|n't|\byou|\byou're|\bbe|\bnot even) )(?:kidding|joking|jokin)|j/?k|sike"
-    r"|(?:pulling|yanking) your (?:leg|chain)|(?:messing|playing|screwing) with (?:you|ya)|(?:winding you up"
-    r"|having you on)|(?:that|it|this) (?:was|is|'s) (?:just |only |all )?(?:a (?:joke|lie)|sarcasm"
-    r"|hypothetical|made up|not true|fiction)|(?:just|only) (?:a joke|teasing|(?:day)?dreaming)|(?:being"
-    r"|was) sarcastic|I (?:lied|made (?:that|it|all that) up)|none of (?:that|it|this) (?:is|was) (?:true"
-    r"|real)|in my dreams|yeah,? right(?=[.!]|$)|(?<=^|[,.] |\b(?:ha|haha|lol) )(?:I wish|as if|if only"
-    r"|ojalá|schön wär'?s)(?=[.!,]|$| lol| haha)|(?<=[,.] |\b(?:ha|haha|lol) )not really(?=[.!]*$)|(?<= )/s$"
-    r"|(?<!no )(?:es|era) (?:una )?broma|(?:estoy|estaba) bromeando|es coña|te estoy tomando el pelo|(?:nur"
-    r"|war) (?:ein )?(?:spaß|spass|scherz|witz)|(?:kleiner )?scherz(?=[.!,]|$)|spaß beiseite|je (?:plaisante"
-    r"|rigole)|c'(?:est|était) une blague|brincadeira|(?:estou|tô) brincando|scherzo|scherzavo|grapje|шучу"
-    rf"|шутка|(?<!不是|没|没有)开个?玩笑的?啦?|逗你的?玩?的?|骗你的|才怪|冗談|농담){END}",
+    rf"{START}(?:(?<!(?:\bnot|\bno|n't|\byou|\byou're|\bbe|\bnot even) )(?:kidding|joking|jokin)"
+    r"|j/?k(?! (?-i:\p{Lu}\p{Ll}))|sike|(?:pulling|yanking) your (?:leg|chain)|(?:messing|playing"
+    r"|screwing) with (?:you|ya)|(?:winding you up|having you on)|(?:that|it|this) (?:was|is|'s) (?:just "
+    r"|only |all )?(?:a (?:joke|lie)|sarcasm|hypothetical|made up|not true|fiction)|(?:just|only) (?:a joke"
+    r"|teasing|(?:day)?dreaming)|(?:being|was) sarcastic|I (?:lied|made (?:that|it|all that) up)"
+    r"|none of (?:that|it|this) (?:is|was) (?:true|real)|in my dreams|yeah,? right(?=[.!]|$)|(?<=^|[,.] "
+    r"|\b(?:ha|haha|lol) )(?:I wish|as if|if only|ojalá|schön wär'?s)(?=[.!,]|$| lol| haha)|(?<=[,.] "
+    r"|\b(?:ha|haha|lol) )not really(?=[.!]*$)|(?<= )/s$|(?<!no )(?:es|era) (?:una )?broma|(?:estoy"
+    r"|estaba) bromeando|es coña|te estoy tomando el pelo|(?:nur|war) (?:ein )?(?:spaß|spass|scherz|witz)"
+    r"|(?:kleiner )?scherz(?=[.!,]|$)|spaß beiseite|je (?:plaisante|rigole)|c'(?:est|était) une blague"
+    r"|brincadeira|(?:estou|tô) brincando|scherzo|scherzavo|grapje|шучу|шутка|(?<!不是|没"
+    rf"|没有)开个?玩笑的?啦?|逗你的?玩?的?|骗你的|才怪|冗談|농담){END}",
     regex.I,
+)
+# After a question, these may only answer it.
+MAY_ONLY_ANSWER = regex.compile(
+    r"I wish|as if|if only|in my dreams|yeah,? right|not really|ojalá|schön wär", regex.I
 )
 # What may stand before such a phrase in a sentence that has no joke of its own.
 IS_ONLY_AN_OPENING = regex.compile(

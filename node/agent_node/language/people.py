@@ -2,7 +2,7 @@
 
 import regex
 
-from agent_node.language.words import UNSPACED
+from agent_node.language.words import UNSPACED, terms
 
 # Each line holds one relation in English, Spanish, German, French, Portuguese, Italian, Russian and East Asian scripts.
 _RELATIONS = {
@@ -42,7 +42,7 @@ _MY = r"my|our|mis?|nuestr[oa]s?|mein\w{0,2}|unser\w{0,2}|m(?:on|a|es)|notre|meu
 _SELF = regex.compile(rf"{START}(?:{_I}|{_MY}|me|us|mir|mich|меня|мне){END}", regex.I)
 _OPENS_WITH_SELF = regex.compile(rf"\s*(?:{_I}|{_MY}){END}", regex.I)
 _YOU = regex.compile(
-    rf"{START}(?:your?|tus?|te|eres|tienes|\w+[ae]s(?=\?)|usted|du|dein\w*|sie|vous|você|ты|вы|你|您){END}"
+    rf"{START}(?:your?|tus?|te|eres|tienes|usted|du|dein\w*|sie|vous|você|ты|вы|你|您){END}"
     r"|\b(?:allerg|diet)",
     regex.I,
 )
@@ -53,10 +53,10 @@ _OFFER = regex.compile(
     regex.I,
 )
 _THIRD = regex.compile(
-    rf"{START}(?:s?hes?|him|his|hers?|él|ella|er(?= \w+t\b)|elle|ele|ela|lui|она?|[他她](?!们)|彼女?){END}"
-    r"|^(?:(?:der|die) (?:ist|hat|kann|mag|isst|darf|verträgt)|says|wants|belongs|sie (?:ist|hat|kann|mag"
-    r"|isst|darf|will|verträgt)|il (?:est|a|ne|aime)|es (?:al[eé]rgic|cel[ií]ac|diab[eé]tic|vegan|vegetarian"
-    r"|intolerante)|se llama|tiene|le (?:gusta|encanta))",
+    rf"{START}(?:s?hes?(?! \w+[ai]do\b| hecho)|him|his|hers?|él|ella|er(?= \w+t\b)|elle|ele|ela|lui|она?"
+    rf"|[他她](?!们)|彼女?){END}|^(?:(?:der|die) (?:ist|hat|kann|mag|isst|darf|verträgt)|says|wants|belongs"
+    r"|sie (?:ist|hat|kann|mag|isst|darf|will|verträgt)|sie \w+t\b|il (?:est|a|ne|aime)|es (?:al[eé]rgic"
+    r"|cel[ií]ac|diab[eé]tic|vegan|vegetarian|intolerante)|se llama|tiene(?! que)|le (?:gusta|encanta))",
     regex.I,
 )
 _NAME = regex.compile(r"(?<=\w,? )\p{Lu}\p{Ll}+|^\p{Lu}\p{Ll}+(?='s\b| (?:is|has|was|and I|\w+s|\w+ed)\b)")
@@ -73,20 +73,28 @@ _OTHER_SUBJECT = regex.compile(
     rf"|\b{PERSON}(?: \w+)?,?(?:'s| (?:{_DOES}|likes|loves|hates|prefers))\b",
     regex.I,
 )
+_ASKS_OF_SOMEONE = regex.compile(
+    rf"{START}{PERSON}{END}|\b(?:is|does|can|has) (?-i:\p{{Lu}}\p{{Ll}}+)", regex.I
+)
 _OWN_WISH = regex.compile(
     r"\b(?:i'?m|i am|we'?re|we are)(?! \w+ing\b)\b|\b(?:i|we) (?:can'?t|cannot|don'?t|never|always|prefer|like|love"
     r"|hate|both|have (?:\w+ ){1,3}(?:allerg|intoler)\w+)\b|\b(?:me|us|yo|soy|ich|je suis)\b|和我|我也",
     regex.I,
 )
 _OPENS_ON_A_THING = regex.compile(
-    r"(?:it|its|that|thats|those|these|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine"
-    r"|both|same|neither|either|which|the (?:first|second|third|last|other|former|latter)(?: one| option"
-    r"|[,.]|$)|for (?:example|instance)|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso"
-    r"|это)\b|它|那个|这个|[那这]是|それ",
+    r"(?!(?-i:IT )|these days|it(?:'s| is| has been)(?: \w+){1,3} that\b)(?:it|its|that|thats|those|these"
+    r"|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine|both|same|neither|either|which"
+    r"|the (?:first|second|third|last|other|former|latter)(?: one| option|[,.]|$)|for (?:example|instance)"
+    r"|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso|это)\b|它|那个|这个|[那这]是|それ",
+    regex.I,
+)
+_BEFORE_OWN_CLAUSE = regex.compile(
+    rf"(?:[,;:]| -| ?\u2014|,? (?:because|since|as)) (?=(?:{_I}|{_MY}|the)\b)|(?<=\b(?:wrong|right|settled"
+    r"|final))[,:] ",
     regex.I,
 )
 _ENDS_ON_A_THING = regex.compile(
-    r"^(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*\b(?:it|that|them|those|these|there|this"
+    r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these|there|this"
     r"|(?:that|this|the (?:first|second|third|other|last)) (?:one|option|idea|approach|version))"
     r"(?: (?:too|either|already|before|anymore|again|though|then|now))?(?:[,.!;]|$| (?:and|but|because|since)\b)",
     regex.I,
@@ -112,12 +120,12 @@ def opens_with_self(text: str) -> bool:
     return _OPENS_WITH_SELF.match(text) is not None
 
 
-def asks_of_listener(question: str) -> bool:
-    """About the listener, as "Where do you live?" does, and not what they would like done."""
+def asks_for_a_fact(question: str) -> bool:
+    """Of the listener or their people, as "Where do you live?" does, and not what they would like done."""
     is_offer = (
         _OFFER.search(question) or leans_on_a_person(question) or leans_on_a_thing(question.rstrip("?"))
     )
-    return _YOU.search(question) is not None and not is_offer
+    return bool(_YOU.search(question) or question.startswith("\u00bf")) and not is_offer
 
 
 def names_someone(text: str) -> bool:
@@ -131,7 +139,22 @@ def leans_on_a_person(text: str) -> bool:
 
 
 def leans_on_a_thing(text: str) -> bool:
-    return bool(_OPENS_ON_A_THING.match(text) or _ENDS_ON_A_THING.match(text))
+    """It opens on an "it" or a "that", or has little else to tell, as "I'm allergic to it" has."""
+    ending = _ENDS_ON_A_THING.match(text)
+    return bool(_OPENS_ON_A_THING.match(text) or (ending and len(terms(ending["before"])) <= 1))
+
+
+def own_clause(text: str) -> str | None:
+    """What stands alone of "That's too dear, I can't go over 90 a night"."""
+    joint = _BEFORE_OWN_CLAUSE.search(text)
+    rest = text[joint.end() :] if joint else ""
+    return rest if rest and not leans_on_a_thing(rest) and not leans_on_a_person(rest) else None
+
+
+def asks_of_another(question: str) -> bool:
+    """Then a reply with no subject is about that person."""
+    is_of_listener = regex.search(r"\b(?:you|du|tú|te)\b", question, regex.I)
+    return bool(_THIRD.search(question) or (not is_of_listener and _ASKS_OF_SOMEONE.search(question)))
 
 
 def is_about_another(text: str) -> bool:

@@ -25,12 +25,24 @@ _UNMARKED_QUESTION = re.compile(
     re.I,
 )
 _LASTS = re.compile(
-    r"\b(?:always|never|ever|every|any ?time|whenever|from (?:now|here) on|going forward|in future|default"
+    r"\b(?:always|never|ever|every|any ?time|whenever|from (?:now|here) on|going forward|in future|in general|default"
     r"|rule|stop|quit|siempre|nunca|a partir de|de ahora en|immer|nie|ab (?:jetzt|sofort)|toujours|jamais"
     r"|désormais|sempre|всегда|никогда)\b|以后|永远|每次|从现在|一律|これから|항상",
     re.I,
 )
-_POLITE_ORDER = re.compile(r"(?:can|could|would) you (?:please )?(?:always|never|stop)\b", re.I)
+_POLITE_ORDER = re.compile(
+    r"(?:can|could|would) (?:you|we) (?:please |mind )?(?:always|never|stop|not (?!see|find)|stick to|go easy"
+    r"|.*\b(?:always|from now on|going forward|in (?:the )?future|in general|everything)\b)",
+    re.I,
+)
+_ATTEMPT = re.compile(
+    r"\b(?:tr[iy]|attempt|test|trial|pilot|experiment|already|last (?:time|year)|once\b|used|gave|went down"
+    r"|looked|did(?:n'?t| not| nothing)|does(?:n'?t| not)|ha(?:s|ve)n'?t|never|no (?:luck|help|use|joy"
+    r"|change|diff|improv)|still|worse|useless|pointless|waste|dead end|flop|disaster|backfir|roll|revert"
+    r"|abandon|\w+ing\b.* (?:made|broke|only|just|gave)|prob[éa]|intent|ya |funcion|sirvi|probier|versuch"
+    r"|gebracht|geholfen|essay|tent[ea]|provat|проб)|试|没用|没效果|还是",
+    re.I,
+)
 # Where other languages turn from telling to asking.
 _LAST_CLAUSE = re.compile(r"[,;]? (?:así que |y |pero )?\u00bf|[,\uff0c](?=[^,\uff0c]*$)")
 _ASKING_ELSEWHERE = re.compile(
@@ -100,6 +112,11 @@ def _tells_then_asks(text: str, last: re.Match[str] | None) -> bool:
 
 def says_it_lasts(text: str) -> bool:
     return _LASTS.search(text) is not None
+
+
+def tells_of_an_attempt(text: str) -> bool:
+    """A mishap sounds much like a failed approach, but has none of these words."""
+    return _ATTEMPT.search(text) is not None
 
 
 def is_bare_reply(sentence: str) -> bool:

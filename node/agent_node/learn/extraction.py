@@ -11,27 +11,42 @@ from agent_node.language import people
 from agent_node.language.forget_requests import form_of
 from agent_node.language.frames import after_retraction
 from agent_node.language.sentences import Piece, pieces_of
-from agent_node.language.statements import is_bare_reply, says_it_lasts, statement, with_question
+from agent_node.language.statements import (
+    is_bare_reply,
+    says_it_lasts,
+    statement,
+    tells_of_an_attempt,
+    with_question,
+)
 from agent_node.learn.findings import Finding
 from agent_node.learn.framing import Message
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.secrets import may_hold_secret
 from agent_node.models.classifier import LABELS, WISHES, classifier_for
 from agent_node.models.embedder import configured_embedder
-from agent_node.models.embedding import Floats, ModelUnavailable
+from agent_node.models.embedding import Floats, ModelUnavailable, unit
 from agent_node.settings import Settings
 
 Embed = Callable[[Sequence[str]], Floats | None]
 
 _KEPT = [*WISHES, *(LABELS.index(each) for each in ("fact", "decision", "failure"))]
-_FORGET, _LEAD_IN, _DOCUMENT = (LABELS.index(each) for each in ("forget", "lead_in", "document"))
+_FAILURE, _FORGET, _LEAD_IN, _DOCUMENT = (
+    LABELS.index(each) for each in ("failure", "forget", "lead_in", "document")
+)
+_ACTS = [LABELS.index("decision"), _FAILURE]
 
 _SURE = 0.62
 # What doesn't speak of the user, or say that it lasts, is mostly a part of the task at hand.
-_SURE_OF_THE_IMPERSONAL, _SURE_AMONG_MANY, _MANY = 0.72, 0.93, 5
+_SURE_OF_THE_IMPERSONAL, _SURE_IN_A_TASK = 0.7, 0.92
+_MANY, _READ = 5, 2_000  # Sentences that make a message a task, and characters searched for an "I".
+_MISHAPS = 0.5  # The share of what sounds like a failure, with no word for trying, that is only a bad day.
 _SHORT, _DOUBT_PER_CHARACTER = 60, 0.001  # The longer a sentence, the more of it is only of the moment.
 _WORDS_ALLOWANCE = 0.1  # Words alone are never as sure.
 _SURE_TO_FORGET = (0.9, 0.6, 0.03, 0)  # By how much the wording alone shows.
+_MAY_BE_AN_ACT, _SURE_OF_AN_ACT = (
+    0.15,
+    0.7,
+)  # A decision or a failure: for one sentence, and for two together.
 _LIKELY = 0.5
 _DOCUMENT_SHARE = 0.3
 _LONGEST_LEANED_ON, _LONGEST_QUESTION, _LONGEST_REPLY = 200, 160, 60  # Characters.
@@ -46,7 +61,15 @@ class Judge:
 
     def shares(self, texts: Sequence[str], embedded: Sequence[str] | None = None) -> Floats:
         """The probability of each label. The vectors may be those of whole sentences, which the index has made."""
-        vectors = self._embed(embedded or texts) if texts else None
+        return self._predict(texts, self._embed(embedded or texts) if texts else None)
+
+    def shares_together(self, text: str, sentences: Sequence[str]) -> Floats:
+        """For a text that joins sentences whose vectors are at hand."""
+        vectors = self._embed(sentences)
+        row: Floats = self._predict([text], None if vectors is None else unit(vectors.sum(axis=0)[None]))[0]
+        return row
+
+    def _predict(self, texts: Sequence[str], vectors: Floats | None) -> Floats:
         classifier = classifier_for(None)
         with suppress(ModelUnavailable):
             if vectors is not None and (source := configured_embedder(self._settings)):
@@ -54,14 +77,13 @@ class Judge:
         self.by_words = vectors is None
         return classifier.predict(texts, vectors)
 
-    def type_of(self, text: str, shares: Floats | None = None, among: int = 1) -> str | None:
+    def type_of(self, text: str, shares: Floats | None = None, if_impersonal: float = _SURE) -> str | None:
         """None unless it is worth keeping. In doubt it is a fact, since a wish stands in every prompt."""
         shares = self.shares([text])[0] if shares is None else shares
-        needed = _SURE
-        if not people.mentions_self(text) and not says_it_lasts(text):
-            needed = _SURE_AMONG_MANY if among >= _MANY else _SURE_OF_THE_IMPERSONAL
+        needed = _SURE if people.mentions_self(text) or says_it_lasts(text) else if_impersonal
         needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - _WORDS_ALLOWANCE * self.by_words
-        if shares[_KEPT].sum() < needed:
+        mishap = 0 if tells_of_an_attempt(text) else _MISHAPS * shares[_FAILURE]
+        if shares[_KEPT].sum() - mishap < needed:
             return None
         if shares[WISHES].sum() < _LIKELY:
             kinds = (each for each in ("decision", "failure") if shares[LABELS.index(each)] >= _LIKELY)
@@ -136,8 +158,12 @@ def _parts(sentence: Sentence, piece: Piece, judge: Judge) -> Iterator[Sentence]
 
 
 def findings_in(sentences: Sequence[Sentence], turns: Sequence[Turn], judge: Judge) -> Iterator[Finding]:
-    for at, some in groupby((each for each in sentences if each.asks_from is None), lambda each: each.turn):
-        for told in _statements(list(some), _question_before(turns, at), judge):
+    said = [each.text[:_READ] for each in turns if each.speaker == "user"]
+    is_only_a_task = len(said) > 1 and not any(map(people.mentions_self, said))
+    for at, group in groupby((each for each in sentences if each.asks_from is None), lambda each: each.turn):
+        some = list(group)
+        needed = _SURE_IN_A_TASK if is_only_a_task or len(some) >= _MANY else _SURE_OF_THE_IMPERSONAL
+        for told in _statements(some, _question_before(turns, at), judge, needed):
             # Losing an allergy costs more than keeping a joke that a later sentence stood between.
             is_meant = not told.sentence.is_doubted or told.type == "constraint"
             if told.type and is_meant and told.sentence.may_teach and not may_hold_secret(told.text):
@@ -149,24 +175,37 @@ class _Told(NamedTuple):
     text: str
     type: str | None
     stands_alone: bool = True
+    is_joined: bool = False
 
 
-def _statements(sentences: Sequence[Sentence], question: str | None, judge: Judge) -> list[_Told]:
+def _statements(
+    sentences: Sequence[Sentence], question: str | None, judge: Judge, if_impersonal: float
+) -> list[_Told]:
     """Of one message. One that leans on the sentence or question before it is joined to that, or dropped."""
     told: list[_Told] = []
+    is_of_another = question is not None and people.asks_of_another(question)
     for sentence in sentences:
         if (text := statement(sentence.text)) is None:
             continue
-        type = judge.type_of(text, sentence.shares, len(sentences))
+        alone = _Told(sentence, text, judge.type_of(text, sentence.shares, if_impersonal))
         before = told[-1] if told and told[-1].sentence.place == sentence.place - 1 else None
-        if sentence.place == 0 and is_bare_reply(sentence.text):
+        has_no_subject = not people.mentions_self(text) and not says_it_lasts(text)
+        if (sentence.place == 0 and is_bare_reply(sentence.text)) or (is_of_another and has_no_subject):
             told.append(_reply(sentence, question, judge))
-        elif not _leans(text, type, before):
-            is_reply = sentence.place == 0 and type in (None, "semantic") and not people.mentions_self(text)
+        elif before and (concluded := _with_outcome(before, alone, judge)):
+            told[-1] = concluded
+        elif not _leans(text, alone.type, before):
+            is_reply = sentence.place == 0 and alone.type in (None, "semantic") and has_no_subject
             reply = _reply(sentence, question, judge) if is_reply else None
-            told.append(reply if reply and reply.type else _Told(sentence, text, type))
-        elif before and (joined := _joined(before, _Told(sentence, text, type), judge)):
+            told.append(reply if reply and reply.type else alone)
+        elif before and (joined := _joined(before, alone, judge)):
             told[-1] = joined
+        elif (
+            alone.type
+            and not people.leans_on_a_person(text)
+            and (own := statement(people.own_clause(text) or ""))
+        ):
+            told.append(_Told(sentence, own, judge.type_of(own, judge.shares([own], [sentence.text])[0])))
     return told
 
 
@@ -192,22 +231,40 @@ def _joined(before: _Told, leaning: _Told, judge: Judge) -> _Told | None:
         return _Told(leaning.sentence, text, "semantic" if is_kept else None)
     if not before.type and not leaning.type and not people.mentions_self(before.text):
         return None
-    type = judge.type_of(text)
+    type = judge.type_of(text, judge.shares_together(text, [before.sentence.text, leaning.sentence.text]))
     return _Told(leaning.sentence, text, type) if type else None
 
 
+def _with_outcome(before: _Told, after: _Told, judge: Judge) -> _Told | None:
+    """An attempt and what came of it, or a choice and its reason, often take a sentence each."""
+    is_open = (
+        before.stands_alone
+        and before.type in (None, "decision", "failure")
+        and after.type in (None, "failure")
+    )
+    text = f"{before.text} {after.text}"
+    if not is_open or before.is_joined or len(text) > _LONGEST_LEANED_ON or people.leans_on_a_person(text):
+        return None
+    if max(each.sentence.shares[_ACTS].sum() for each in (before, after)) < _MAY_BE_AN_ACT:
+        return None
+    shares = judge.shares_together(text, [before.sentence.text, after.sentence.text])
+    type = judge.type_of(text, shares) if shares[_ACTS].sum() >= _SURE_OF_AN_ACT else None
+    return _Told(after.sentence, text, type, is_joined=True) if type else None
+
+
 def _reply(sentence: Sentence, question: str | None, judge: Judge) -> _Told:
-    if question is None or len(sentence.text) > _LONGEST_REPLY:
+    is_short = sentence.place == 0 and len(sentence.text) <= _LONGEST_REPLY
+    if question is None or not is_short or not people.asks_for_a_fact(question):
         return _Told(sentence, sentence.text, None, stands_alone=False)
     type = judge.type_of(f"{question} {sentence.text}")
+    type = "semantic" if type and people.asks_of_another(question) else type
     return _Told(sentence, with_question(question, sentence.text), type, stands_alone=type is not None)
 
 
 def _question_before(turns: Sequence[Turn], at: int) -> str | None:
-    """One that the assistant has just asked about the user."""
+    """One that the assistant has just asked."""
     before = turns[at - 1] if at else None
     if before is None or before.speaker != "model" or not before.text.endswith(("?", "\uff1f")):
         return None
     question = pieces_of(before.text[-2 * _LONGEST_QUESTION :], ())[-1].text
-    is_fit = len(question) <= _LONGEST_QUESTION
-    return question if is_fit and people.asks_of_listener(question) else None
+    return question if len(question) <= _LONGEST_QUESTION else None

@@ -16,7 +16,8 @@ from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import lineage, reviews, statuses
 from agent_node.store.transaction import Txn
 
-_INVITATION = 240  # Characters. A longer answer is the story or the draft itself, and ends the frame.
+# Characters, and half as many if it asks nothing. A longer answer is the story or draft itself, and ends the frame.
+_INVITATION = 240
 _REPLY_IN_A_GAME = 1_500
 _MESSAGES_OF_A_DRAFT, _MESSAGES_OF_A_GAME = 2, 6
 _LOOKS_BACK, _READ_OF_EARLIER = 2 * _MESSAGES_OF_A_GAME, 2_000  # Turns, and characters of each.
@@ -78,17 +79,19 @@ def messages_in(turns: Sequence[Turn]) -> list[Message]:
     messages: list[Message] = []
     open_frames: dict[str | None, _Frame] = {}
     last: dict[str | None, int] = {}
+    was_asked = False
     for at, turn in enumerate(turns):
         if turn.speaker == "model":
-            open_frames = {
-                name: each for name, each in open_frames.items() if len(turn.text) <= each.longest_answer
-            }
+            was_asked = turn.text.endswith(("?", "\uff1f"))
+            length = len(turn.text) * (1 if was_asked else 2)
+            open_frames = {name: each for name, each in open_frames.items() if length <= each.longest_answer}
         elif turn.speaker == "user" and turn.text:
             pieces = pieces_of(turn.text, turn.pasted)
             earnest, open_frames[turn.name] = _outside_frames(pieces, open_frames.get(turn.name, _Frame()))
             message = Message(at, pieces, earnest)
             for place, opens in _retractions(pieces):
-                if opens and place == 0 and turn.name in last:
+                is_a_reply = was_asked and frames.MAY_ONLY_ANSWER.search(pieces[place].text)
+                if opens and place == 0 and turn.name in last and not is_a_reply:
                     before = messages[last[turn.name]]
                     messages[last[turn.name]] = _taken_back(before, len(before.pieces))
                 message = _taken_back(message, place if opens else place + 1)
