@@ -123,6 +123,8 @@ def test_a_secret_is_found_anywhere_in_a_long_text():
         "Server=db;Password=«tiger42»;Encrypt=true",
         "Pay with «4111 1111 1111 1111», CVV «737», or «378282246310005».",
         "My PIN is «4821».",
+        "mysql --password=«secret» shop",
+        "WEBHOOK_KEY=«abcd1234efgh»",
         "Cut short: «-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B» Why does it fail?",
     ],
 )

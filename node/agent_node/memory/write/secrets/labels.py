@@ -116,7 +116,7 @@ def _is_short_code(value: str, label: re.Match[str], match: re.Match[str]) -> bo
     """Boards and chips have pins too, whose numbers are shorter."""
     digits = value.strip("#*!?").replace("-", "")
     fewest = 3 if re.match("cv|sec", label[0], re.I) else _SHORTEST
-    return digits.isdigit() and fewest <= len(digits) <= 12
+    return digits.isalnum() and digits[:fewest].isdigit() and fewest <= len(digits) <= 12
 
 
 def _is_setting(label: re.Match[str], match: re.Match[str]) -> bool:
@@ -133,6 +133,8 @@ def _is_key(value: str, label: re.Match[str], match: re.Match[str]) -> bool:
     if " " in value or not value.isascii():
         return False
     if label.lastgroup == "maybe":
+        if _is_setting(label, match) and len(value) >= _SHORTEST_KEY and value.isalnum():
+            return not (value.isalpha() or value.isdigit()) or looks_random(value)
         is_given = match["told"] or _is_setting(label, match) or (match["assigned"] and label[0].isupper())
         return bool(is_given) and len(value) >= _SHORTEST_UNTOLD_KEY and looks_random(value)
     if not (match["assigned"] or match["told"]):
@@ -160,14 +162,14 @@ def _is_password(value: str, end: int, label: re.Match[str], match: re.Match[str
     text, is_stated = match.string, match["assigned"] or match["told"]
     if _is_setting(label, match):
         return label[0] != "PWD" or "/" not in value
-    if len(value) < _SHORTEST or _names_itself(value):
+    is_flag = text.endswith("--", 0, label.start()) and not value.startswith("-")
+    if len(value) < _SHORTEST or (_names_itself(value) and not is_flag):
         return False
     if match["quote"]:
         is_message = " " in value and (value[0].isupper() or value[0] == " " or LABEL.search(value))
         return (
             not is_message and bool(is_stated or looks_made_up(value)) and not _DESCRIPTION.fullmatch(value)
         )
-    is_flag = text.endswith("--", 0, label.start()) and not value.startswith("-")
     if looks_made_up(value.rstrip("!?")) and "=" not in value.rstrip("="):
         return bool(is_stated or is_flag) or len(value) > _SHORTEST + 1
     if _DESCRIPTION.fullmatch(value.rstrip("!?")) or not value.isascii():

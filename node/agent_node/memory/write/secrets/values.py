@@ -6,7 +6,8 @@ from itertools import pairwise
 from agent_node.language import credentials
 
 _REFERENCE = re.compile(
-    r"\$(?:[A-Z][A-Z\d_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)$|\$[({]|#?\{.*\}|\{\{|\{\w*$|<[\w -]*(?:>|$)"
+    r"\$(?:[A-Z][A-Z\d_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|\d|env:\w+)$|\$[({]|#?\{.*\}|\{\{|\{\w*$"
+    r"|<[\w -]*>|<[A-Za-z_ -]*$"
     r"|\[[\w -]*(?:\]|$)|%(?:\(\w+\))?[sr]$|%\w+%$|\W+$|[xX]+$|[A-Z]{2,}(?:_[A-Z\d]+)+$"
 )
 _STAND_IN = re.compile(rf"(?<![a-z])(?:{credentials.STAND_IN})|xxxx|\.\.\.", re.I)
