@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from agent_node import Node
 from support.browser import button, card, logged_in, submit
+from support.erasures import compaction_took
 from support.nodes import eventually, texts
 from support.wire import dial, share
 
@@ -196,6 +197,7 @@ def test_a_downloaded_bundle_verifies_and_a_changed_one_does_not(node, load, vis
 
 
 def test_the_timeline_marks_erasures_revocations_and_forks(node, new_node, visit, home, tmp_path):
+    compaction_took(node, seconds=60)  # So that the sidecar leaves the next one to the button.
     node.forget(node.remember("brief").id)
     other = new_node("other")
     other.remember("before")
