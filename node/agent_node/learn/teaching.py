@@ -19,6 +19,7 @@ from agent_node.learn import framing, known, prompted
 from agent_node.learn.extraction import Embed, Judge, findings_in, own_sentences
 from agent_node.learn.findings import Finding
 from agent_node.learn.lessons import session_tag, write_lesson
+from agent_node.learn.project_lessons import is_coding, project_findings
 from agent_node.learn.tool_errors import tool_findings
 from agent_node.learn.transcript import Turn
 from agent_node.learn.withdrawing import Request, withdraw
@@ -60,9 +61,8 @@ def teach(agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embe
 
     judge, messages = Judge(agent.settings, embed), framing.messages_in(turns)
     sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge)
-    findings = sorted(
-        [*findings_in(sentences, turns, judge), *tool_findings(turns)], key=lambda each: each.turn
-    )
+    told = project_findings(sentences) if is_coding(turns) else findings_in(sentences, turns, judge)
+    findings = sorted([*told, *tool_findings(turns)], key=lambda each: each.turn)
     lessons = list(_drafts(agent, scope, session, turns, findings))
     entries: list[Entry] = []
     requests: list[bytes | None] = []

@@ -43,6 +43,7 @@ class Turn(msgspec.Struct, frozen=True):
     tool: str = ""
     arguments: str = ""
     failed: bool = False
+    coding: bool = False  # Said to a coding agent.
     succeeded: bool = False  # Its client says so. With neither, only the text can tell.
     at: int | None = None  # None: now.
     id: bytes | None = None  # Of the record that keeps it, which a lesson cites.
@@ -156,6 +157,7 @@ def read_turns(messages: list[Any]) -> list[Turn]:
             (at, offset), reply_to = _time_of(message), _replied_to(message)
             row = _checked(message["id"]) if isinstance(message.get("id"), str) else None
             known = {"reply_to": reply_to, "row": row, "rolled_back": message.get("rolled_back") is True}
+            known["coding"] = message.get("coding") is True
             turns += [msgspec.structs.replace(each, at=at, utc_offset=offset, **known) for each in said]
         except InvalidInput as error:
             raise InvalidInput(f"Message {number} of the transcript {error.message}. {_SHAPE}") from None

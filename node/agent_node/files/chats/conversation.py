@@ -60,9 +60,9 @@ def texts(content: object) -> list[str]:
 
 
 def prompt(parts: Iterable[str], timestamp: object) -> list[Message]:
-    """The user's message, if they wrote any of it. A client gives its own additions parts of their own."""
+    """The user's message to a coding agent, if they wrote any of it. A client's additions are separate parts."""
     text = "\n".join(filter(None, map(typed_or_pasted, parts)))
-    return [message("user", text, timestamp)] if text else []
+    return [message("user", text, timestamp) | {"coding": True}] if text else []
 
 
 def roll_back(said: list[Message], start: int) -> None:

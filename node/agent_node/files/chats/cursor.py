@@ -24,7 +24,7 @@ def _message(record: Record) -> Message:
     role, text = str(record["role"]).strip().lower(), "\n".join(texts(record["message"].get("content")))
     if role != "user":
         return message(role, text, None)
-    return message(role, text, _time(_inside("timestamp", text)))
+    return message(role, text, _time(_inside("timestamp", text))) | {"coding": True}
 
 
 def _inside(tag: str, text: str) -> str:
