@@ -8,6 +8,7 @@ import pytest
 from agent_node.adapters.caller import Caller
 from agent_node.adapters.tools import Context, Recall
 from agent_node.language.sentences import pieces_of
+from agent_node.recall.pasted import pasted_spans
 from support.nodes import texts
 
 
@@ -150,11 +151,10 @@ def test_sentences_and_pasted_material_are_told_apart():
     message = (
         "Dr. Lee has v2.1, e.g. at home. It fails!\n```\nx = 1. y = 2\n```\n    at run()\n    at b()\nWhy?"
     )
-    assert [(each.text[:9], each.pasted) for each in pieces_of(message)] == [
+    assert [(each.text[:9], each.pasted) for each in pieces_of(message, pasted_spans(message))] == [
         ("Dr. Lee h", False),
         ("It fails!", False),
         ("```\nx = 1", True),
-        ("    at ru", True),
         ("Why?", False),
     ]
 

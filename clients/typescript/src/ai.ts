@@ -32,7 +32,7 @@ interface Exchange {
 }
 
 const OPEN_LOOPS = 100;
-const [STEERING_MESSAGES, SAID_CHARACTERS] = [2, 100_000];
+const [STEERING_MESSAGES, SAID_MESSAGES, SAID_CHARACTERS] = [2, 1_000, 100_000];
 
 export function memoryMiddleware(node: AgentNode, options: MemoryOptions): LanguageModelMiddleware {
   const { user, shared = [], budget, timeout = 500 } = options;
@@ -47,9 +47,13 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
     await within(timeout / 2, learning);
     const own = await scope();
     const texts = before.slice(0, -1).filter(({ role }) => role !== "system").map(textOf).filter(Boolean);
-    // The last few steer a follow-up. The others are only kept out of the block, so they go as one.
-    const said = [texts.slice(0, -STEERING_MESSAGES).join("\n"), ...texts.slice(-STEERING_MESSAGES)]
-      .filter(Boolean)
+    // The last few steer a follow-up. The others are only kept out of the block, as far back as there is room.
+    let room = SAID_CHARACTERS;
+    const said = texts
+      .slice(-SAID_MESSAGES)
+      .reverse()
+      .filter((text, age) => age < STEERING_MESSAGES || (room -= text.length) >= 0)
+      .reverse()
       .map(lastCharacters);
     const query = textOf(before.at(-1)!);
     return (await node.context({ query, said, budget, standing: true, scope: [own, ...shared] })).text;

@@ -1,8 +1,11 @@
-"""Tells from its wording whether a sentence depends on those around it for its sense."""
+"""Tells from its wording whether a sentence depends on those around it for its sense.
+
+These err on the broad side, unlike those in `frames`: a wrong guess only shows one more line.
+"""
 
 import regex
 
-from agent_node.language import foreign_cues
+from agent_node.language import foreign_cues, frames
 
 _LEANS = regex.compile(
     r"\b(?:s?he|s?hes|him|his|hers?)\b"
@@ -16,7 +19,8 @@ _TAKES_BACK = regex.compile(
     r"|not (?:really|serious|true)|i wish(?=\s*(?:\p{P}|$))|as if(?=\s*(?:\p{P}|$))"
     r"|(?:day)?dreaming|made (?:that|it) up"
     r"|(?:lol|haha|actually|wait|sorry),? no|no,? (?:wait|sorry|actually)|hang on|scratch that|never ?mind"
-    r"|i (?:meant|misspoke|lied|take (?:that|it) back)|(?:told you|said (?:it|that)|got (?:it|that)|i was) wrong"
+    r"|i (?:meant|misspoke|lied|take (?:that|it) back)"
+    r"|(?:told you|said (?:it|that)|(?:got|had) (?:it|that)|i was) wrong"
     r"|i said .{1,40} but|my (?:mistake|bad)|correction|typo|make that|on second thoughts?|changed my mind)\b"
     r"|^\W*(?:actually|oops|wait|sorry)\b",
     regex.I,
@@ -26,6 +30,10 @@ _SETS_A_FRAME = regex.compile(
     r"|as (?:if|though)|on (?:\w+ )?behalf|dictat\w+|made.up|fiction\w*|(?:my|a) (?:short )?(?:story|novel|poem)"
     r"|(?:write|draft|word|translate|proofread)\b.{0,30}\b(?:letter|message|e-?mail|note|bio|speech|post|review)"
     r"|asking for (?:a|my))\b",
+    regex.I,
+)
+_COURTESY = regex.compile(
+    r"(?:how (?:can|may) i (?:help|assist)|what (?:else )?can i (?:do|help)|anything else|on your mind)[^.?!]*\?\W*$",
     regex.I,
 )
 _POINTS_BACK = regex.compile(
@@ -42,12 +50,19 @@ def leans(sentence: str) -> bool:
 
 def takes_back(sentence: str) -> bool:
     """It corrects what came before, or says that it was a joke."""
-    return _TAKES_BACK.search(sentence) is not None or foreign_cues.TAKES_BACK.found_in(sentence)
+    patterns = (_TAKES_BACK, frames.TAKES_BACK)
+    return any(each.search(sentence) for each in patterns) or foreign_cues.TAKES_BACK.found_in(sentence)
 
 
 def sets_a_frame(sentence: str) -> bool:
     """What follows it may be a story, a supposition, or somebody else's words."""
-    return _SETS_A_FRAME.search(sentence) is not None or foreign_cues.SETS_A_FRAME.found_in(sentence)
+    patterns = (_SETS_A_FRAME, frames.SUPPOSES, frames.LENDS_VOICE, frames.STARTS_A_GAME)
+    return any(each.search(sentence) for each in patterns) or foreign_cues.SETS_A_FRAME.found_in(sentence)
+
+
+def is_a_courtesy(answer: str) -> bool:
+    """It closes with a question such as "How can I help?", which gives what follows no sense."""
+    return _COURTESY.search(answer[-120:]) is not None
 
 
 def points_back(query: str) -> bool:

@@ -1,23 +1,15 @@
 """Cuts a user's message into sentences, and keeps what was pasted into it apart from them."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import regex
 
 from agent_node.language.foreign_dates import MONTH
-from agent_node.language.tags import tagged
-from agent_node.language.words import UNSPACED
 
 _LONGEST_SENTENCE = 360  # A longer one is cut between its clauses.
-_FENCED = re.compile(r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>", re.S | re.M)
 # A line, with the lines that continue it where the text was wrapped.
 _LINE = regex.compile(r"[^\n]+(?:(?<=[\p{L},][^\n]{40}[\p{L},])\n\p{Ll}[^\n]*)*+")
-_WORD = regex.compile(r"(?<!\S)[(\"'\p{Pi}]?\p{L}[\p{L}\p{M}'\p{Pf}-]*+[\p{P}--[(_\[{]]{0,3}(?!\S)", regex.V1)
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
-_CODE_LINE = regex.compile(r"^(?:\s{4}|\t|\s*(?:[>$#|{}<]|//|\[?\d{4}-\d\d-\d\d[ T]\d))|[{};]\s*$")
 _SHORTENED = (
     r"[DM][rs]|Mrs|St|vs|approx|e\.g|i\.e|[ap]\.m|U\.S"
     r"|Prof|Sra?|Dra|Mme|[HFN]r|z\.b|d\.h|bzw|ca|evtl|inkl|aprox|ej"
@@ -41,30 +33,15 @@ class Piece(NamedTuple):
     end: int = 0
 
 
-def pieces_of(message: str, pasted: Sequence[tuple[int, int]] | None = None) -> list[Piece]:
+def pieces_of(message: str, pasted: Sequence[tuple[int, int]] = ()) -> list[Piece]:
     """In order. Together they hold every word of the message. `pasted` are the spans that were not typed."""
     pieces, position = list[Piece](), 0
-    for start, end in (*(_pasted(message) if pasted is None else pasted), (len(message), len(message))):
+    for start, end in (*pasted, (len(message), len(message))):
         pieces += _sentences(message, position, start)
         pieces.append(Piece(message[start:end], True, start, end))
         position = max(end, position)
     pieces = [each for each in pieces if any(map(str.isalnum, each.text))]
     return pieces or [Piece(message, False, 0, len(message))]
-
-
-def _pasted(message: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for opening, closed in [*tagged(_FENCED, message), (None, None)]:
-        end = len(message) if opening is None else closed if opening[1] else opening.end()
-        if end:
-            stop = end if opening is None else opening.start()
-            for is_prose, group in groupby(_LINE.finditer(message, start, stop), lambda x: _is_prose(x[0])):
-                lines = list(group)
-                if not is_prose:
-                    yield lines[0].start(), lines[-1].end()
-            if opening:
-                yield stop, end
-            start = end
 
 
 def _sentences(message: str, start: int, end: int) -> Iterator[Piece]:
@@ -90,13 +67,3 @@ def _clauses(message: str, start: int, end: int) -> Iterator[Piece]:
     cut = min(next(filter(None, joints), [middle]), key=lambda each: abs(each - middle))
     yield from _clauses(message, start, cut)
     yield from _clauses(message, cut, end)
-
-
-def _is_prose(line: str) -> bool:
-    """Mostly words. A script without spaces has few runs, so its letters count."""
-    if _CODE_LINE.search(line):
-        return False
-    if 5 * len(_UNSPACED.findall(line)) >= len(line):
-        return True
-    letters = sum(map(str.isalpha, line))
-    return 2 * len(_WORD.findall(line)) >= len(line.split()) or 10 * letters >= 8 * len(line)

@@ -23,13 +23,27 @@ _FOLLOWERS = {
     "r": "adeikmnostuy", "s": "acehiopstu", "t": "aehiorstuy", "u": "cdeglmnprst", "v": "ei", "w": "aehio",
     "x": "pt", "y": "eos", "z": "e",
 }  # fmt: skip
-_LONGEST_WORD = 16
+_LONGEST_WORD, _LONGEST_KEPT = 16, 40
 _TENTHS = 10  # Most ordinary words are one token and a few are more, so a word costs a little over one.
 
 
 def count_tokens(text: str) -> int:
     """What is no ordinary word or letter costs a token a byte, which no byte-level tokenizer exceeds."""
-    return max(-(-sum(map(_cost, _RUN.findall(text))) // _TENTHS), -(-len(text) // 4))
+    first, *rest = text.split(" ")
+    is_prose = max(map(len, rest), default=0) <= _LONGEST_KEPT
+    tenths = _cost_of_runs(first) + sum(map(_cost_of_kept_word if is_prose else _cost_of_word, rest))
+    return max(-(-tenths // _TENTHS), -(-len(text) // 4))
+
+
+def _cost_of_runs(text: str) -> int:
+    return sum(map(_cost, _RUN.findall(text)))
+
+
+def _cost_of_word(word: str) -> int:
+    return _cost_of_runs(f" {word}")
+
+
+_cost_of_kept_word = lru_cache(maxsize=16_384)(_cost_of_word)
 
 
 def _cost(run: str) -> int:

@@ -228,7 +228,7 @@ def context(
     traces.record(agent, run, block.ids, block.parts)
     notice = filter_notice(agent, selection, found=bool(block.ids)) or notice
     if not block.ids and unnamed and agent.read(_has_users):
-        notice = notice or "A block draws on an end user only if `scope` names that user, as in /users/ann."
+        notice = "A block draws on an end user only if `scope` names that user, as in /users/ann."
     return Context(block.text, block.ids, notice, reasons, list(block.parts))
 
 

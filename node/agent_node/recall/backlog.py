@@ -143,7 +143,7 @@ def embed_before_search(
     """Only what the search can find. Leaves a long backlog to a thread that is already at it, and so any of answers."""
     if agent.read(index.state).model != embedder.name:
         _adopt(agent, source, embedder)
-    if not (seqs := agent.read(partial(for_vectors, selection=selection))):
+    if not (seqs := agent.read(partial(for_vectors, selection=selection, answers=_FEW))):
         return
     if selection.turns and 0 < agent.read(index.count_answers_pending) <= _FEW:
         _embed_batch(agent, source, embedder, partial(index.unembedded, limit=_FEW, answers=True))

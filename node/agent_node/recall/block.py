@@ -77,7 +77,7 @@ def lay_out(notes: Iterable[Note], budget: int, query: str = "") -> Block:
     for note in notes:
         if page.is_full:
             break
-        page.add([note], cut=page.is_empty)
+        page.tried(page.add([note], cut=page.is_empty))
     return page.block()
 
 
@@ -112,20 +112,15 @@ class Page:
     def is_full(self) -> bool:
         return self.room < _SHORTEST_LINE or self._misses >= _MISSES
 
-    def miss(self) -> None:
-        """Something was passed over for its size. After a few such, nothing more is worth trying."""
-        self._misses += 1
-
-    def holds(self, id: str) -> bool:
-        return id in self._ids
+    def tried(self, outcome: Outcome) -> None:
+        """After a few that had no room, nothing more is worth trying."""
+        self._misses += outcome == "no_room"
 
     def add(self, notes: Sequence[Note], *, cut: bool = False) -> Outcome:
         """One memory, or the passages of one exchange: all or none. With `cut`, a lone note is cut to fit."""
-        outcome = (
+        return (
             self._add_memory(notes[0], cut) if notes[0].conversation is None else self._add_said(notes, cut)
         )
-        self._misses += outcome == "no_room"
-        return outcome
 
     def _add_memory(self, note: Note, cut: bool) -> Outcome:
         if note.id in self._ids:
@@ -158,6 +153,14 @@ class Page:
             return "repeat"
         headings = {(each.day, each.conversation) for each in notes} - self._headings
         room = self.room - sum(count_tokens(_heading(day)) for day, _ in headings)
+        # A lesson needs no line of its own once its very words are quoted.
+        quoted = [
+            id
+            for each in notes
+            for id in each.lessons
+            if id in self._memories and not self._memories[id].conflicts
+        ]
+        room += sum(self._memories[id].tokens for id in set(quoted))
         lines = {}
         for key, group in groupby(sorted(notes, key=_speech), _speech):
             some, old = list(group), self._said.get(key)
@@ -173,6 +176,8 @@ class Page:
         if room < 0:
             return "no_room"
         self.room, self._said, self._headings = room, self._said | lines, self._headings | headings
+        for id in set(quoted):
+            del self._memories[id]
         for note in notes:
             self._wordings.add((note.author, note.shown))
             self._lessons.setdefault(note.id, []).extend(note.lessons)

@@ -28,6 +28,7 @@ _SET_ASIDE = 0.25
 class Options(NamedTuple):
     half_life: int | None = None
     without: Collection[str] = ()  # Signals. `vectors` is all that needs a model, `words` only word vectors.
+    held: Sequence[int] = ()  # The wordings of messages that the reader has already, which are no hits.
 
 
 class Term(NamedTuple):
@@ -58,7 +59,7 @@ class Candidates:
     ) -> None:
         self.rows = rows
         self.state = index.state(txn)
-        self.without = options.without
+        self.without, self._held = options.without, options.held
         off = set(options.without) - {"words"}
         self.weights = {name: weight for name, weight in WEIGHTS[asked.kind].items() if name not in off}
         self._columns, self._gathered = columns, dict[str, Numbers]()
@@ -108,7 +109,7 @@ class Candidates:
 
     def best_wishes(self, count: int) -> Places:
         """Whether or not anything links them to the query."""
-        places = np.flatnonzero(self["wish"] >= IS_A_WISH)[::-1]
+        places = np.flatnonzero((self["wish"] >= IS_A_WISH) & ~self._is_held)[::-1]
         if len(places) <= count:
             return places
         return places[np.argpartition(-np.maximum(self._rough[places], -1e3), count)[:count]]
@@ -188,7 +189,12 @@ class Candidates:
                 rough += points * np.float32(self.weights[name])
         if self.query.asked.kind != "profile":
             rough[~(linked | (around > 0) | (self.broad["date"] > 1))] = -np.inf
+        rough[self._is_held] = -np.inf
         return rough
+
+    @cached_property
+    def _is_held(self) -> Flags:
+        return np.isin(self["wording"], np.array(self._held, np.uint64)) & (self["end"] > 0)
 
 
 def _share(column: Numbers) -> Numbers:

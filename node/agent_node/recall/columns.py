@@ -28,7 +28,8 @@ ROW = np.dtype(
         ("floor", "<f4"),
         ("part", "<u2"),
         ("length", "<u2"),
-        ("characters", "<u2"),  # Of all that was typed in its message, or else of itself.
+        ("size", "<u2"),  # See `passages.size_of`.
+        ("message", "<u2"),  # The size of all that was typed in its message, or else its own.
         ("traits", "<u2"),
         ("names", "u1"),
         ("voice", "u1"),

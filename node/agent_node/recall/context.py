@@ -1,7 +1,6 @@
 """Makes the block for a prompt: ranks passages for the query, and shows the best with what their sense needs."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,38 +8,34 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.language import progress
-from agent_node.memory import entries, kinds
-from agent_node.memory.entries import Entry
-from agent_node.memory.lifecycle import lineage
+from agent_node.memory import kinds
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedding import Floats
-from agent_node.recall import signals, threads
+from agent_node.recall import index, signals
 from agent_node.recall.block import Block, Note, Outcome, Page
 from agent_node.recall.candidates import Options
 from agent_node.recall.exchanges import Exchanges, Passage
-from agent_node.recall.features import Ranked, Table
+from agent_node.recall.features import Table
 from agent_node.recall.last_session import last_session
-from agent_node.recall.notes import note_of
-from agent_node.recall.passages import Trait, Voice, closing_question
-from agent_node.recall.preamble import is_offered, preamble
+from agent_node.recall.passages import Trait, Voice
+from agent_node.recall.preamble import preamble
 from agent_node.recall.query import for_a_prompt
 from agent_node.recall.quotations import Quotations
 from agent_node.recall.reasons import NEAR_MISSES, Reason, Reasons, Why
 from agent_node.recall.relevance import relevance_of
 from agent_node.recall.search import Search
 from agent_node.store.timeslices import keeping_turn
-from agent_node.store.transaction import Txn
 
-_SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 100, 20, 1_000
-_THRIFT = (
-    0.7  # At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
-)
-_STANDING_SHARE = {"help": 0.35}  # Of the budget, which standing memories get before anything else.
-_LEAST_STANDING_SHARE = 0.12
-_STANDING_BESIDE_A_QUESTION = 120  # Tokens.
+_SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 60, 20, 1_000
+# At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
+_THRIFT = 0.7
+# The share of the budget that standing memories get before anything else. Later they get what is left.
+_STANDING_SHARE = {"help": 0.25, "fact": 0.08, "answer": 0.08, "profile": 0.0}
+_STANDING_BESIDE_A_QUESTION = 150  # Tokens.
 _SHARE_OF_LAST_SESSION = 0.45
 _QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
 _CHARACTERS_PER_TOKEN = 4  # At most.
+_TOKENS_OF_A_LABEL = 15
 
 
 class Request(NamedTuple):
@@ -62,6 +57,7 @@ class _Hit(NamedTuple):
     place: int
     relevance: float
     vector: Floats | None
+    wording: tuple[int, int]  # Of its record, and its part.
 
 
 @keeping_turn()
@@ -71,7 +67,10 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
     if request.query.strip():
         if request.coding and not progress.ASKS_ABOUT_THE_PAST.search(request.query):
             selection = replace(selection, turns=False)  # Old requests would read as new ones.
-        search = Search(agent, for_a_prompt(request.query, request.said), selection, options)
+        held = [index.wording_of_text(each.strip()) for each in (*request.said, request.query)]
+        search = Search(
+            agent, for_a_prompt(request.query, request.said), selection, options._replace(held=held)
+        )
         notice = search.notice
         if search.candidates is not None:
             _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
@@ -79,7 +78,8 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
         for notes in _opening(agent, request, selection, page):
             if page.is_full:
                 break
-            _account_for(reasons, notes, page.add(notes, cut=page.is_empty), "standing", None)
+            page.tried(outcome := page.add(notes, cut=page.is_empty))
+            _account_for(reasons, notes, outcome, "standing", None)
     return Chosen(page.block(), notice, reasons.listed() if request.explain else None)
 
 
@@ -124,6 +124,7 @@ class _Filler:
         said = (" ".join(each.split()) for each in request.said)
         self._held = " ".join(each for each in said if each != self._query)
         self._done: set[int] = set()  # Places.
+        self._wordings: set[tuple[int, int]] = set()  # Of the memories tried, whose copies need no reading.
 
     def fill(self) -> None:
         request, page = self._request, self._page
@@ -140,14 +141,12 @@ class _Filler:
             rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]
             order = self._by_worth(table, is_rule)
 
-            share = _STANDING_SHARE.get(kind, _LEAST_STANDING_SHARE)
-            self._offer(_hits(table, rules, shares), "standing", int(share * request.budget))
+            first = _STANDING_SHARE[kind] * request.budget
+            reserved = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL) <= first
+            reserved[:1] |= kind == "help"
+            self._offer(_hits(table, rules[reserved], shares), "standing")
             self._offer(_hits(table, order[shares[order] >= 1], shares), "relevant")
-            limit = (
-                request.budget
-                if kind != "fact"
-                else _STANDING_BESIDE_A_QUESTION - int(share * request.budget)
-            )
+            limit = None if kind == "help" else int(_STANDING_BESIDE_A_QUESTION - first)
             self._offer(_hits(table, rules, shares), "standing", limit)
             if request.explain:
                 missed = np.argsort(-shares)[(shares >= 1).sum() :][: 4 * NEAR_MISSES]
@@ -179,7 +178,7 @@ class _Filler:
         for hit in hits:
             if self._page.is_full or self._page.room <= until:
                 return
-            if hit.place in self._done:
+            if hit.place in self._done or hit.wording in self._wordings:
                 continue
             found = self._find(hit)
             if not isinstance(found, Passage):
@@ -192,25 +191,14 @@ class _Filler:
         passage = self._exchanges.passage(hit.place)
         if passage.end:
             return passage
-        entry, turn, notes = self._agent.read(partial(self._read_memory, passage=passage))
-        if entry is None:
+        if (memory := self._quotations.memory(passage)) is None:
             return []
-        if turn and (entry.type not in kinds.STANDING or passage.traits & Trait.LEANS):
-            sentence = self._exchanges.sentence_of(hit.place, turn.record.seq)
+        if memory.turn and (memory.entry.type not in kinds.STANDING or passage.traits & Trait.LEANS):
+            sentence = self._exchanges.sentence_of(hit.place, memory.turn)
             if sentence and self._quotations.notes([sentence])[0]:
                 return sentence
-        self._search.pass_over_copies(entry)
-        return [] if self._is_held(notes[0]) else notes
-
-    def _read_memory(self, txn: Txn, passage: Passage) -> tuple[Entry | None, Entry | None, list[Note]]:
-        """With the turn that it was learned from. A message's note is followed by those of its thread that it needs."""
-        entry = entries.load(txn, passage.seq)
-        if entry is None or not is_offered(txn, entry, self._selection):
-            return None, None, []
-        notes = [note_of(txn, entry, passage.part)]
-        others = threads.beside(txn, entry) if entry.is_interaction else []
-        notes += [note_of(txn, each) for each in others if is_offered(txn, each, self._selection)]
-        return entry, next(iter(lineage.cited_turns(txn, entry)), None), notes
+        self._search.pass_over_copies(memory.entry)
+        return [] if self._is_held(memory.notes[0]) else memory.notes
 
     def _show_memory(self, notes: list[Note], hit: _Hit, why: Why) -> None:
         """Only the owner's own stand whatever the query."""
@@ -218,50 +206,49 @@ class _Filler:
         if not notes or (hit.relevance < 1 and notes[0].author is not None):
             return
         page = self._page
+        self._wordings.add(hit.wording)
         outcome = page.add(
             [notes[0]._replace(stands=why == "standing", vector=hit.vector)], cut=page.is_empty
         )
+        page.tried(outcome)
         around = [each for each in notes[1:] if outcome == "added" and page.add([each]) == "added"]
         self._account_for([notes[0], *around], outcome, why, hit)
 
     def _show_exchange(self, passage: Passage, hit: _Hit) -> None:
-        """Only the first line of a block may go without some of its exchange, when there is no room for all."""
-        page, exchanges = self._page, [self._exchanges.around(passage)]
-        new = (each for each in exchanges[0] if each.voice == Voice.USER and each.place not in self._done)
-        if page.is_empty:
-            exchanges += [self._exchanges.around(passage, narrowly=True), [passage]]
-        elif sum(each.end - each.start for each in new) > _CHARACTERS_PER_TOKEN * page.room:
-            page.miss()
-            if self._request.explain and (note := self._quotations.notes([passage])[0]):
-                self._account_for([note], "no_room", "relevant", hit)
-            return
+        """The widest that fits. Only the first line of a block may go without what its wording leans on."""
+        page, notes = self._page, list[Note]()
+        outcome: Outcome = "no_room"
         self._done.add(passage.place)
-        for exchange in exchanges:
+        for exchange in self._exchanges.around(passage, or_alone=page.is_empty):
+            said = [each for each in exchange if each.voice == Voice.USER]
+            size = sum(each.size for each in said if each.place not in self._done or each == passage)
+            if size > _CHARACTERS_PER_TOKEN * page.room and len(exchange) > 1:
+                continue
             if not (notes := self._quoted(passage, exchange)):
                 return
             if (outcome := page.add(notes, cut=page.is_empty and len(exchange) == 1)) == "added":
-                self._done.update(each.place for each in exchange if each.voice == Voice.USER)
+                self._done.update(each.place for each in said)
             if outcome != "no_room":
                 break
-        self._account_for(notes, outcome, "relevant", hit)
+        page.tried(outcome)
+        if self._request.explain and (notes := notes or self._quoted(passage, [])):
+            self._account_for(notes, outcome, "relevant", hit)
 
     def _quoted(self, hit: Passage, exchange: Sequence[Passage]) -> list[Note]:
-        """The hit first. Of a model's message beside it, only the question is shown."""
+        """The hit first."""
         others = [each for each in exchange if each != hit]
-        first, *rest = self._quotations.notes([hit, *others])
+        first, *rest = self._quotations.notes([hit, *others], whole=1)
         if first is None or self._is_held(first):
             return []
-        notes = [first]
-        for passage, note in zip(others, rest, strict=True):
-            if note and not (len(note.shown) >= _QUOTABLE and self._is_held(note)):
-                is_answer = passage.voice in (Voice.MODEL, Voice.BRIEF)
-                notes.append(
-                    note._replace(span=closing_question(note.text, note.where)) if is_answer else note
-                )
-        return notes
+        return [
+            first,
+            *(each for each in rest if each and not (self._is_held(each) and len(each.shown) >= _QUOTABLE)),
+        ]
 
     def _is_held(self, note: Note) -> bool:
         """Of the query only whole sentences count: "Do I live in Oslo?" doesn't say that I live in Oslo."""
+        if not self._held and note.where[1] - note.where[0] > 2 * len(self._query):
+            return False
         text = " ".join(note.shown.split())
         is_asked = note.conversation is not None and (
             text == self._query or (text in self._query and not text[-1:].isalnum())
@@ -281,19 +268,7 @@ class _Filler:
 
 
 def _hits(table: Table, rows: signals.Places, shares: signals.Numbers) -> Iterator[_Hit]:
-    for i, place, share in zip(
-        rows.tolist(), table.places[rows].tolist(), shares[rows].tolist(), strict=True
-    ):
-        yield _Hit(
-            place, share, table.vectors[i] if table.vectors is not None and table.embedded[i] else None
-        )
-
-
-def relevance(ranked: Ranked, among: int, *, literal: bool) -> tuple[float]:
-    """How relevant a memory is by itself."""
-    by_words = literal or ranked.cosine is None
-    return (
-        ranked.coverage
-        if by_words
-        else max((ranked.cosine or 0) + ranked.coverage / 2, 0.8 * ranked.coverage),
-    )
+    columns = (each[rows].tolist() for each in (table.places, shares, table["wording"], table["part"]))
+    for i, place, share, wording, part in zip(rows.tolist(), *columns, strict=True):
+        vector = table.vectors[i] if table.vectors is not None and table.embedded[i] else None
+        yield _Hit(place, share, vector, (wording, part))

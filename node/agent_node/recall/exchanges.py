@@ -4,7 +4,10 @@ No wording is a sure sign of a joke or of a later correction, so the user's side
 whole. In a longer one, a sentence brings what its wording leans on, and what takes it back.
 """
 
+from bisect import bisect
+from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +17,27 @@ from agent_node.recall.passages import Trait, Voice
 from agent_node.recall.signals import Flags, Numbers, Places
 
 _WHOLE_MESSAGE = 260  # Characters. Of a longer one, only some sentences are shown.
+_BRIEF = 120
 _WHOLE_CONVERSATION, _MOST_MESSAGES = 620, 6
 _LABEL, _HEADING = 14, 40  # What they cost, in characters of text.
-_REACH = 48  # Passages on each side.
+_REACH = 32  # Passages on each side.
 _LOOKS_BACK, _LOOKS_AHEAD = 2, 3  # The user's messages.
+_DEEPEST = 3  # Steps from the hit.
 _FEW_WORDS, _SHORT_REPLY = 2, 7  # Terms.
-_COLUMNS = ("seq", "part", "voice", "traits", "length", "characters", "start", "end", "wish", "sketch")
+_COLUMNS = (
+    "seq",
+    "part",
+    "voice",
+    "traits",
+    "length",
+    "names",
+    "size",
+    "message",
+    "start",
+    "end",
+    "wish",
+    "sketch",
+)
 
 
 class Passage(NamedTuple):
@@ -29,7 +47,9 @@ class Passage(NamedTuple):
     voice: int
     traits: int
     length: int
-    characters: int
+    names: int
+    size: int
+    message: int
     start: int
     end: int
     wish: int
@@ -38,31 +58,35 @@ class Passage(NamedTuple):
 
 Message = list[Passage]
 
+# As plain numbers, which are several times as quick to compare.
+_USER, _PASTED = _USERS = int(Voice.USER), int(Voice.PASTED)
+_LEANS, _ASKS, _TAKES_BACK, _SETS_A_FRAME, _OFFERS = (
+    int(each) for each in (Trait.LEANS, Trait.ASKS, Trait.TAKES_BACK, Trait.SETS_A_FRAME, Trait.OFFERS)
+)
+
 
 class Exchanges:
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
         voices, firsts = candidates["voice"], candidates.starts[:-1]
-        typed = (voices == Voice.USER) & (candidates["characters"] <= _WHOLE_MESSAGE)
+        typed = (voices == Voice.USER) & (candidates["message"] <= _WHOLE_MESSAGE)
         opens = ((voices == Voice.USER) | (voices == Voice.PASTED)) & (candidates["part"] == 0)
-        characters = np.add.reduceat((candidates["end"] - candidates["start"]) * typed, firsts)
+        characters = np.add.reduceat(candidates["size"] * typed, firsts, dtype=np.intp)
         messages = np.add.reduceat(opens, firsts, dtype=np.intp)
         self._is_short = (messages > 0) & (messages <= _MOST_MESSAGES) & (characters <= _WHOLE_CONVERSATION)
         self._sizes = characters + 2 * _LABEL * messages
+        self._columns = [candidates[name] for name in _COLUMNS]
+        self._starts: list[int] = candidates.starts.tolist()
         self._read: dict[tuple[int, int], list[Message]] = {}
-
-    def _thread(self, places: Places | int) -> Places:
-        return np.searchsorted(self._candidates.starts, places, "right") - 1
 
     def groups(self, places: Places, alone: Flags) -> tuple[Numbers, Numbers, Numbers]:
         """For each passage: a number that it shares with those that are shown with it, about how many characters
         they take together, and how many it adds to that itself. `alone` marks those that need no others."""
         voices, characters, seqs = (
-            self._candidates.column(each, places) for each in ("voice", "characters", "seq")
+            self._candidates.column(each, places) for each in ("voice", "message", "seq")
         )
-        own = self._candidates.column("end", places) - self._candidates.column("start", places)
-        own = np.where(own, own, characters) + _LABEL
-        threads = self._thread(places)
+        own = self._candidates.column("size", places).astype(np.intp) + _LABEL
+        threads = np.searchsorted(self._candidates.starts, places, "right") - 1
         in_short = self._is_short[threads] & ~alone
         in_whole = (voices == Voice.USER) & (characters <= _WHOLE_MESSAGE)
         groups = np.where(
@@ -76,7 +100,7 @@ class Exchanges:
 
     def sentence_of(self, lesson: int, seq: int) -> Passage | None:
         """The sentence of a turn that has most of the words of the lesson at a place."""
-        thread, candidates = int(self._thread(lesson)), self._candidates
+        thread, candidates = bisect(self._starts, lesson) - 1, self._candidates
         first, last = candidates.starts[thread : thread + 2]
         places = first + np.flatnonzero(candidates["seq"][first:last] == seq)
         if not len(places):
@@ -88,42 +112,40 @@ class Exchanges:
         return self.passage(int(places[best])) if is_alike else None
 
     def passage(self, place: int) -> Passage:
-        return Passage(place, *(int(self._candidates[name][place]) for name in _COLUMNS))
+        return Passage(place, *[each.item(place) for each in self._columns])
 
-    def around(self, hit: Passage, *, narrowly: bool = False) -> list[Passage]:
-        """In order, with the hit."""
-        thread = int(self._thread(hit.place))
-        first, last = self._candidates.starts[thread : thread + 2].tolist()
-        is_short = self._is_short[thread] and not narrowly
-        reach = _MOST_MESSAGES * _REACH if is_short else _REACH
+    def around(self, hit: Passage, *, or_alone: bool) -> Iterator[list[Passage]]:
+        """The ways to show a hit, widest first: in all of a short conversation, and then in what its wording needs."""
+        thread = bisect(self._starts, hit.place) - 1
+        first, last = self._starts[thread : thread + 2]
+        reach = _MOST_MESSAGES * _REACH if self._is_short[thread] else _REACH
         messages = self._messages(max(first, hit.place - reach), min(last, hit.place + reach))
         exchange = _Exchange(messages)
-        at = next(i for i, each in enumerate(messages) if hit in each)
-        exchange.show(at, [hit])
-        for i in exchange.users if is_short else ():
-            exchange.show(i, [each for each in messages[i] if _is_in_whole(each)])
-        return sorted(exchange.shown)
+        exchange.show(next(i for i, each in enumerate(messages) if each[0].seq == hit.seq), [hit])
+        narrow = sorted(exchange.shown)
+        for i in exchange.users if self._is_short[thread] else ():
+            exchange.show(i, [each for each in messages[i] if _is_in_whole(each)], _DEEPEST)
+        if len(exchange.shown) > len(narrow):
+            yield sorted(exchange.shown)
+        yield narrow
+        if or_alone and len(narrow) > 1:
+            yield [hit]
 
     def _messages(self, first: int, last: int) -> list[Message]:
         if (first, last) not in self._read:
-            columns = (self._candidates[name][first:last].tolist() for name in _COLUMNS)
+            columns = (each[first:last].tolist() for each in self._columns)
             passages = map(Passage._make, zip(range(first, last), *columns, strict=True))
             said = (each for each in passages if each.end)
-            self._read[first, last] = [list(group) for _, group in groupby(said, lambda each: each.seq)]
+            self._read[first, last] = [list(group) for _, group in groupby(said, attrgetter("seq"))]
         return self._read[first, last]
 
 
 def _is_in_whole(passage: Passage) -> bool:
-    return passage.voice == Voice.USER and passage.characters <= _WHOLE_MESSAGE
+    return passage.voice == _USER and passage.message <= _WHOLE_MESSAGE
 
 
 def _having(message: Message, trait: int) -> Message:
     return [each for each in message if each.traits & trait]
-
-
-_LEANS, _ASKS, _TAKES_BACK, _SETS_A_FRAME = (
-    int(each) for each in (Trait.LEANS, Trait.ASKS, Trait.TAKES_BACK, Trait.SETS_A_FRAME)
-)
 
 
 class _Exchange:
@@ -131,22 +153,22 @@ class _Exchange:
 
     def __init__(self, messages: list[Message]) -> None:
         self._messages = messages
-        self.users = [i for i, each in enumerate(messages) if each[0].voice in (Voice.USER, Voice.PASTED)]
+        self.users = [i for i, each in enumerate(messages) if each[0].voice in _USERS]
         self.shown: set[Passage] = set()
 
     def show(self, at: int, wanted: Message, depth: int = 0) -> None:
         if not wanted or self.shown.issuperset(wanted):
             return
         if at in self.users:
-            self._show_said(at, self._within(self._messages[at], wanted), wanted, depth)
+            self._show_said(at, self._within(self._messages[at], wanted), depth)
             return
         self.shown.update(wanted)
         if asked := [i for i in self.users if i < at][-1:]:
-            self.show(asked[0], self._closing(asked[0]), _LOOKS_BACK)
+            self.show(asked[0], self._closing(asked[0]), 1)
         if at + 1 in self.users and self._replies(at + 1) and self._messages[at][-1] in wanted:
-            self.show(at + 1, self._messages[at + 1][:1], _LOOKS_BACK)
+            self.show(at + 1, self._messages[at + 1][:1], 1)
 
-    def _show_said(self, at: int, shown: Message, wanted: Message, depth: int) -> None:
+    def _show_said(self, at: int, shown: Message, depth: int) -> None:
         message, rank = self._messages[at], self.users.index(at)
         self.shown.update(shown)
         if message[0] in shown and at and at - 1 not in self.users and self._replies(at):
@@ -155,28 +177,33 @@ class _Exchange:
             self.users[max(rank - _LOOKS_BACK, 0) : rank],
             self.users[rank + 1 : rank + 1 + _LOOKS_AHEAD],
         )
-        if before and depth < _LOOKS_BACK and self._leans(message, wanted):
+        if before and depth < _DEEPEST and _leans(message, shown):
             self.show(before[-1], self._closing(before[-1]), depth + 1)
-        if depth <= _LOOKS_BACK:
+        if not depth and message[0].message <= _WHOLE_MESSAGE:
+            # In a chat with a model, a few words just before or after are cheap, and may be the frame.
+            for i in (*before[-1:], *after[:1]):
+                if abs(i - at) > 1 and self._messages[i][0].message <= _BRIEF:
+                    self.show(i, self._closing(i), 1)
+        if depth < _DEEPEST:
             for others, trait in ((before, _SETS_A_FRAME), (after, _TAKES_BACK)):
                 for i in others:
-                    self.show(i, _having(self._messages[i], trait), _LOOKS_BACK + 1)
+                    self.show(i, _having(self._messages[i], trait), depth + 1)
 
     def _within(self, message: Message, wanted: Message) -> Message:
-        typed = [each for each in message if each.voice == Voice.USER]
+        typed = [each for each in message if each.voice == _USER]
         if typed and _is_in_whole(typed[0]):
             return [*typed, *wanted]
         shown = [*wanted, *_having(typed, _SETS_A_FRAME | _TAKES_BACK)]
         for passage in wanted:
             before = [each for each in typed if each.place < passage.place][-_LOOKS_BACK:]
             leaning = passage
-            while before and (leaning.traits & (_LEANS | _TAKES_BACK) or leaning.voice == Voice.PASTED):
+            while before and (leaning.traits & (_LEANS | _TAKES_BACK) or leaning.voice == _PASTED):
                 shown.append(leaning := before.pop())
             shown += [each for each in typed if each.place == passage.place + 1 and each.traits & _LEANS]
         return shown
 
     def _closing(self, at: int) -> Message:
-        return [each for each in self._messages[at] if each.voice == Voice.USER][-1:]
+        return [each for each in self._messages[at] if each.voice == _USER][-1:]
 
     def _replies(self, at: int) -> bool:
         """Whether the user's message answers what the model asked or offered just before it."""
@@ -185,11 +212,14 @@ class _Exchange:
             return False
         if before.traits & _ASKS:
             return bool(opening.traits & _LEANS) or opening.length <= _SHORT_REPLY
-        return bool(opening.traits & _LEANS and before.traits & Trait.OFFERS)
+        return bool(opening.traits & _LEANS and before.traits & _OFFERS)
 
-    def _leans(self, message: Message, wanted: Message) -> bool:
-        """Whether what is wanted of a message depends on something that the message itself doesn't say."""
-        first = min(wanted)
-        told = sum(each.length for each in message if each.place < first.place)
-        is_bare = sum(each.length for each in message) <= _FEW_WORDS
-        return is_bare or (told <= _FEW_WORDS and bool(first.traits & (_LEANS | _TAKES_BACK)))
+
+def _leans(message: Message, shown: Message) -> bool:
+    """Whether what is shown of a message depends on something that the message itself doesn't say."""
+    told = names = 0
+    for each in message:
+        if each.traits & (_LEANS | _TAKES_BACK) and each in shown and (told <= _FEW_WORDS or not names):
+            return True
+        told, names = told + each.length, names + each.names
+    return told <= _FEW_WORDS

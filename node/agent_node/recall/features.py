@@ -22,8 +22,6 @@ class Ranked(NamedTuple):
     part: int  # The memory's best passage.
     points: float
     signals: dict[str, float]
-    cosine: float | None
-    coverage: float
 
 
 class Table:
@@ -72,8 +70,6 @@ class Table:
             int(self.candidates.column("part", self.places[i])),
             float(self.points[i]),
             {name: float(weights[name] * values[i]) for name, values in self.features.items()},
-            float(self.meaning[i]) if self.embedded[i] else None,
-            float(self.coverage[i]),
         )
 
     @cached_property
@@ -186,7 +182,10 @@ class Table:
     @cached_property
     def coverage(self) -> Numbers:
         """The share of the query's words that each holds or answers."""
-        counted = np.array([term.word < self._query.own for term in self.candidates.terms], np.bool_)
+        counted = np.array(
+            [term.word < self._query.own or self._query.asked.is_follow_up for term in self.candidates.terms],
+            np.bool_,
+        )
         weights = signals.evened(self._shares * counted) * counted
         own = self._matches[self._own] @ weights
         lent = signals.reply(self._matches, self._window, self._asks, weights)

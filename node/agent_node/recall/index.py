@@ -17,7 +17,7 @@ from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
 from agent_node.recall import columns, postings, vectors
 from agent_node.recall.facets import facets_of
-from agent_node.recall.passages import Part, Summary, Voice, passages_of, summarise
+from agent_node.recall.passages import Part, Summary, Voice, passages_of, size_of, summarise
 from agent_node.recall.postings import HASH_BYTES, facet, term_hash
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
@@ -25,7 +25,7 @@ from agent_node.store.local import Slot
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
-VERSION = 7  # An index of another version is built again.
+VERSION = 8  # An index of another version is built again.
 
 _BATCH = 300  # Records and passages in one commit.
 LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.
@@ -65,7 +65,7 @@ class Embedded(NamedTuple):
 class Analysed(NamedTuple):
     summary: Summary
     part: Part
-    characters: int
+    message: int  # Its size.
     counts: Counter[bytes]  # Of its terms and facets.
     sketch: int
 
@@ -107,7 +107,7 @@ def analyse(entry: Entry, words: list[Analysed] | None = None) -> list[Analysed]
 def analyse_words(parts: list[Part], name: str | None) -> list[Analysed]:
     """The part of `analyse` that needs no record either."""
     passages = []
-    typed = sum(len(each.text) for each in parts if each.voice == Voice.USER)
+    typed = sum(size_of(each.text) for each in parts if each.voice == Voice.USER)
     for part in parts:
         give_way()
         summary = summarise(part.text, part.voice, name)
@@ -115,7 +115,7 @@ def analyse_words(parts: list[Part], name: str | None) -> list[Analysed]:
         sketch = postings.sketch(counts)
         counts.update(facet("subject", term) for term in summary.subjects)
         passages.append(
-            Analysed(summary, part, typed if part.voice == Voice.USER else len(part.text), counts, sketch)
+            Analysed(summary, part, typed if part.voice == Voice.USER else size_of(part.text), counts, sketch)
         )
     return passages
 
@@ -257,8 +257,11 @@ def _queue_of(voice: int) -> str:
 def wording_of(entry: Entry) -> int:
     """A bare value is shown with its key."""
     content = entry.content
-    words = f"{content.text or content.key}\0{content.value}".encode(errors="surrogatepass")
-    return int.from_bytes(blake2b(words, digest_size=8).digest())
+    return wording_of_text(content.text or content.key, content.value)
+
+
+def wording_of_text(text: str | None, value: str | None = None) -> int:
+    return int.from_bytes(blake2b(f"{text}\0{value}".encode(errors="surrogatepass"), digest_size=8).digest())
 
 
 def day_of(entry: Entry) -> int:
@@ -268,7 +271,7 @@ def day_of(entry: Entry) -> int:
 
 
 def _cell(seq: int, entry: Entry, part: int, analysed: Analysed, wording: int, retired: bool) -> bytes:
-    content, (passage, (_, voice, start, end), characters, _, sketch) = entry.content, analysed
+    content, (passage, (text, voice, start, end), message, _, sketch) = entry.content, analysed
     at = min(max(entry.at, times.EARLIEST), times.LATEST)
     place = f"{content.scope}\0{content.session or ''}"
     thread = facet("thread", place if content.session else str(seq))
@@ -278,7 +281,7 @@ def _cell(seq: int, entry: Entry, part: int, analysed: Analysed, wording: int, r
         *(day_of(entry), start, end),
         (kinds.half_life(entry.type, content.decay) or 0) / times.DAY,
         kinds.FLOORS[kinds.tier(entry.type, content.decay)],
-        *(part, min(passage.terms.total(), 0xFFFF), min(characters, 0xFFFF)),
+        *(part, min(passage.terms.total(), 0xFFFF), min(size_of(text), 0xFFFF), min(message, 0xFFFF)),
         *(passage.traits, min(passage.names, 0xFF), voice),
         *(255 * (entry.type in kinds.STANDING), 255 * (entry.type == "constraint"), 0),
         *(255 * (voice == Voice.LESSON and entry.type not in kinds.STANDING), 0, retired),

@@ -39,7 +39,9 @@ def source_for(
 
 def own_texts(passages: Sequence[index.Unembedded]) -> list[str]:
     """Each message or memory in one piece, less what was pasted and what a model answered."""
-    own = (each for each in passages if each.text and each.voice not in (Voice.PASTED, Voice.MODEL))
+    own = (
+        each for each in passages if each.text and each.voice not in (Voice.PASTED, Voice.MODEL, Voice.BRIEF)
+    )
     return [" ".join(each.text for each in some) for _, some in groupby(own, lambda each: each.seq)]
 
 

@@ -194,18 +194,28 @@ class Summary(NamedTuple):
 def summarise(text: str, voice: Voice, speaker: str | None = None) -> Summary:
     """Long answers and pasted material are most of a conversation's bulk, so they are read less closely."""
     if voice in (Voice.MODEL, Voice.PASTED):
-        return Summary(count_terms(text), [], _asking(text) | Trait.OFFERS * offers_choices(text), 0)
+        return Summary(count_terms(text), [], _of_an_answer(text), 0)
     passage = read_passage(text)
     found, subjects, traits = Counter(word.term for word in passage.words), passage.subjects, passage.traits
     if voice in (Voice.USER, Voice.LESSON):
         traits |= Trait.LEANS * references.leans(text) | Trait.TAKES_BACK * references.takes_back(text)
         traits |= Trait.SETS_A_FRAME * references.sets_a_frame(text)
     if voice == Voice.BRIEF:
-        traits |= Trait.OFFERS * offers_choices(text)
+        traits = _of_an_answer(text) | traits & ~int(Trait.ASKS | Trait.ENDS_ASKING)
     if voice == Voice.USER:  # Who spoke is known, whatever the sentence opens with.
         subjects, traits = terms(speaker or ""), traits | Trait.SPOKEN
         found.update(subjects)
     return Summary(found, subjects, traits, passage.names)
+
+
+def _of_an_answer(text: str) -> int:
+    asking = _asking(text)
+    return (0 if asking and references.is_a_courtesy(text) else asking) | Trait.OFFERS * offers_choices(text)
+
+
+def size_of(text: str) -> int:
+    """In characters of English that take as much room in a prompt."""
+    return len(text) if text.isascii() else len(text) + 3 * len(_UNSPACED.findall(text))
 
 
 def offers_choices(text: str) -> bool:

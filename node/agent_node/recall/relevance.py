@@ -15,6 +15,7 @@ from agent_node.recall.signals import Numbers
 _HIGHEST_FLOOR, _LONG_ANSWER_FLOOR = 0.5, 0.6
 _STRICT_FLOOR, _STRICT_BY_WORDS = 0.45, 0.3
 _SHARE_OF_BEST = 0.5
+_FAR_BEHIND = 7  # Points. Beside a strong answer, so weak a one is only noise.
 _ACKNOWLEDGEMENT = 3  # Terms. So short an answer tells nothing.
 _OF_THE_ASKER, _OF_A_KNOWN_SUBJECT, _OF_A_WISH = 0.25, 0.5, 0.5  # The share of the floor that is needed.
 
@@ -57,10 +58,11 @@ def relevance_of(table: Table, *, literal: bool, standing: bool, strict: bool = 
         return found / np.maximum(needed, np.where(by_words, _STRICT_BY_WORDS, _STRICT_FLOOR))
     if query.periods and query.is_only_dates():
         return found / needed
+    is_close = is_told & (table.points > table.points.max() - _FAR_BEHIND)
     if is_about_the_asker(query.asked.text) or query.asked.is_follow_up or candidates.subjects:
-        needed = np.where(is_told, floors * _OF_THE_ASKER, needed)
+        needed = np.where(is_close, floors * _OF_THE_ASKER, needed)
     elif (is_told & (found >= floors)).any():
-        needed = np.where(is_told, floors * _OF_A_KNOWN_SUBJECT, needed)
+        needed = np.where(is_close, floors * _OF_A_KNOWN_SUBJECT, needed)
     elif standing and kind == "help":  # A wish shares few words with a request that it bears on.
         needed = np.where(table["wish"] >= IS_A_WISH, floors * _OF_A_WISH, needed)
     shares: Numbers = found / needed

@@ -67,7 +67,6 @@ class Search:
         self._landmarks: Landmarks | None = None
         self.moment = moment or Moment(agent.read(feed.position), times.now())
         self._agent, self._selection, self._options = agent, selection, options
-        self.size = 0
         self._seen: set[int] = set()
         self._passed: set[int] = set()  # Wordings.
         self._build = b""

@@ -36,9 +36,12 @@ def for_keywords(txn: Txn, selection: Selection) -> bool:
     )
 
 
-def for_vectors(txn: Txn, selection: Selection) -> list[int]:
-    """The seqs of the selected records that have a passage with no vector, the newest first."""
-    if not (index.count_pending(txn) or index.count_answers_pending(txn)):
+def for_vectors(txn: Txn, selection: Selection, answers: int) -> list[int]:
+    """The seqs of the selected records that have a passage with no vector, the newest first.
+
+    Long answers are worth looking for only while there are no more than `answers`.
+    """
+    if not (index.count_pending(txn) or 0 < index.count_answers_pending(txn) <= answers):
         return []
     columns = index.load_columns(txn)
     rows = facets.rows_of(txn, columns, selection, feed.position(txn))

@@ -1,7 +1,9 @@
 """Asks `context` for the block that goes with a request."""
 
 from functools import partial
+from itertools import accumulate
 
+from agent_node import limits
 from agent_node.calls import Call
 from agent_node.learn import resuming, waiting
 from agent_node.learn.authorship import typed_or_pasted
@@ -58,7 +60,9 @@ def _ends(text: str) -> str:
 
 
 def _said(messages: list[str], blocks: list[str]) -> list[str]:
-    """The last two steer a follow-up. The others are only kept out of the block, so they go as one."""
-    earlier = "\n".join([*blocks, *messages[:-_SAID_MESSAGES]])[-_SAID_CHARACTERS:]
+    """The last two steer a follow-up. The others are only kept out of the block, as far back as there is room."""
+    sizes = accumulate(map(len, reversed(messages[-limits.LIST_ITEMS + 1 : -_SAID_MESSAGES])))
+    count = sum(size <= _SAID_CHARACTERS for size in sizes)
+    earlier = ["\n".join(blocks)[-_SAID_CHARACTERS:], *messages[-_SAID_MESSAGES - count : -_SAID_MESSAGES]]
     latest = (typed_or_pasted(each[-_SAID_CHARACTERS:]) for each in messages[-_SAID_MESSAGES:])
-    return list(filter(None, [earlier, *latest]))
+    return list(filter(None, [*earlier, *latest]))
