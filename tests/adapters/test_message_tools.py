@@ -133,3 +133,14 @@ async def test_the_mcp_server_offers_them_for_the_wallets_on_its_command_line(al
         assert names[-3:] == ["find_agent", "send_message", "read_inbox"]
         await session.call_tool("send_message", {"to": bob.address, "text": "Over MCP"})
     assert texts(bob.inbox()) == ["Over MCP"]
+
+
+def test_a_runs_proof_holds_only_the_part_of_a_long_message_that_the_model_read(alice, bob, carol, tmp_path):
+    bob.send(alice.address, "word " * 500 + "and the end")
+    _, _, inbox = tools_of(langchain, alice, talk_to=bob.address)
+    with acting_for(run="reading"):
+        (message,) = json.loads(inbox())["messages"]
+    alice.export(file := tmp_path / "run.bundle", run="reading")
+    (step,) = alice.audit(file).decision.steps
+    assert "word" in step.text and "the end" not in step.text + message["text"]
+    assert "the end" in inbox(thread=message["id"])

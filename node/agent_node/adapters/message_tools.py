@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeAlias
 from pydantic import Field
 
 from agent_node.adapters.confinement import USERS, AnyNode, Confinement
-from agent_node.adapters.tools import Tool, as_json, excerpt, present
+from agent_node.adapters.tools import Tool, as_json, present
 from agent_node.errors import InvalidInput, NotFound, Refused
 from agent_node.messages.views import Interaction
 from agent_node_identity import IdentityError, parse_address
@@ -85,7 +85,7 @@ class SendMessage(_Talking):
             source="model",
         )
         note = _QUOTED if sent.reply else sent.errors[0].message if sent.errors else sent.notice
-        reply = sent.reply and _shown(sent.reply, whole=True)
+        reply = sent.reply and _shown(sent.reply)
         return as_json(present({"id": sent.id, "delivered": sent.receipted, "note": note, "reply": reply}))
 
 
@@ -114,8 +114,8 @@ class ReadInbox(_Talking):
         if self.thread:
             page = node.thread(self.thread, **reach, limit=_SHOWN, run=run)
         else:
-            page = node.inbox(**reach, wait=self.wait or 0, limit=_SHOWN, run=run)
-        messages = [_shown(each, whole=bool(self.thread)) for each in page]
+            page = node.inbox(**reach, wait=self.wait or 0, limit=_SHOWN, brief=True, run=run)
+        messages = list(map(_shown, page))
         more = True if page.next else None
         return as_json(
             present({"note": _QUOTED if messages else page.notice, "messages": messages, "more": more})
@@ -141,9 +141,8 @@ def _held(node: AnyNode, within: Confinement, id: str) -> str:
     return memory.id
 
 
-def _shown(message: Interaction, *, whole: bool) -> dict[str, Any]:
-    cut = str if whole else excerpt
-    attached = [{"text": cut(each.text), "at": each.at[:10]} for each in message.attachments]
+def _shown(message: Interaction) -> dict[str, Any]:
+    attached = [{"text": each.text, "at": each.at[:10]} for each in message.attachments]
     return present(
         {
             "id": message.id,
@@ -151,7 +150,7 @@ def _shown(message: Interaction, *, whole: bool) -> dict[str, Any]:
             "address": message.author if message.incoming else message.to,
             "at": message.at[:16],
             "reply_to": message.reply_to,
-            "text": cut(message.text),
+            "text": message.text,
             "attached memories": attached or None,
         }
     )

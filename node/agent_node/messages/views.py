@@ -15,6 +15,7 @@ from agent_node.memory.entries import Entry
 from agent_node.memory.lifecycle import traces
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import Selection
+from agent_node.memory.query.shortening import BRIEF_CHARACTERS
 from agent_node.memory.views import Page
 from agent_node.messages import receipts, threads
 from agent_node.messages.threads import Reach
@@ -172,6 +173,14 @@ def thread(agent: Agent, id: str, reach: Reach, limit: int, cursor: str | None) 
     return Messages(latest[::-1], earlier)
 
 
-def traced(agent: Agent, run: str | None, page: Messages) -> Messages:
-    traces.record(agent, run, (id for each in page for id in (each.id, *(it.id for it in each.attachments))))
+def traced(agent: Agent, run: str | None, page: Messages, *, brief: bool = False) -> Messages:
+    """`brief` cuts each text, and the run's proof then holds only what is left."""
+    shown: list[Interaction | Attachment] = [*page, *(it for each in page for it in each.attachments)]
+    cut = [each for each in shown if brief and len(each.text) > BRIEF_CHARACTERS]
+    for each in cut:
+        each.text = f"{each.text[:BRIEF_CHARACTERS]}..."
+        if isinstance(each, Attachment):
+            each.value = None
+    parts = [traces.Part(each.id, ((0, BRIEF_CHARACTERS),), "active") for each in cut]
+    traces.record(agent, run, (each.id for each in shown), parts)
     return page

@@ -75,6 +75,7 @@ def inbox(
     cursor: Annotated[
         str | None, doc("Only what came after the message with this id, such as `next`.")
     ] = None,
+    brief: Annotated[bool, doc("Give at most 2,000 characters of each text.")] = False,
     run: arg.Run = None,
 ) -> Messages:
     """List the messages that wait for an answer, oldest first.
@@ -82,9 +83,8 @@ def inbox(
     `send --reply-to` or `dismiss` takes one out.
     """
     reach = threads.reach_of(call.caller, address, scope, exclude)
-    return views.traced(
-        call.agent, run, sending.read_inbox(Courier(call.agent, on_arrival), reach, limit, cursor, wait)
-    )
+    page = sending.read_inbox(Courier(call.agent, on_arrival), reach, limit, cursor, wait)
+    return views.traced(call.agent, run, page, brief=brief)
 
 
 @operation("read", "7be04c11")

@@ -74,6 +74,9 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
         notice = search.notice
         if search.candidates is not None:
             _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
+            for note in agent.read(partial(_messages_asked_after, selection=selection, query=request.query)):
+                if not page.holds(note.id):
+                    _account_for(reasons, [note], page.add([note]), "around", None)
     else:
         for notes in _opening(agent, request, selection, page):
             if page.is_full:
@@ -81,6 +84,10 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
             page.tried(outcome := page.add(notes, cut=page.is_empty))
             _account_for(reasons, notes, outcome, "standing", None)
     return Chosen(page.block(), notice, reasons.listed() if request.explain else None)
+
+
+def _messages_asked_after(txn: Txn, selection: Selection, query: str) -> list[Note]:
+    return [note_of(txn, each) for each in threads.asked_after(txn, selection, query)]
 
 
 def _opening(agent: Agent, request: Request, selection: Selection, page: Page) -> Iterator[list[Note]]:

@@ -2,7 +2,9 @@
 
 from itertools import islice
 
-from agent_node.memory import catalog, entries
+from agent_node.language.questions import is_about_the_asker
+from agent_node.language.words import terms
+from agent_node.memory import catalog, entries, profiles, speakers
 from agent_node.memory.entries import Entry
 from agent_node.memory.query.selection import Selection
 from agent_node.store.indexes import seq_of
@@ -10,7 +12,7 @@ from agent_node.store.transaction import Txn
 
 _FOLLOWING = 8  # Of a thread, among which a message's replies are looked for.
 _REPLIES, _ATTACHMENTS = 2, 3
-_LATEST, _SEARCHED = 8, 64
+_LATEST, _ASKED_AFTER, _SEARCHED = 8, 3, 16
 
 
 def beside(txn: Txn, message: Entry) -> list[Entry]:
@@ -31,3 +33,16 @@ def latest(txn: Txn, selection: Selection) -> list[Entry]:
     tied = (catalog.under(txn, catalog.tied_to(scope), backwards=True) for scope in selection.scopes)
     found = {it.record.id: it for some in tied for it in islice(some, _SEARCHED) if selection.admits(txn, it)}
     return sorted(found.values(), key=catalog.order, reverse=True)[:_LATEST]
+
+
+def asked_after(txn: Txn, selection: Selection, query: str) -> list[Entry]:
+    """The latest that a query is about without sharing their words, as "What did Ada say?" or "What should I do?"."""
+    if not (found := [each for each in latest(txn, selection) if not each.content.attached_to]):
+        return []
+    asked, is_own = set(terms(query)), is_about_the_asker(query)
+
+    def is_named(message: Entry) -> bool:
+        name = profiles.current(txn, catalog.counterpart(txn.owner, message))[1].name
+        return bool(words := terms(speakers.plain_name(name))) and words[0] in asked
+
+    return [each for each in found if is_own or is_named(each)][:_ASKED_AFTER]

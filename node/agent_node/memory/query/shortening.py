@@ -6,7 +6,7 @@ from agent_node.memory.entries import encode_json
 from agent_node.memory.lifecycle.traces import Part
 from agent_node.memory.views import Memory
 
-_CHARACTERS = 2_000
+BRIEF_CHARACTERS = 2_000
 
 
 def shorten(memories: Iterable[Memory]) -> list[Part]:
@@ -14,7 +14,7 @@ def shorten(memories: Iterable[Memory]) -> list[Part]:
     parts = []
     for memory in memories:
         words = memory.text or encode_json(memory.value) or ""
-        shown = (memory.passage or words)[:_CHARACTERS]
+        shown = (memory.passage or words)[:BRIEF_CHARACTERS]
         start, end = (start := words.find(shown)), start + len(shown)
         memory.text = f"{'...' * (start > 0)}{shown}{'...' * (end < len(words))}"
         memory.value, memory.metadata, memory.passage = None, {}, None
