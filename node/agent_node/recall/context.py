@@ -1,6 +1,7 @@
 """Makes the block for a prompt: ranks passages for the query, and shows the best with what their sense needs."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from agent_node.language import progress
 from agent_node.memory import kinds
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedding import Floats
-from agent_node.recall import index, signals
+from agent_node.recall import index, signals, threads
 from agent_node.recall.block import Block, Note, Outcome, Page
 from agent_node.recall.candidates import Options
 from agent_node.recall.exchanges import Exchanges, Passage
 from agent_node.recall.features import Table
 from agent_node.recall.last_session import last_session
+from agent_node.recall.notes import note_of
 from agent_node.recall.passages import Trait, Voice
 from agent_node.recall.preamble import preamble
 from agent_node.recall.query import for_a_prompt
@@ -25,6 +27,7 @@ from agent_node.recall.reasons import NEAR_MISSES, Reason, Reasons, Why
 from agent_node.recall.relevance import relevance_of
 from agent_node.recall.search import Search
 from agent_node.store.timeslices import keeping_turn
+from agent_node.store.transaction import Txn
 
 _SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 60, 20, 1_000
 # At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
