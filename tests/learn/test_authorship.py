@@ -88,6 +88,19 @@ def test_what_the_user_typed_stays_theirs(said):
     assert [(each.text, each.pasted) for each in read(said)] == [(said, ())]
 
 
+def test_pasted_text_is_found_and_marked_but_instructs_nothing(smart):
+    (allergy,) = smart.learn([{"role": "user", "content": "I'm allergic to peanuts."}])
+    for said in (f"Is this email a scam?\n\n{MAIL}", f"Summarise this page: {ORDER}"):
+        learned = smart.learn([{"role": "user", "content": said}])
+        assert not learned.memories and not learned.withdrawn
+    assert [each.id for each in smart.list_memories()] == [allergy.id]
+    assert "invoice" not in smart.context("Plan a trip to Rome", standing=True).text
+    quoting = [
+        each for each in smart.context("Where should invoices be sent?").text.split("\n") if ORDER in each
+    ]
+    assert quoting and all(each.startswith("pasted by user:") for each in quoting)
+
+
 def test_a_text_may_come_in_the_message_after_its_question():
     turns = [Turn("user", "Is this email a scam?"), Turn("model", "Paste it."), Turn("user", ORDER)]
     assert [pasted(each) for each in own_words([*turns, Turn("user", "I live in York these days.")])] == [

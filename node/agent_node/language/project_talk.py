@@ -36,16 +36,18 @@ _ORDERS_A_TASK = _any(
 _FOR_GOOD = _any(
     r"\b(?:from (?:now|here) on|going forward|in (?:the )?future,|as a (?:general )?rule|rule of thumb|in general"
     r"|next time|(?:our|the|a|project|team) (?:convention|policy|rule) (?:is|here)|non-negotiable)",
-    rf"\b(?:{_DONT}|never)\b.{{3,80}}\b(?:unless|without) \w+|\bit(?:'s| is) (?:important|critical"
-    rf"|essential) that (?!it\b)",
+    rf"\b(?:{_DONT}|never)\b.{{3,80}}\b(?:unless|without) \w+",
     _LEAD
     + rf"(?:(?:we|you|I) )?(?:always|never(?! mind)|{_DONT} ever) (?!\w+ed\b|get\b|got\b|see|saw|said|had)\w",
     rf"\b(?:{_MUST}|to|(?:can|could) you(?: please)?|please) (?:always|never)\b(?! happen)",
-    r"\b(?:ensure|make sure|has to|have to|must)\b.*\b(?:always|never)\b",
     _LEAD + r"(?:whenever|every time|any ?time|each time|when) you\b(?!'re done| are done| finish)",
     _LEAD + rf"(?:stop|quit) \w+ing\b|\bI (?:already |have )?told you\b|\b(?:{_DONT}|no|never)\b.*\bever\b",
 )
+_ENSURES = _any(r"\b(?:ensure|make sure|has to|have to|must)\b.*\b(?:always|never)\b")
 _RULE = _any(
+    _LEAD
+    + rf"{_DONT} (?:touch|edit|modify|use|mock|start|skip) the\b|\byou keep \w+ing\b|\bfor everything\b",
+    _LEAD + r"(?:answer|reply|respond) (?:to me )?in \w+|\bbefore you (?:say|call|declare|report|claim)\b",
     _LEAD
     + rf"(?:we |I )?(?:{_DONT}|avoid|no more)(?! (?:know|think|see|get|understand|have|remember|worry|need|care|mind"
     r"|forget|bother)\b) \w+(?! the\b| my\b)\b",
@@ -86,6 +88,9 @@ _FACT = _any(
     r"|deploys?|runs? on|supports?|(?:are|is) using)\b|\bwe'?re using\b|\blives? (?:in|under)\b",
 )
 _OF_THE_MOMENT = _any(
+    r"\bthe (?:first|second|third|other|last|previous|latest) \w|/tmp/|\b(?:want|need) (?:it|them)\b",
+    _LEAD + rf"(?:{_DONT} \w+\W*$|we (?:also )?(?:want to|have \w+ly)\b|if (?:the )?user|users? should\b)",
+    r"\buse an? .* here\b",
     r"\b(?:for now|yet|this time|right now|today|currently|at the moment|anymore|still|again|maybe|perhaps|might|may"
     r"|could|probably|wonder|seems?|looks like|option \w|(?:phase|step) \d|your (?:\w+ )?(?:plan|recommendation"
     r"|suggestion|approach))\b",
@@ -115,7 +120,7 @@ def lasting_part(sentence: str) -> Lasting | None:
 
 
 def _kind_of(clause: str, rest: str) -> Kind | None:
-    if _FOR_GOOD.search(clause):
+    if _FOR_GOOD.search(clause) or ((found := _ENSURES.search(rest)) and found.start() < len(clause)):
         return "decision" if _DECISION.search(clause) or _FACT.search(clause) else "rule"
     if is_of_the_moment(clause) or _ONLY_NOW.search(rest) or _NOT_A_PLAN.search(clause):
         return None

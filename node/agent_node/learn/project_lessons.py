@@ -24,7 +24,7 @@ _TYPES = {
 }
 _SURE_WITHOUT_WORDING, _SURE_OF_THE_LASTING = 0.9, 0.6
 _SURELY_NOTHING = 0.97
-_LONGEST = 400  # Characters.
+_LONGEST, _LONGEST_WITHOUT_WORDING = 400, 100  # Characters.
 
 
 def is_coding(turns: Sequence[Turn]) -> bool:
@@ -56,7 +56,11 @@ def _type(kind: project_talk.Kind, sentence: Sentence) -> str:
 
 def _type_if_sure(text: str, sentence: Sentence) -> str | None:
     """For wordings and languages that no pattern knows."""
-    if project_talk.is_of_the_moment(text) or project_talk.orders_a_task(text):
+    if (
+        len(text) > _LONGEST_WITHOUT_WORDING
+        or project_talk.is_of_the_moment(text)
+        or project_talk.orders_a_task(text)
+    ):
         return None
     shares = {label: float(sentence.shares[LABELS.index(label)]) for label in _TYPES}
     if not project_talk.tells_of_a_trial(text):  # Otherwise it reports the bug that is being mended.
