@@ -75,3 +75,19 @@ def test_a_short_address_grows_until_no_followed_wallet_shares_it(alice):
         alice.follow(address)
     shown = [alice.agent.read(lambda txn, it=it: speakers.short_address(txn, it)) for it in (real, imitation)]
     assert shown[0] != shown[1] and all("…" in each for each in shown)
+
+
+def test_a_query_about_the_asker_or_the_sender_gets_the_task_and_an_unrelated_one_does_not(bob, task):
+    for query in ("What should I be working on?", "What did Alice want?"):
+        assert bob.context(query, scope="/sales").ids == [task.id]
+    assert not bob.context("How tall is Everest?", scope="/sales").text
+
+
+@pytest.mark.parametrize("meanwhile", [0, 100])
+def test_a_message_is_found_by_the_next_search_of_its_scope(alice, bob, task, meanwhile):
+    assert bob.recall("invoice", scope="/sales")
+    late = alice.send(bob.address, "Globex wants a quote", scope="/sales/globex")
+    dial(alice, bob)
+    for n in range(meanwhile):
+        bob.remember(f"Note {n}", scope="/hr")
+    assert bob.recall("Globex quote", scope="/sales")[0].id == late.id

@@ -78,7 +78,7 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
         if search.candidates is not None:
             _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
             for note in agent.read(partial(_messages_asked_after, selection=selection, query=request.query)):
-                if not page.holds(note.id):
+                if note.id not in page.block().ids:
                     _account_for(reasons, [note], page.add([note]), "around", None)
     else:
         for notes in _opening(agent, request, selection, page):

@@ -5,11 +5,13 @@ from itertools import islice
 import numpy as np
 
 from agent_node.log import scopes
+from agent_node.memory import catalog
 from agent_node.memory.entries import KINDS
 from agent_node.memory.query.selection import Selection
 from agent_node.recall import facets, index
 from agent_node.replica import usage
 from agent_node.store import branches, feed
+from agent_node.store.indexes import seq_of
 from agent_node.store.transaction import Txn
 
 _FEW = 64  # Past this many records or logs, finding out would cost more than it is likely to save.
@@ -20,6 +22,10 @@ def for_keywords(txn: Txn, selection: Selection) -> bool:
     behind = feed.position(txn) - state.position
     if not state.build or scopes.ROOT in selection.scopes or len(selection.scopes) > _FEW:
         return not index.is_current(txn)
+    # A message lies in its own log, not in that of the scope that it is tied to.
+    tied = (islice(catalog.INDEX.entries_back(txn, catalog.tied_to(it)), _FEW) for it in selection.scopes)
+    if behind and any(seq_of(each) > state.position for some in tied for each in some):
+        return True
     if behind <= _FEW:
         changed, reached = feed.changes(txn, state.position, _FEW, KINDS)
         if reached == feed.position(txn):
