@@ -257,26 +257,25 @@ async def compact(site):
 
 
 async def forgetting(site):
-    """Two users a second are forgotten, for long enough that the sidecar compacts several times by itself."""
-    users, waits, compactions = iter(range(2, site.users)), [], set()
-    seconds = max(site.options.seconds, site.users / 40)
+    """Two users a second are forgotten, until the sidecar has compacted twice by itself."""
+    waits, compactions = [], {}
 
-    async def forget_one():
-        waits.append(await site.call("owner", "forget", scope=f"/users/{next(users)}"))
-        compactions.add(await asyncio.to_thread(last_compaction))
-        await asyncio.sleep(0.5)
-
-    def last_compaction():
-        last = node.agent.read(compaction.LAST.get) or compaction.Last()
-        return last.ended, last.took
+    async def work():
+        before = node.agent.read(compaction.LAST.get)
+        for user in range(2, site.users):
+            waits.append(await site.call("owner", "forget", scope=f"/users/{user}"))
+            if (last := await asyncio.to_thread(node.agent.read, compaction.LAST.get)) != before:
+                compactions[last.ended] = last.took
+            if len(compactions) == 2:
+                return
+            await asyncio.sleep(0.5)
 
     with closing(Node.open(home=site.home)) as node:
-        before = last_compaction()
-        await site.beside(site.kept_up(forget_one, seconds=seconds), "the forgetting of users")
-    ends, took = zip(*sorted(compactions - {before}), strict=True)
-    share = 100 * sum(took[:-1]) / (ends[-1] - took[-1] - ends[0] + took[0]) if len(ends) > 1 else 0
+        await site.beside(work, "the forgetting of users")
+    (first_end, first), (second_end, second) = compactions.items()
+    share = 100 * first / ((second_end - second) - (first_end - first))
     print(f"| Users forgotten | {len(waits):,} | median {number(statistics.median(waits) * 1e3)} ms | | | |")
-    what = f"Share of the time in {len(ends)} compactions, the longest {number(max(took) / times.SECOND)} s"
+    what = f"A compaction of {number(first / times.SECOND)} s, as a share of the time until the next began"
     print(row(what, share, "%", "a twentieth", 5, at_most=1), flush=True)
 
 

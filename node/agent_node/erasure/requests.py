@@ -235,8 +235,7 @@ def _dropped(txn: Txn, asker: str, erasure: bytes) -> list[bytes]:
 
 def _made_from(txn: Txn, ids: Sequence[bytes]) -> list[int]:
     derived = (each.record for id in ids for each in catalog.derived_from(txn, id))
-    given = answers.runs_given(txn, ids).items()
-    return [each.seq for each in (*derived, *(it for run in given for it in answers.of_run(txn, *run)))]
+    return [each.seq for each in (*derived, *answers.of_runs(txn, answers.runs_given(txn, ids)))]
 
 
 def _own_or_derived(txn: Txn, seqs: Sequence[int], asker: str) -> list[int]:

@@ -15,7 +15,8 @@ def take_back(agent: Agent, turns: Iterable[Entry]) -> None:
     """What its lessons had replaced stands again. The latest goes first, so each finds its own lesson in force."""
     for turn in sorted(turns, key=catalog.order, reverse=True):
         keys = agent.read(partial(_keys_in_force, turn=turn))
-        forgetting.forget(agent, forgetting.Target(id=turn.record.id.hex()))
+        # It was given up, and is no secret, so the rest of its session keeps its answers.
+        forgetting.forget(agent, forgetting.Target(id=turn.record.id.hex(), with_repeats=False))
         if keys:
             agent.write(partial(_reinstate, agent=agent, keys=keys))
 

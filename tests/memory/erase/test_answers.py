@@ -59,3 +59,12 @@ def test_a_later_answer_that_repeats_a_forgotten_message_goes_with_it(node):
     (lesson,) = node.learn([*chat, user("And a film?"), model("Try Alien.")], scope=ANN)
     node.forget(lesson.id)
     assert texts(node.turns()) == ["Try Alien.", "And a film?", "Dinner?"]
+
+
+def test_a_rolled_back_prompt_takes_no_other_answer_with_it(node):
+    given_up = [user("Always use tabs."), model("Fine.")]
+    (lesson,) = node.learn(given_up, session="one")
+    node.show(lesson.id, run="one")
+    rest = [user("What next?"), model("The tests."), user("And then?"), model("The docs.")]
+    node.learn([*(each | {"rolled_back": True} for each in given_up), *rest], session="one")
+    assert texts(node.turns())[::-1] == [each["content"] for each in rest]

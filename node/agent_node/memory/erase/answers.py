@@ -1,6 +1,6 @@
 """Finds the answers that a model wrote while it had a record before it, since they may repeat that record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from agent_node.language.words import terms
 from agent_node.log import scopes
@@ -25,6 +25,8 @@ INDEX = FeedIndex("answers-of-runs", _keys, {Kind.TURN})
 def runs_given(txn: Txn, ids: Iterable[bytes]) -> dict[str, int]:
     """Each with the time when it was first given one of these."""
     first: dict[str, int] = {}
+    if not traces.has_any(txn):
+        return first
     for record, trace in (each for id in ids for each in traces.naming(txn, id)):
         first[trace.run] = min(record.header.time, first.get(trace.run, record.header.time))
     return first
@@ -49,12 +51,16 @@ def _from(txn: Txn, turn: Entry) -> Iterator[Entry]:
     return (each for each in found if each.scope == turn.scope)
 
 
-def of_run(txn: Txn, run: str, since: int) -> list[Record]:
-    """A conversation carries what it was given into each of its later answers."""
-    prefixes = catalog.turns_in(scopes.ROOT, run), catalog.in_session(run)
-    written = (each for prefix in prefixes for each in catalog.under(txn, prefix))
-    found = [each for each in written if each.record.header.time >= since]
-    found += (each for turn in naming(txn, run) for each in _from(txn, turn))
+def of_runs(txn: Txn, runs: Mapping[str, int]) -> list[Record]:
+    """From the time of each on, since a conversation carries what it was given into each of its later answers."""
+    found: list[Entry] = []
+    for run, since in runs.items():
+        prefixes = catalog.turns_in(scopes.ROOT, run), catalog.in_session(run)
+        written = (each for prefix in prefixes for each in catalog.under(txn, prefix))
+        found += (each for each in written if each.record.header.time >= since)
+    steps = sorted((turn for run in runs for turn in naming(txn, run)), key=catalog.order, reverse=True)
+    for earliest in {(each.scope, each.content.session): each for each in steps}.values():
+        found += _from(txn, earliest)
     return [each.record for each in found if _is_answer(txn, each)]
 
 

@@ -18,18 +18,15 @@ from agent_node.store.feed import Record
 from agent_node.store.transaction import Txn
 
 
-def all_that_follows(txn: Txn, taken: Sequence[Record], *, singled_out: bool) -> list[Record]:
-    """`singled_out` says that they were chosen by id or key, so that the rest of their sessions stays."""
-    found = dependants(txn, taken, with_sayings=singled_out)
-    found += turns_behind(txn, [*taken, *found])
-    if singled_out:
-        found += answers.echoing(txn, [*taken, *found])
-    seen, runs, newly = {each.id for each in (*taken, *found)}, dict[str, int](), [*taken, *found]
-    while newly:  # An answer that goes may have been quoted to another run.
+def answers_after(txn: Txn, going: Sequence[Record]) -> list[Record]:
+    """Those of the runs that were given any of these, and in turn of the runs to which such an answer was quoted."""
+    found: list[Record] = []
+    seen, runs, newly = {each.id for each in going}, dict[str, int](), going
+    while newly:
         given = answers.runs_given(txn, [each.id for each in newly]).items()
         earlier = {run: since for run, since in given if since < runs.get(run, since + 1)}
         runs |= earlier
-        said = [each for run in earlier.items() for each in answers.of_run(txn, *run)]
+        said = answers.of_runs(txn, earlier)
         said += dependants(txn, said, with_sayings=False)
         newly = list({each.id: each for each in said if each.id not in seen}.values())
         seen.update(each.id for each in newly)

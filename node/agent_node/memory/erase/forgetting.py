@@ -36,6 +36,7 @@ class Target(Struct, frozen=True, kw_only=True):
     session: str | None = None
     author: str | None = None
     reach: str | None = None  # The scope of the caller's token. It is told of nothing outside it.
+    with_repeats: bool = True  # Whether the answers that may repeat it go too.
 
     def takes(self, txn: Txn, record: Record) -> bool:
         """It looks at the record, not the catalog, so that it takes what is withheld or past a pin too."""
@@ -184,9 +185,13 @@ def _reach(txn: Txn, target: Target, seqs: Sequence[int]) -> tuple[list[Record],
         for each in feed.get_many(txn, seqs)
         if target.takes(txn, each)
     ]
-    return chosen, cascade.all_that_follows(
-        txn, chosen, singled_out=target.id is not None or target.key is not None
-    )
+    singled_out = target.id is not None or target.key is not None
+    derived = cascade.dependants(txn, chosen, with_sayings=singled_out)
+    derived += cascade.turns_behind(txn, [*chosen, *derived])
+    if target.with_repeats:
+        derived += answers.echoing(txn, [*chosen, *derived]) if singled_out else []
+        derived += cascade.answers_after(txn, [*chosen, *derived])
+    return chosen, derived
 
 
 def _tombstone(
@@ -203,7 +208,7 @@ def _tombstone(
     singled_out = target.id is not None or target.key is not None  # Then it stays in the story of its runs.
     written = traces.written_by_runs(txn, [each.seq for each in gone])
     books = cascade.bookkeeping(txn, named, emptied, target.reach, with_runs=not singled_out)
-    runs = answers.runs_given(txn, {each.id for each in gone})
+    runs = answers.runs_given(txn, {each.id for each in gone}) if target.with_repeats else {}
     erased.add(txn, writer, [*erased.marks_of(txn, gone), *answers.closing_marks(txn, runs)])
     notices.erase(txn, writer, tally.erasure, [*gone, *books])
     for run, ids in written.items():

@@ -135,6 +135,10 @@ def tie(txn: Txn, writer: Writer, run: str, ids: list[bytes]) -> None:
         writer.append(txn, scopes.NODE, Kind.ACTIVITY, Activity(run_digest(run), some))
 
 
+def has_any(txn: Txn) -> bool:
+    return INDEX.has(txn, _OF_RUN)
+
+
 def is_traced(txn: Txn, run: str) -> bool:
     return INDEX.has(txn, _OF_RUN + tag(run))
 
@@ -142,7 +146,7 @@ def is_traced(txn: Txn, run: str) -> bool:
 def written_by_runs(txn: Txn, seqs: Iterable[int]) -> dict[str, list[bytes]]:
     """Those of these records that the owner wrote with a traced run as their session, by run."""
     by_session: dict[str, list[bytes]] = {}
-    if INDEX.has(txn, _OF_RUN):
+    if has_any(txn):
         for entry in filter(None, map(entry_of, feed.get_many(txn, dict.fromkeys(seqs)))):
             if entry.content.session and entry.record.author == txn.owner:
                 by_session.setdefault(entry.content.session, []).append(entry.record.id)
