@@ -102,6 +102,19 @@ def test_a_session_starts_with_the_rules_and_where_the_last_one_stopped(node, ho
     assert "last session" not in context(hook("SessionStart", transcript_path=log))
 
 
+def test_neither_a_passing_question_nor_another_scope_hides_the_last_work(node, hook):
+    for scope, said in (
+        (SCOPE, "Make the exporter retry when uploads fail"),
+        (SCOPE, "What time is it?"),
+        ("/me", "Plan my week in Rome for me"),
+    ):
+        node.learn(
+            [{"role": "user", "content": said}, {"role": "assistant", "content": "Done."}], scope=scope
+        )
+    block = context(hook("SessionStart", "--also", "/me"))
+    assert "exporter" in block and 'asked, user: "Plan' not in block
+
+
 def test_a_prompt_gets_an_old_request_only_if_it_asks_about_the_past(node, hook, tmp_path):
     node.learn([{"role": "user", "content": "Rename the invoice exporter"}], scope=SCOPE)
     node.remember("The invoice exporter runs nightly", scope=SCOPE)

@@ -88,7 +88,7 @@ def learn(
         arg.Document,
         doc(
             "Chat messages in OpenAI's JSON, an export of ChatGPT or Claude, a session log of Claude Code, "
-            "Codex or Cursor, a ShareGPT or Letta file, or a zip or folder of these."
+            "Codex, Gemini CLI or Cursor, an Open WebUI, ShareGPT or Letta file, or a zip or folder of these."
         ),
     ],
     *,

@@ -1,8 +1,11 @@
 """Quotes where the latest conversation stopped: what was asked, what was done, and what is open."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.language import progress
@@ -17,7 +20,7 @@ from agent_node.recall.pasted import pasted_spans
 from agent_node.recall.quotations import Quotations
 from agent_node.store.transaction import Txn
 
-_TURNS_READ = 200
+_TURNS_READ, _STEP, _SESSIONS = 200, 10, 2
 _EXCHANGES = 4  # How far back a real request is looked for, past "yes" and "commit that".
 _WORDS_OF_A_REQUEST = 6
 _ASKED, _DONE, _OPEN = 300, 360, 360  # Characters.
@@ -29,15 +32,25 @@ class _Exchange(NamedTuple):
 
 
 def last_session(agent: Agent, selection: Selection) -> list[list[Note]]:
-    """Each list is one quotation, and the most needed come first."""
-    newest = next(
-        listing.selected(agent, selection, lambda txn, entry: entry if entry.is_turn else None, step=1), None
-    )
-    if newest is None:
-        return []
-    exchanges = agent.read(lambda txn: list(islice(_exchanges(txn, newest[1]), _EXCHANGES)))
-    quotations = Quotations(agent, selection)
+    """Each list is one quotation, and the most needed come first. Only the first scope is the project's.
 
+    A passing question doesn't hide the work of the session before it.
+    """
+    selection = replace(selection, scopes=selection.scopes[:1])
+    turns = listing.selected(
+        agent, selection, lambda txn, entry: entry if entry.is_turn else None, step=_STEP
+    )
+    sessions = groupby((turn for _, turn, _ in islice(turns, _TURNS_READ)), lambda each: each.content.session)
+    found: list[list[Note]] = []
+    for _, its_turns in islice(sessions, _SESSIONS):
+        exchanges = agent.read(partial(_last_exchanges, newest=next(its_turns)))
+        found += _quoted(exchanges, Quotations(agent, selection))
+        if any(_is_a_request(each.prompt) or _reports_work(each.answers) for each in exchanges):
+            break
+    return found
+
+
+def _quoted(exchanges: list[_Exchange], quotations: Quotations) -> list[list[Note]]:
     def quote(label: str, turn: Entry, parts: Iterable[tuple[int, Span]]) -> list[Note]:
         notes = quotations.of_spans(turn, parts)
         return [each._replace(author=Quoted(f"last session, {label}, {each.author}")) for each in notes]
@@ -54,6 +67,10 @@ def last_session(agent: Agent, selection: Selection) -> list[list[Note]]:
         for answer, _, left in reports:
             found.append(quote("open", answer, ((0, span) for span in _within(left, _OPEN))))
     return [each for each in found if each]
+
+
+def _last_exchanges(txn: Txn, newest: Entry) -> list[_Exchange]:
+    return list(islice(_exchanges(txn, newest), _EXCHANGES))
 
 
 def _exchanges(txn: Txn, newest: Entry) -> Iterator[_Exchange]:
@@ -75,6 +92,10 @@ def _exchanges(txn: Txn, newest: Entry) -> Iterator[_Exchange]:
 
 def _is_a_request(prompt: Entry | None) -> bool:
     return prompt is not None and len(prompt.content.text.split()) >= _WORDS_OF_A_REQUEST
+
+
+def _reports_work(answers: list[Entry]) -> bool:
+    return sum(len(each.content.text) for each in answers) > _DONE
 
 
 def _typed(prompt: Entry) -> Iterable[tuple[int, Span]]:

@@ -22,7 +22,8 @@ from agent_node.language.program_prompts import SAID_ON_REJECTING
 
 _SPOKEN = ("user", "assistant", "attachment", "queue-operation")
 _BOOKKEEPING = re.compile(
-    r"system|summary|progress|tag|last-prompt|[\w-]*(?:snapshot|title|mode|link|session)|agent-\w+"
+    r"system|summary|progress|tag|last-prompt|tools-used|(?:agent|api)-[\w-]+"
+    r"|[\w-]*(?:snapshot|title|mode|link|session|state|latch)"
 )
 # The client wrote these records itself, or a subagent did.
 _NOT_SAID = (

@@ -23,7 +23,16 @@ from agent_node.files.chats.conversation import (
 )
 from agent_node.times import SECOND
 
-_BOOKKEEPING = ("event_msg", "turn_context", "compacted", "ghost_snapshot", "session_state", "world_state")
+_BOOKKEEPING = (
+    "event_msg",
+    "turn_context",
+    "compacted",
+    "ghost_snapshot",
+    "session_state",
+    "world_state",
+    "token_usage_record",
+    "additional_tools",
+)
 _IMAGE_TAG = re.compile(r"</?image\b[^<>]*>")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.M)
 
