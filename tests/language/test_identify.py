@@ -60,6 +60,8 @@ def test_english_with_foreign_bits_is_not_foreign(text):
         "I moved to Hull. Qué será, será.",
         "¡Muchas gracias!",
         "谢谢",
+        "Cien años de soledad",
+        "Translate: 我明天下午三点要去机场接我的妹妹，你能不能帮我订一辆车？",
         "Translate this: ¿dónde está la estación de tren más cercana?",
         "What does 'ich habe keine Ahnung, wo das ist' mean?",
     ],

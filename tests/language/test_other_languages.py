@@ -129,3 +129,10 @@ def test_a_broken_file_is_named(hub, smart, tmp_path, caplog):
     remember(smart, SPANISH)
     assert best(smart, "¿Dónde está el coche?") == SPANISH[2]
     assert f"{broken} is broken" in caplog.text
+
+
+def test_lessons_need_no_turns_to_be_kept(hub, with_model, new_node):
+    node = new_node("quiet", settings='[policy."/"]\nturns = false\n')
+    lessons = node.learn([{"role": "user", "content": "Soy alérgica a los cacahuetes y al marisco."}])
+    assert [each.type for each in lessons] == ["constraint"]
+    assert hub.asked == 1

@@ -57,7 +57,9 @@ def is_foreign(text: str) -> bool:
 
 def is_wholly_foreign(text: str) -> bool:
     """Whether its writer speaks another language, and doesn't just quote it or borrow a phrase."""
-    reading = _read(text[:_READ])
+    reading, opening = _read(text[:_READ]), _LATIN_WORD.match(text.lstrip())
+    if opening and opening[0].lower() in _ONLY_ENGLISH:
+        return False
     return is_foreign(text) and reading.words >= _FEWEST_WORDS and reading.english <= reading.words // 12
 
 
@@ -85,7 +87,8 @@ def _read(text: str) -> _Reading:
         "I" in written[1:]
     )
     if count > english and 12 * count >= len(set(words)) and (signs or count > 1 + bool(english)):
-        return _Reading(language, min(len(written), len(text.split())) * bool(signs), surely_english)
+        is_sure = signs > 0 and count > 1
+        return _Reading(language, min(len(written), len(text.split())) * is_sure, surely_english)
     if signs > 2 + 2 * english:
         return _Reading(OTHER, len(written), english)
     return _Reading(ENGLISH if (english and not signs) or surely_english else UNKNOWN)
