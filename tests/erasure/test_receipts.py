@@ -61,11 +61,9 @@ def test_a_reader_signs_nothing_until_the_tombstone_has_come(alice, bob, monkeyp
     from agent_node.peers import receiving
 
     id = alice.forget(scope="/users/ann").erasure
-    takes = receiving._takes
+    takes = receiving.takes
     with monkeypatch.context() as patch:
-        patch.setattr(
-            receiving, "_takes", lambda txn, log: log.scope[0] != scopes.ROOT[0] and takes(txn, log)
-        )
+        patch.setattr(receiving, "takes", lambda txn, log: log.scope[0] != scopes.ROOT[0] and takes(txn, log))
         dial(bob, alice)
     assert bob.agent.read(lambda txn: of_erasure(txn, bytes.fromhex(id))) and bob.list_memories()
     assert states(alice, id)[bob.address] == "outstanding"

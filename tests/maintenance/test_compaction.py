@@ -62,7 +62,7 @@ def test_a_large_store_rests_nineteen_times_as_long_as_it_works_and_says_so(node
     compaction_took(node, seconds=10)
     forgotten = node.forget(planted)
     wait = times.parse_time(forgotten.bytes.gone_by) - times.now()
-    assert 150 < wait / times.SECOND <= 210 and "The bytes leave the disk by 20" in forgotten.prose()
+    assert 150 < wait / times.SECOND <= 210 and "The bytes leave the disk by about 20" in forgotten.prose()
     node.close()
     for seconds, is_pending in [(100, True), (100, True), (0, False)]:
         skip_time(seconds=seconds)

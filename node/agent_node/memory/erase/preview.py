@@ -30,7 +30,7 @@ class Loss(Struct):
 class Bytes(Struct):
     """When the erased bytes leave the store's file.
 
-    They go by `gone_by` if a sidecar or this `Node` is running then, or else with the first command after it.
+    They go by about `gone_by` if a sidecar or this `Node` is running then, or else with the first command after it.
     `on_closing` says that they go as soon as this command or `Node` ends. The disk lacks `mib_to_free` for that.
     """
 
@@ -44,8 +44,8 @@ class Bytes(Struct):
         if self.on_closing:
             return "The bytes leave the disk as this command ends."
         return (
-            f"The bytes leave the disk by {self.gone_by[:19].replace('T', ' ')} UTC if a sidecar runs, or else with "
-            "the first command after that. `compact` removes them now."
+            f"The bytes leave the disk by about {self.gone_by[:19].replace('T', ' ')} UTC if a sidecar runs, "
+            "or else with the first command after that. `compact` removes them now."
         )
 
 
