@@ -60,9 +60,8 @@ Message = list[Passage]
 
 # As plain numbers, which are several times as quick to compare.
 _USER, _PASTED = _USERS = int(Voice.USER), int(Voice.PASTED)
-_LEANS, _ASKS, _TAKES_BACK, _SETS_A_FRAME, _OFFERS = (
-    int(each) for each in (Trait.LEANS, Trait.ASKS, Trait.TAKES_BACK, Trait.SETS_A_FRAME, Trait.OFFERS)
-)
+_LEANS, _SAYS_HE_OR_SHE, _TAKES_BACK = int(Trait.LEANS), int(Trait.SAYS_HE_OR_SHE), int(Trait.TAKES_BACK)
+_ASKS, _OFFERS, _SETS_A_FRAME = int(Trait.ASKS), int(Trait.OFFERS), int(Trait.SETS_A_FRAME)
 
 
 class Exchanges:
@@ -160,7 +159,7 @@ class _Exchange:
         if not wanted or self.shown.issuperset(wanted):
             return
         if at in self.users:
-            self._show_said(at, self._within(self._messages[at], wanted), depth)
+            self._show_said(at, wanted, depth)
             return
         self.shown.update(wanted)
         if asked := [i for i in self.users if i < at][-1:]:
@@ -168,8 +167,9 @@ class _Exchange:
         if at + 1 in self.users and self._replies(at + 1) and self._messages[at][-1] in wanted:
             self.show(at + 1, self._messages[at + 1][:1], 1)
 
-    def _show_said(self, at: int, shown: Message, depth: int) -> None:
+    def _show_said(self, at: int, wanted: Message, depth: int) -> None:
         message, rank = self._messages[at], self.users.index(at)
+        shown = self._within(message, wanted)
         self.shown.update(shown)
         if message[0] in shown and at and at - 1 not in self.users and self._replies(at):
             self.shown.add(self._messages[at - 1][-1])
@@ -177,7 +177,7 @@ class _Exchange:
             self.users[max(rank - _LOOKS_BACK, 0) : rank],
             self.users[rank + 1 : rank + 1 + _LOOKS_AHEAD],
         )
-        if before and depth < _DEEPEST and _leans(message, shown):
+        if before and depth < _DEEPEST and _leans(message, wanted, shown):
             self.show(before[-1], self._closing(before[-1]), depth + 1)
         if not depth and message[0].message <= _WHOLE_MESSAGE:
             # In a chat with a model, a few words just before or after are cheap, and may be the frame.
@@ -215,11 +215,14 @@ class _Exchange:
         return bool(opening.traits & _LEANS and before.traits & _OFFERS)
 
 
-def _leans(message: Message, shown: Message) -> bool:
+def _leans(message: Message, wanted: Message, shown: Message) -> bool:
     """Whether what is shown of a message depends on something that the message itself doesn't say."""
     told = names = 0
     for each in message:
-        if each.traits & (_LEANS | _TAKES_BACK) and each in shown and (told <= _FEW_WORDS or not names):
+        opens_on_it = each.traits & (_LEANS | _TAKES_BACK) and told <= _FEW_WORDS
+        if (opens_on_it and each in wanted) or (
+            each.traits & _SAYS_HE_OR_SHE and not names and each in shown
+        ):
             return True
         told, names = told + each.length, names + each.names
-    return told <= _FEW_WORDS
+    return told <= _FEW_WORDS or bool(message[0].traits & _TAKES_BACK)

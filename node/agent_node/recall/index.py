@@ -25,7 +25,7 @@ from agent_node.store.local import Slot
 from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
-VERSION = 8  # An index of another version is built again.
+VERSION = 9  # An index of another version is built again.
 
 _BATCH = 300  # Records and passages in one commit.
 LARGE = 16 * limits.KIB  # Such a record is read before the transaction that indexes it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent_node.language.statements import statement
 from agent_node.models.classifier import LABELS, WISHES, classifier_for
 from agent_node.models.embedder import Embedder
 from agent_node.recall.index import Unembedded
@@ -26,7 +27,8 @@ def labels_of(
     labels: list[dict[str, int]] = [{} for _ in passages]
     if wanted := [i for i, each in enumerate(passages) if each.voice in _COLUMNS and stored[i]]:
         vectors = decode_vectors([stored[i] for i in wanted], embedder.dimensions)
-        predicted = classifier_for(embedder).predict([passages[i].text for i in wanted], vectors)
+        texts = [statement(passages[i].text) or passages[i].text for i in wanted]
+        predicted = classifier_for(embedder).predict(texts, vectors)
         for i, row in zip(wanted, predicted, strict=True):
             labels[i] = {
                 name: min(int(255 * row[_SUMS[name]].sum()), 255) for name in _COLUMNS[passages[i].voice]

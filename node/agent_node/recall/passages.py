@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from agent_node.language import cues, references
+from agent_node.language import cues, people, references
 from agent_node.language.sentences import pieces_of
 from agent_node.language.words import UNSPACED, Word, count_terms, terms, words
 from agent_node.memory import kinds
@@ -41,6 +41,7 @@ class Trait(IntFlag):
     TAKES_BACK = 128
     SETS_A_FRAME = 256
     OFFERS = 512  # Numbers some choices.
+    SAYS_HE_OR_SHE = 1024  # Before it says who that is.
 
 
 class Voice(IntEnum):
@@ -199,6 +200,8 @@ def summarise(text: str, voice: Voice, speaker: str | None = None) -> Summary:
     found, subjects, traits = Counter(word.term for word in passage.words), passage.subjects, passage.traits
     if voice in (Voice.USER, Voice.LESSON):
         traits |= Trait.LEANS * references.leans(text) | Trait.TAKES_BACK * references.takes_back(text)
+        if traits & Trait.LEANS:
+            traits |= Trait.SAYS_HE_OR_SHE * people.leans_on_a_person(text)
         traits |= Trait.SETS_A_FRAME * references.sets_a_frame(text)
     if voice == Voice.BRIEF:
         traits = _of_an_answer(text) | traits & ~int(Trait.ASKS | Trait.ENDS_ASKING)

@@ -29,7 +29,7 @@ _SEARCH = {
     "age": 1.0,
 }
 _FACT = {
-    "keywords": 0.1,
+    "keywords": 0.4,
     "meaning": 4.2,
     "words": 1.6,
     "reply": 1.2,
@@ -40,7 +40,7 @@ _FACT = {
     "answer": 1.9,
     "length": 0.8,
     "voice": 5.0,
-    "pasted": 3.0,
+    "pasted": 4.0,
     "impersonal": 8.0,
     "change": 0.3,
     "topic": 0.3,
