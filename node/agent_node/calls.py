@@ -1,15 +1,18 @@
 """What an operation is called with, whichever door it came through."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from agent_node.agent import Agent
 from agent_node.errors import InvalidInput, NodeError, NotFound
 from agent_node.settings import Settings
+from agent_node.store import timeslices
 from agent_node.store.home import Home
 from agent_node_identity import IdentityError
+
+T = TypeVar("T")
 
 
 class Caller(NamedTuple):
@@ -33,8 +36,8 @@ class Console:
 
     @contextmanager
     def progress(self, what: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
-        """Gives a function to call with each amount of work done."""
-        yield lambda amount: None
+        """Gives a function to call with each amount of work done. Other callers get their turn then."""
+        yield lambda amount: timeslices.give_way()
 
     def notice(self, text: str) -> None:
         import logging
@@ -76,6 +79,24 @@ class Call:
     def agent(self) -> Agent:
         """Opened on first use, so that `register` and the audit of a file need none."""
         return self._open_agent()
+
+
+def in_turn(operation: str) -> AbstractContextManager[None]:
+    """A search is a series of many short transactions, so it keeps its turn from one to the next."""
+    return timeslices.keeping_turn() if operation in ("recall", "context") else nullcontext()
+
+
+def paced(items: Iterable[T]) -> Iterator[T]:
+    """For a long loop that neither touches the store nor reports progress: other callers get turns between items."""
+    for item in items:
+        timeslices.give_way()
+        yield item
+
+
+def waited_for(slow: Callable[[], T]) -> T:
+    """For what leaves the interpreter free, such as a model. A search would otherwise keep its turn meanwhile."""
+    timeslices.step_aside()
+    return slow()
 
 
 @contextmanager

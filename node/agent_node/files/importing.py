@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from agent_node import limits
 from agent_node.agent import Agent
-from agent_node.calls import Call
+from agent_node.calls import Call, paced
 from agent_node.errors import NodeError
 from agent_node.files import updating
 from agent_node.files.places import located
@@ -26,7 +26,6 @@ from agent_node.replica.writing import Writer
 from agent_node.repositories import document_name
 from agent_node.store.spool import spooled
 from agent_node.store.store import STEP_RECORDS
-from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
 Batch = list[tuple[Row, Draft]]
@@ -80,13 +79,12 @@ def _rereadable(agent: Agent, path: Path) -> Iterator[Path]:
 def _batches(rows: Iterator[Row], check: Check) -> Iterator[Batch]:
     batch: Batch = []
     size = 0
-    for row in rows:
+    for row in paced(rows):
         try:
             draft = check(row.arguments)
         except NodeError as error:
             raise located(error, row.where) from None
         batch.append((row, draft))
-        give_way()
         size += len(draft.content.text) + len(draft.content.value or "") + len(draft.content.metadata or "")
         if len(batch) == STEP_RECORDS or size > limits.PAGE_BYTES:
             yield batch

@@ -12,7 +12,6 @@ from typing import IO, Any, NamedTuple
 
 from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded
-from agent_node.store.timeslices import give_way
 
 ZIP_OPENING = b"PK\x03\x04"
 _NOT_THE_USERS = ("node_modules", "__MACOSX", "site-packages")
@@ -93,7 +92,6 @@ class _Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        give_way()  # Parsing is slow, and a sidecar has other callers.
         data = self._file.read(len(buffer))
         buffer[: len(data)] = data
         self._advance(len(data))

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from agent_node.calls import waited_for
 from agent_node.models.embedding import (
     DownloadFailed,
     Embedding,
@@ -24,7 +25,6 @@ from agent_node.models.embedding import (
 from agent_node.models.model_files import DEFAULT_MODEL as DEFAULT_MODEL
 from agent_node.models.model_files import MULTILINGUAL_MODEL, find_model, find_multilingual
 from agent_node.settings import Settings
-from agent_node.store.timeslices import step_aside
 
 _PAUSE_PER_SECOND_LOST = 10
 _DOWNLOAD_PAUSE_SECONDS = 60
@@ -136,10 +136,9 @@ class EmbedderSource:
             return self._embedder
 
     def embed(self, embedder: Embedder, texts: Sequence[str], *, as_query: bool = False) -> list[Embedding]:
-        step_aside()
         started = time.monotonic()
         try:
-            return embedder.embed(texts, as_query=as_query)
+            return waited_for(lambda: embedder.embed(texts, as_query=as_query))
         except TextRefused:
             raise
         except ModelUnavailable as error:

@@ -23,7 +23,7 @@ from typing import (
 import msgspec
 
 from agent_node import limits
-from agent_node.calls import Call, translate_error, translated_errors
+from agent_node.calls import Call, in_turn, translate_error, translated_errors
 from agent_node.errors import InvalidInput, LimitExceeded, NodeError
 from agent_node.operations.arguments import DOCUMENT, READS, WRITES
 from agent_node.operations.bounds import bounded
@@ -178,7 +178,8 @@ class Operation(Generic[P, R]):
     def run(self, call: Call, checked: Mapping[str, Any]) -> R:
         function: Callable[..., R] = self.function
         try:
-            return function(call, **checked)
+            with in_turn(self.name):
+                return function(call, **checked)
         except (IdentityError, OSError) as error:
             raise translate_error(error) from None
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from agent_node import times
 from agent_node.recall.vectors import Signs
-from agent_node.store.timeslices import uninterrupted
 from agent_node.store.transaction import Cached, Txn
 
 ROW = np.dtype(
@@ -155,7 +154,7 @@ class Columns:
             columns = cls(build, sign_width)
         if txn.table(_STAMPS).get(_LATEST) == columns._stamps.get(_LATEST):
             return columns
-        with uninterrupted():  # Or each search that comes meanwhile would do the same.
+        with _LOADED.loading():
             stamps = dict(txn.table(_STAMPS).scan())
             size = _BLOCK * (len(stamps) - 1)
             if size < len(columns):  # The store was rolled back.

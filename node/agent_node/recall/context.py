@@ -26,7 +26,6 @@ from agent_node.recall.quotations import Quotations
 from agent_node.recall.reasons import NEAR_MISSES, Reason, Reasons, Why
 from agent_node.recall.relevance import relevance_of
 from agent_node.recall.search import Search
-from agent_node.store.timeslices import keeping_turn
 from agent_node.store.transaction import Txn
 
 _SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 60, 20, 1_000
@@ -63,7 +62,6 @@ class _Hit(NamedTuple):
     wording: tuple[int, int]  # Of its record, and its part.
 
 
-@keeping_turn()
 def choose(agent: Agent, request: Request, selection: Selection, options: Options) -> Chosen:
     """With no query, the block is a preamble of what always stands."""
     page, reasons, notice = Page(request.budget, request.query), Reasons(), None

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from agent_node import limits, times
+from agent_node.calls import paced
 from agent_node.language.words import terms
 from agent_node.memory import catalog, kinds
 from agent_node.memory.entries import KINDS, Entry, entry_of
@@ -22,7 +23,6 @@ from agent_node.recall.postings import HASH_BYTES, facet, term_hash
 from agent_node.store import feed
 from agent_node.store.feed import Record, seq_key
 from agent_node.store.local import Slot
-from agent_node.store.timeslices import give_way
 from agent_node.store.transaction import Txn
 
 VERSION = 9  # An index of another version is built again.
@@ -108,8 +108,7 @@ def analyse_words(parts: list[Part], name: str | None) -> list[Analysed]:
     """The part of `analyse` that needs no record either."""
     passages = []
     typed = sum(size_of(each.text) for each in parts if each.voice == Voice.USER)
-    for part in parts:
-        give_way()
+    for part in paced(parts):
         summary = summarise(part.text, part.voice, name)
         counts = Counter({term_hash(term): count for term, count in summary.terms.items()})
         sketch = postings.sketch(counts)
@@ -223,8 +222,7 @@ class _Batch:
         if first is None:
             first, self.state.rows = self.state.rows, self.state.rows + len(passages)
         member, wording = [_ROWS.pack(first, len(passages))], wording_of(entry)
-        for part, passage in enumerate(passages):
-            give_way()
+        for part, passage in paced(enumerate(passages)):
             self._postings.add(first + part, passage.counts.items())
             self._rows[first + part] = _cell(seq, entry, part, passage, wording, retired)
             member += [len(passage.counts).to_bytes(4), *passage.counts]

@@ -16,7 +16,6 @@ from agent_node.recall import signals
 from agent_node.recall.candidates import Options
 from agent_node.recall.passages import LONG_TEXT, passage_of, span_of
 from agent_node.recall.search import Hit, Moment, Search
-from agent_node.store.timeslices import keeping_turn
 from agent_node.store.transaction import Txn
 
 _CURSOR = struct.Struct(">QqI")
@@ -29,7 +28,6 @@ class Page(NamedTuple):
     notice: str | None
 
 
-@keeping_turn()
 def page(
     agent: Agent,
     query: str,

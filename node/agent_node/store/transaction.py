@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeVar
 
 import lmdb
@@ -9,7 +10,7 @@ import lmdb
 from agent_node import times
 from agent_node.errors import Unverified
 from agent_node.log.packing import unpack
-from agent_node.store.timeslices import WAITING, give_way
+from agent_node.store.timeslices import WAITING, give_way, uninterrupted
 
 T = TypeVar("T")
 
@@ -145,6 +146,10 @@ class Cached(Generic[T]):
 
     def put(self, txn: "Txn", value: T | None) -> None:
         txn.cache[self] = value
+
+    def loading(self) -> AbstractContextManager[None]:
+        """Around a short load, which each reader that came meanwhile would otherwise repeat."""
+        return uninterrupted()
 
 
 Cache = dict[Any, Any]

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 
-from agent_node.store.timeslices import give_way
+from agent_node.calls import paced
 
 _STRETCH = 4_096
 _REACH = 1_024
@@ -12,7 +13,9 @@ _REACH = 1_024
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """As `finditer`, for a pattern that is never empty and can tell a match by its first 1,024 characters."""
     at = 0
-    while at < len(text):
+    for _ in paced(count()):
+        if at >= len(text):
+            return
         end = at + _STRETCH
         found = pattern.search(text, at, end + _REACH)
         if found is None or found.start() >= end:
@@ -22,4 +25,3 @@ def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
             at = whole.end()
         else:
             at = found.start() + 1  # It matched only because the text was cut.
-        give_way()
