@@ -15,6 +15,9 @@ _LOOKS = re.compile(
 _PREPARES = re.compile(
     r"\b(?:install|add|sync|ci|tidy|download|generate|migrate|up|start|restart|login|pull|fetch|chmod|kill|init)\b"
 )
+_OPTION = re.compile(
+    r"--\w|-[^vqxk-]\w"
+)  # One letter, or a run of these, changes only what is shown or chosen.
 _LONGEST = 400  # A longer one holds a script or a message, and is never run again.
 
 
@@ -59,6 +62,6 @@ def changes_how(failed: Command, later: Command, error: str) -> bool:
         return True
     return (
         not gone
-        and any(each.startswith("--") or each in error for each in added)
+        and any(_OPTION.match(each) or each in error for each in added)
         and "--no-verify" not in added
     )

@@ -164,6 +164,7 @@ def _logged(text: str) -> str | None:
         return None
     telling = next((at for at in errors if not BANNER.match(lines[at])), errors[0])
     told = [line for line in lines[telling : telling + 6] if not BANNER.match(line)] or [lines[telling]]
+    told[1:] = [line for line in told[1:] if line not in told[0]]
     return " ".join(told[:2] if told[0].endswith(":") or len(told[0]) < _QUOTED // 4 else told[:1])
 
 
