@@ -40,8 +40,9 @@ _RESUMES = re.compile(
     re.I,
 )
 # "How do I boil an egg?" is about the egg.
+_ASKS_HOW = re.compile(r"\W*(?:why|how|explain|define|describe|tell me|what|who)\b", re.I)
 _ASKER = re.compile(
-    r"\b(?:(?<!how (?:do|to) )(?<!how can )i|i'?m|i'?ve|my|mine|we|our|ours|about me)\b", re.I
+    r"\b(?:(?<!how (?:do|to) )(?<!how can )i|i'?m|i'?ve|my|mine|we|our|ours|(?:about|for) me)\b", re.I
 )
 
 Intent = Literal["fact", "help", "answer", "profile"]
@@ -60,6 +61,15 @@ def intent_of(text: str) -> Intent:
 
 def is_about_the_asker(text: str) -> bool:
     return _ASKER.search(text) is not None or foreign_questions.FIRST_PERSON.found_in(text)
+
+
+def asks_to_know(text: str) -> bool:
+    """As a question does, and not to have something done."""
+    return (
+        text.rstrip().endswith(("?", "\uff1f"))
+        or _ASKS_HOW.match(text) is not None
+        or intent_of(text) == "fact"
+    )
 
 
 def resumes(text: str) -> bool:

@@ -112,6 +112,9 @@ class Page:
     def is_full(self) -> bool:
         return self.room < _SHORTEST_LINE or self._misses >= _MISSES
 
+    def shrink(self, tokens: int) -> None:
+        self.room = min(self.room, tokens)
+
     def tried(self, outcome: Outcome) -> None:
         """After a few that had no room, nothing more is worth trying."""
         self._misses += outcome == "no_room"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.language import progress
+from agent_node.language.questions import asks_to_know
 from agent_node.memory import kinds
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedding import Floats
@@ -33,7 +34,7 @@ _SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 60, 20, 1_000
 _THRIFT = 0.7
 # The share of the budget that standing memories get before anything else. Later they get what is left.
 _STANDING_SHARE = {"help": 0.25, "fact": 0.08, "answer": 0.08, "profile": 0.0}
-_STANDING_BESIDE_A_QUESTION = 150  # Tokens.
+_FOR_THE_WORLD = 180  # Tokens. A question that nothing here bears on gets only what stands.
 _SHARE_OF_LAST_SESSION = 0.45
 _QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
 _CHARACTERS_PER_TOKEN = 4  # At most.
@@ -141,7 +142,7 @@ class _Filler:
         )
         for number, table in enumerate(self._search.tables(size, wishes=size // 3)):
             is_strict = request.coding and not self._selection.turns
-            shares = relevance_of(
+            shares, is_about_the_user = relevance_of(
                 table, literal=self._search.is_literal, standing=request.standing, strict=is_strict
             )
             kind = table.candidates.query.asked.kind
@@ -149,13 +150,19 @@ class _Filler:
             rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]
             order = self._by_worth(table, is_rule)
 
+            is_of_the_world = not (is_about_the_user or number) and asks_to_know(
+                table.candidates.query.asked.text
+            )
+            if is_of_the_world:
+                page.shrink(_FOR_THE_WORLD)
             first = _STANDING_SHARE[kind] * request.budget
-            reserved = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL) <= first
+            reserved = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL) <= min(
+                first, page.room / 2
+            )
             reserved[:1] |= kind == "help"
             self._offer(_hits(table, rules[reserved], shares), "standing")
             self._offer(_hits(table, order[shares[order] >= 1], shares), "relevant")
-            limit = None if kind == "help" else int(_STANDING_BESIDE_A_QUESTION - first)
-            self._offer(_hits(table, rules, shares), "standing", limit)
+            self._offer(_hits(table, rules, shares), "standing")
             if request.explain:
                 missed = np.argsort(-shares)[(shares >= 1).sum() :][: 4 * NEAR_MISSES]
                 self._explain(_hits(table, missed[shares[missed] > 0], shares))
@@ -180,11 +187,9 @@ class _Filler:
         )
         return table.order[np.argsort(-worth[table.order], kind="stable")]
 
-    def _offer(self, hits: Iterator[_Hit], why: Why, tokens: int | None = None) -> None:
-        """Until the page is full, or they have taken so many tokens."""
-        until = 0 if tokens is None else self._page.room - tokens
+    def _offer(self, hits: Iterator[_Hit], why: Why) -> None:
         for hit in hits:
-            if self._page.is_full or self._page.room <= until:
+            if self._page.is_full:
                 return
             if hit.place in self._done or hit.wording in self._wordings:
                 continue
