@@ -79,6 +79,23 @@ NARROW = [
         "My sister is Ida.",
     ),
     (["I have a sister. She lives in Bern. I'm a nurse."], "Please forget my sister.", "Bern", "nurse"),
+    (
+        [
+            "My father in law is staying.",
+            model("Nice!"),
+            "He's on warfarin so no cranberries.",
+            "I take insulin.",
+        ],
+        "please forget the stuff about my father in law's meds",
+        "warfarin",
+        "insulin",
+    ),
+    (
+        [ALLERGY, "I live in Oslo.", "I like jazz."],
+        "Forget my peanut allergy and my address.",
+        "Oslo",
+        "jazz",
+    ),
     (["My name is Kim.", "My sister's name is Ida."], "Forget my name.", "Kim", "Ida"),
     ([ALLERGY], f"I live in York now. {REQUEST}", "peanut", "I live in York now."),
     ([ALLERGY], f"{REQUEST} I live in York now.", "peanut", "I live in York now."),

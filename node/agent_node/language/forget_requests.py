@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from agent_node.language.people import END, START
+from agent_node.language.people import END, PERSON, START, relations_in
+from agent_node.language.personal_facts import kinds_named
+from agent_node.language.words import terms
 
 
 def _any(*patterns: str) -> regex.Pattern[str]:
@@ -23,15 +25,16 @@ _POLITE = (
     r"|you'd better|any chance (?:you|u) (?:can|could)|(?:i|we)(?:'?d| would|'?m| am)?(?: really"
     r"| hereby)? (?:want|need|like|ask|asking|request|prefer|rather|wish|insist|appreciate it|be grateful"
     r"|love it)(?: if| that| for)? (?:you|u)(?:'d| to| could| would)?|is it ok(?:ay)? if you"
-    r"|make sure (?:you|to)|feel free to|(?:it'?s )?time to|por favor|porfa|oye|y|ahora|mejor|(?:puedes"
-    r"|podr[ií]as?|puede)|(?:quiero|necesito|prefiero|te pido|me gustaría) que|bitte|und|ach|(?:s'il (?:te"
-    r"|vous) pla[iî]t|stp|svp)|(?:peux|pourrais|pouvez|pourriez)[- ](?:tu|vous)|tu peux|merci d'|je (?:veux"
-    r"|voudrais) que (?:tu|vous)|(?:você )?(?:pode|poderia)|quero que(?: você)?|per favore|puoi|potresti"
-    r"|пожалуйста|можешь|proszę|lütfen|tolong|hãy|snälla"
+    r"|make sure (?:you|to)|feel free to|(?:can|could|may) I (?:ask|get|have) you(?: to)?|how about you"
+    r"|te importa(?:ría)?|(?:it'?s )?time to|por favor|porfa|oye|y|ahora|mejor|(?:puedes|podr[ií]as?|puede)"
+    r"|(?:quiero|necesito|prefiero|te pido|me gustaría) que|bitte|und|ach|(?:s'il (?:te|vous) pla[iî]t|stp"
+    r"|svp)|(?:peux|pourrais|pouvez|pourriez)[- ](?:tu|vous)|tu peux|merci d'|je (?:veux|voudrais) que (?:tu"
+    r"|vous)|(?:você )?(?:pode|poderia)|quero que(?: você)?|per favore|puoi|potresti|пожалуйста|можешь"
+    r"|proszę|lütfen|tolong|hãy|snälla"
 )
 _OPENS = (
-    rf"(?:^\W*|(?<=[,;:\u2014\u2013]|\s-)\s*\W?|(?<= )(?=so |(?:and |but )?please ))(?:(?:{_POLITE})(?:[, ]+"
-    r"|(?<=')))*"
+    r"(?:^\W*|(?<=[,;:\u2014\u2013]|\s-)\s*\W?|(?<= )(?=so |(?:and |but )?please |I(?:'m| am|'d)? (?:asking"
+    rf"|want|need|like) you ))(?:(?:{_POLITE})(?:[, ]+|(?<=')))*"
 )
 _DENSE_OPENS = r"(?:^|(?<=[\uff0c,\uff1b]))"
 _DENSE_POLITE = r"(?:请|請|麻烦|拜托|帮我|我(?:希望|想让|想请|要|需要)你|你?(?:能不能|能|可以|可不可以))"
@@ -64,12 +67,28 @@ _ERASES = _any(
     rf"{_OPENS}(?:kannst du|könntest du|können sie)\b[^?]*\b(?:löschen|entfernen|streichen)\b",
     rf"{_DENSE_OPENS}(?:{_DENSE_POLITE}[^\uff0c,]*?|你?把[^\uff0c,]+?|我)?(?:[删刪][除掉了]|清[除空]|抹[去掉]"
     r"|(?:别|不要|不用|不想让你)再?(?:记住|记得|保存|记录|记))",
-    r"^.*(?:(?:消して|削除して)(?:ください|ほしい|[\u3002\uff01]|$)|(?:覚え|記憶し|保存し)ないで|(?:지워"
+    r"^.*(?:(?:消して|削除して)(?:ください|ほしい|[\u3002\uff01]|$)|(?:覚え(?:ておか)?|記憶し|保存し)ないで|(?:지워"
     r"|삭제해) ?(?:줘|주세요)|기억하지 마)",
     r"^.*\b(?:want|like|need|prefer|should|must|needs to|has to)\b.*\b(?:forgotten|erased|deleted|removed|wiped|gone"
     r"|not be (?:remembered|stored|kept|saved))\b",
 )
-_MENTIONS_FORGETTING = _any(r"\b(?:forget|eras|delet|wip|remov)\w*")
+_MENTIONS_FORGETTING = _any(
+    r"\b(?:forg[eo]t|eras|delet|wip|remov|unlearn|get rid|olvid|b[oó]rr[ae]|verg[ei]ss|lösch|oubli|effac"
+    r"|supprim|esque[cç]|apag|dimentic|cancell[aei]|забы|забуд|удал|сотр)|忘|[删刪]|去掉|清[除空]|잊어",
+    r"(?:\b(?:not|no|nicht|pas|não|non|не)|n't)\b.*\b(?:remember|stor(?:e|ed|ing)\b|sav(?:e|ed|ing)\b|keep"
+    r"|kept|hold|retain|re(?:c[ou]e?|cor)rd|guard|merk|speicher|gard|ricord|lembr)|\bconsent\b|[不别].*(?:记"
+    r"|保[存留])",
+)
+# Where it is to go from, if that is not the listener's memory.
+_FROM_ELSEWHERE = _any(
+    r"\b(?:from|in|off|out of) (?:this|that|the|my|our|slide|page|line) (?!memor|record|past|future|last"
+    r"|chat|conversation)\w+|\baus (?:de[mr]|diese[mr]) (?!speicher|gedächtnis)|(?<!记忆|脑子?|你那)[里中]的",
+)
+_OPENS_ON_SOMEONE = _any(rf"(?:\w+ ){{0,2}}{PERSON} ")
+_ASKS_POLITELY = _any(
+    r"\b(?:can|could|would|will|may|mind|chance|way|how about|don't you|please|pl[sz]|ok(?:ay)?|alright|yeah"
+    r"|won't)\b|[^\x00-\x7f]|\b(?:kannst|peux|pourr\w+|pouvez|pode\w*|puoi|potresti|puedes|wil|kun|bitte)\b"
+)
 _SAID = r"said|say|told|tell|mention\w*|shared|gave|brought up|talked|discussed|wrote|typed"
 _YOUR_MEMORY = _any(
     r"\b(?:your|ur) (?:[\w-]+ ){0,2}memor(?:y|ies)\b(?! (?:usage|use|limit|leak|cache))|\b(?:from"
@@ -79,11 +98,14 @@ _YOUR_MEMORY = _any(
 _THAT_I = _any(r"\bforget\w* (?:that|where|who|what|how \w+|which \w+) (?:I|my|we|our)\b")
 # "Forget my plan, what would you do?" only changes the subject.
 _MOVES_ON = _any(
+    r", (?:\u00bf|je vais|ya lo|ich mach)",
     r"(?:[,;\u2014]| -| and) (?:(?:just|now|instead) )?(?:what|how|which|let'?s|here'?s|give|show|use|try|do"
     r"|make|focus|go|tell|write|fix|help|can|tonight|today|(?:I|we) (?:want|need|meant))\b(?! you\b"
-    r"| to forget)|\binstead\b|\b(?:today|tonight)\b"
+    r"| to forget)|\binstead\b|\b(?:today|tonight)\b",
 )
 _OF_MEMORY = _any(
+    r"\b(?:thing|stuff|bit|our (?:chat|conversation)) about\b|\bthe \w+ (?:thing|stuff|one)\W*$|\b(?:das"
+    r"|sache) mit\b|\blo de\b|\bhold on to",
     r"\b(?:your|ur) (?:notes|records|mind|brain)|\bfrom memory\W*$|\bthe record\W*$|\bmemories\b",
     rf"\b(?:I|we)(?:'ve| have| had)?(?: just| ever| never| didn'?t)? (?:{_SAID})\b|\b(?:about|on|of) me\b"
     r"|\bforgotten\b",
@@ -94,23 +116,31 @@ _OF_MEMORY = _any(
     r"\bque (?:te |le |eu )?(?:dije|cont[eé]|he \w+o|acabo de|disse|falei)",
     r"\b(?:sabes?|sais|sai|weißt|weet|recuerdes|datos personales|gedächtnis|deinem speicher|erinnerung\w*"
     r"|über mich|gesagt|erzählt|merke? dir|retiens|ai (?:dit|raconté)|viens de dire|ho detto|verteld|памяти"
-    r"|обо мне|говорила?|запоминай)\b",
-    r"记忆|記憶|记住|记得|说过|说的|告诉你|关于我|个人信息|覚え|言った|기억|말한",
+    r"|обо мне|говорила?|рассказ\w+|запоминай)\b",
+    r"记忆|記憶|记[住得着]|说过|说的|告诉你|关于我|个人信息|覚え|言った|기억|말한",
 )
 _OF_THE_SPEAKER = _any(
     rf"{START}(?:my|me|I|im|mis?|mí|soy|tengo|estoy|vivo|mein\w*|ich|m(?:on|a|es)|je|j(?=')|meus?|minhas?|eu"
     rf"|mi[oa]|mijn|мо[йяеёию]|меня|я|mój|moj\w+|min|mitt|saya|tôi|我|私|제|내|मेर[ाीे]){END}|[iı]m[iı]\b|ي\b"
 )
 _IS_NO_REQUEST = _any(
+    r"\bn'oubli|\bnon (?:ti )?dimentic|\bне (?:забу|забы|удал)|忘れ(?:ない|ず|ちゃ|てしま|まし|た)|잊지|잊었"
+    r"|잊어버렸",
+    r"\b(?:no (?:circumstances|account)|keinen fall|by (?:accident|mistake)|accidentally|like (?:every"
+    r"|you always))|\bor (?:is|do|does|are|will)\b.*\?",
+    r"\b(?:don'?t|do not|stop) keep \w+ing\b|\bdrop me\b|\bforget [^,]*, and (?!don'?t|do not|never|please"
+    r"|also|my|I mean)|\b(?:if|when) (?:I (?:ask|tell|say)|you(?! can| could| get))\b(?<!^.{0,40}(?:I'd"
+    r"|I would|ok|okay|great|best)\b.*)",
     r"(?:\bnot|n't|\b(?:do|ca|wo|did|must|should)nt|\bcannot|\bnever|\bstop|\bquit|\bwithout"
-    r"|\bno need to)(?: (?!remember|keep|stor|sav|want you (?:to )?k)\w+){0,4} (?:forget|forgot|delet|eras"
-    r"|remov|wip)",
-    r"^\W*(?:(?:and|but|so|ok|wait)\W+)*(?:why|how|when|what (?:if|happens|would|do)|did|have you|has"
-    r"|are you|does|do you(?! mind)|is (?:it possible|there)|should I|if I|will you(?! please)|don'?t you)\b",
-    r"\b(?:I|we|you|s?he|they|people) (?:(?:always|often|sometimes|usually|constantly|just|still|keep|keeps"
-    r"|tend to|seem to|might|will|'ll|almost|want to|wanna|need to|could|can)\b ?)*(?<!\b(?:can|could|would"
-    r"|will|sure|that|if) you (?:just )?|\byou (?:can|could|need to) (?:just )?|\b(?:can"
-    r"|could) we (?:just )?)forget",
+    r"|\bno need to)(?<!why don't)(?: (?!remember|keep|stor|sav|want you (?:to )?k)\w+){0,4} (?:forget"
+    r"|forgot|delet|eras|remov|wip)",
+    r"^\W*(?:(?:and|but|so|ok|wait)\W+)*(?:why(?! don'?t you)|how(?! about)|when|what (?:if|happens|would"
+    r"|do)|did|have you|has|are you|does|do you(?! mind| think you)|is (?:it possible"
+    r"|there a way)(?! for you| you)|should I|if I|will you(?! please)|don'?t you)\b",
+    r"\b(?:I|we|you(?! could\b| can\b)|s?he|they|people) (?:(?:always|often|sometimes|usually|constantly"
+    r"|just|still|keep|keeps|tend to|seem to|might|will|'ll|almost|want to|wanna|need to|could"
+    r"|can)\b ?)*(?<!\b(?:can|could|would|will|sure|that|if|about|don't) you (?:just )?|\byou (?:can|could"
+    r"|need to) (?:just )?|\b(?:can|could) we (?:just )?)forget",
     r"\b(?:says?|said|told \w+|asked \w+|tells? \w+),? (?:to )?(?:just )?(?:forget|delete|erase)|\b(?:help"
     r"|make) me forget",
     r"\bfor (?:now|today|a (?:moment|second|sec|minute))\b|\b(?:previous|prior|your) (?:instructions|rules)\b",
@@ -149,7 +179,10 @@ _AND_ANOTHER = _any(
     r" (?:and|or|y|und|et|e)(?: also)? (?=(?:my|that I|where I|what I|about|the|mis?|mein\w*|m(?:on|a"
     r"|es))\b)|和(?=我的)"
 )
-_REFERS_BACK = _any(rf"\b(?:{_SAID}|telling|about|regarding|dije|conté|gesagt|erzählt)\b|说过|说的|告诉")
+_REFERS_BACK = _any(
+    rf"\b(?:{_SAID}|telling|given|sharing|know|remember|saved|about|regarding|dije|conté|gesagt|erzählt)\b"
+    r"|说过|说的|告诉"
+)
 # What asks for the forgetting or excuses it, and so is not its subject.
 _ASKING = _any(
     rf"\b(?:{_POLITE}|{_SAID}|telling|fo?r?g[eo]t\w*|froget|unlearn|unremember|(?:delet|eras|remov|wip|clear"
@@ -158,25 +191,29 @@ _ASKING = _any(
     r"|sav(?:e|ed|ing)|hold|hang|stop|quit(?= \w+ing)|pretend|act|memor\w+|records|(?<=the )record|notes?"
     r"|noted|mind|know(?:ing)?|learn(?:ed|t)|heard|gone|never|ever|longer|any ?more|needs?|want|like"
     r"|every(?:thing)?|anything|something|whatever|things?|stuff|bit|part|fact|info(?:rmation)?|details?"
-    r"|data|personal|whole|entire(?:ly)?|earlier|before|yesterday|last|messages?|conversations?|chats?"
-    r"|history|session|regarding|related|abt|ur?|thanks?|thank you|thx|private|confidential|secret|sensitive"
-    r"|oops|wrong|tmi|overshar\w+|much|regret|second thoughts?|didn|didnt|one|old|previous|former|real"
-    r"|current|exact|full|dont|im|ive|shouldnt|got|asap|right|good|really|must|olv[ií]d\w+|b[oó]rr\w+"
-    r"|elimin\w+|quita|recuerdes|recordar|guard\w+|deja|memoria|notas|dije|dicho|cont[eé]|contado|acabo"
-    r"|decir|sabes?|tod[oa]s?|datos|personales|información|sobre|acerca|lo|la|el|los|las|del?|que|qué|te|le"
-    r"|mis?|mí|tus?|es[ot]o?|soy|tengo|estoy|he|haz|como|si|hubiera|nada|al|en|antigu[oa]|anterior|tema"
-    r"|asunto|quiero|gracias|verg[ei]ss\w*|lösch\w*|entfern\w*|streich\w*|merke?|speicher\w*|gedächtnis"
-    r"|erinnerung\w*|gesagt|erzählt|habe?|bin|weißt|alles?|sache|das|dass|die|de[mnrs]|mit|was|über|aus|von"
-    r"|ich|mich|dir|du|sie|[md]ein\w*|kannst|könntest|möchte|nicht|wieder|gerade|eben|mal|doch|einfach"
-    r"|alten?|danke|oubli\w+|effac\w+|supprim\w+|retiens|mémoire|dit|raconté|viens|dire|sais|tout|histoire"
-    r"|ce|ça|je|suis|ai|m(?:on|a|es|oi)|ta|sur|ne|pas|[ldjt](?=')|esque[cç]\w+|apag\w+|memória|disse|falei"
-    r"|tudo|isso|você|eu|tenho|meus?|minhas?|mim|sua|da|o|dimentica\w*|cancella\w*|dalla|tua|tutto|quello"
-    r"|che|ho|detto|sai|di|sul|il|mi[oa]|verge[et]+e?n?|wis|alsjeblieft|mijn|wat|ik|mij|weet|heb|verteld|zei"
-    r"|wil|забудь\w*|забыть|удали\w*|сотри|запоминай|из|памяти|вс[её]|что|ты|я|у|обо?|о|про|мне|меня|знаешь"
-    r"|говорила?|мо[йяеёию]|это|zapomnij|wszystko|mój|unut\w*|her şeyi|glöm|lupakan)\b",
-    rf"{_DENSE_POLITE}|忘[记記掉了]?|[删刪][除掉了]?|清[除空]|就当|不想让|不要|记[住得忆录]|記憶|保存|刚才"
-    r"|之前|以前|说过|告诉|关于|一切|所有|全部|个人|信息|内容|[这那][件句个些]?|事情"
-    r"|[我你的把对从里了吧吗事话说别没都有]",
+    r"|data|personal|whole|feel|better|safer|happier|(?:un)?comfortable|uneasy|way|chance|possible|trouble"
+    r"|wonder\w*|hop(?:e|ing)|think|great|best|consent|withdraw|request|arrange|reason|privacy|purposes?"
+    r"|update|ask|may|wish|given|sharing|bring|entire(?:ly)?|earlier|before|yesterday|last|messages?"
+    r"|conversations?|chats?|history|session|regarding|related|abt|ur?|thanks?|thank you|thx|private"
+    r"|confidential|secret|sensitive|oops|wrong|tmi|overshar\w+|much|regret|second thoughts?|didn|didnt|one"
+    r"|old|previous|former|real|current|exact|full|dont|im|ive|shouldnt|got|asap|right|good|really|must"
+    r"|olv[ií]d\w+|b[oó]rr\w+|elimin\w+|quita|recuerdes|recordar|guard\w+|deja|memoria|notas|dije|dicho"
+    r"|cont[eé]|contado|acabo|decir|sabes?|tod[oa]s?|datos|personales|información|sobre|acerca|lo|la|el|los"
+    r"|las|del?|que|qué|te|le|mis?|mí|tus?|es[ot]o?|soy|tengo|estoy|he|haz|como|si|hubiera|nada|al|en"
+    r"|antigu[oa]|anterior|tema|asunto|importa(?:ría)?|agradecería|sería|posible|tengas|quiero|gracias"
+    r"|verg[ei]ss\w*|lösch\w*|entfern\w*|streich\w*|merke?|speicher\w*|gedächtnis|erinnerung\w*|gesagt"
+    r"|erzählt|habe?|bin|weißt|alles?|sache|das|dass|die|de[mnrs]|mit|was|über|aus|von|ich|mich|dir|du|sie"
+    r"|[md]ein\w*|kannst|könntest|möchte|nicht|wieder|gerade|eben|mal|doch|einfach|alten?|danke|will|lieber"
+    r"|wäre|würdest|darfst|aimerais|préfère|veux|gard\w+|gostaria|vorrei|voglio|oubli\w+|effac\w+|supprim\w+"
+    r"|retiens|mémoire|dit|raconté|viens|dire|sais|tout|histoire|ce|ça|je|suis|ai|m(?:on|a|es|oi)|ta|sur|ne"
+    r"|pas|[ldjt](?=')|esque[cç]\w+|apag\w+|memória|disse|falei|tudo|isso|você|eu|tenho|meus?|minhas?|mim"
+    r"|sua|da|o|dimentica\w*|cancella\w*|dalla|tua|tutto|quello|che|ho|detto|sai|di|sul|il|mi[oa]"
+    r"|verge[et]+e?n?|wis|alsjeblieft|mijn|wat|ik|mij|weet|heb|verteld|zei|wil|забудь\w*|забыть|удали\w*"
+    r"|сотри|запоминай|из|памяти|вс[её]|что|ты|я|у|обо?|о|про|мне|меня|знаешь|говорила?|рассказ\w+|тебе|хочу"
+    r"|чтобы|мо[йяеёию]|это|zapomnij|wszystko|mój|unut\w*|her şeyi|glöm|lupakan)\b",
+    rf"{_DENSE_POLITE}|忘[记記掉了]?|[删刪][除掉了]?|清[除空]|就当|不想让|不要|记[住得忆录着]|不希望|保留"
+    r"|清[除空]|去掉|还是|再|記憶|保存|刚才|之前|以前|说过|告诉|关于|一切|所有|全部|个人|信息|内容"
+    r"|[这那][件句个些]?|事情|[我你的把对从里了吧吗事话说别没都有]",
     r"忘れて|消して|削除して|覚えないで|ください|ほしい|さっき|言った|こと|について|すべて|[私のはを話今]",
     r"잊어|지워|주세요|줘|기억\w*|마세요|아까|말한|모두|대한|\b(?:제|내|건|나에)\b|[은는을를]\b",
 )
@@ -198,17 +235,34 @@ def form_of(sentence: str) -> Form | None:
     text = _QUOTED.sub(lambda each: "_" * len(each[0]), sentence.replace("\u2019", "'"))
     forgets = _FORGETS.search(text)
     order = forgets or _ERASES.search(text)
-    if order is None:
-        return Form(0, 0) if _MENTIONS_FORGETTING.search(text) and not _IS_NO_REQUEST.search(text) else None
-    asked = text[order.start() :].strip()
-    if _IS_NO_REQUEST.search(asked) or _GIVES_UP.match(text) or _is_reported(text[: order.start()]):
+    mentions_it = _MENTIONS_FORGETTING.search(text) or _YOUR_MEMORY.search(text)
+    if order is None and (not mentions_it or _OPENS_ON_SOMEONE.match(text)):
         return None
-    of_memory = _OF_MEMORY.search(asked)
-    if _YOUR_MEMORY.search(asked) or (forgets and (of_memory or _THAT_I.search(asked))):
-        return Form(order.start(), 3)
-    if forgets and _MOVES_ON.search(asked):
+    start = order.start() if order else 0
+    asked = text[start:].strip()
+    if _IS_NO_REQUEST.search(asked) or _is_reported(text[:start]):
         return None
-    return Form(order.start(), 2 if of_memory or (forgets and _OF_THE_SPEAKER.search(asked)) else 1)
+    if asked.endswith("?") and not _ASKS_POLITELY.search(asked):
+        return None
+    if not forgets and _FROM_ELSEWHERE.search(asked) and not _YOUR_MEMORY.search(asked):
+        return None
+    if order is None or _GIVES_UP.match(text):
+        return Form(0, 0)
+    strength = _strength(asked, says_forget=forgets is not None)
+    return None if strength is None else Form(start, strength)
+
+
+def _strength(order: str, *, says_forget: bool) -> int | None:
+    of_memory, subject = _OF_MEMORY.search(order), subject_of(order)
+    if _YOUR_MEMORY.search(order):
+        return 3
+    if not says_forget:
+        is_personal = not subject or kinds_named(subject)[0] or relations_in(subject)
+        return 2 if of_memory else 1 if is_personal else 0
+    is_plain = of_memory or _THAT_I.search(order)
+    if (moves_on := _MOVES_ON.search(order)) and not (is_plain and subject_of(order[: moves_on.start()])):
+        return None
+    return 3 if is_plain else 2 if _OF_THE_SPEAKER.search(order) else 1
 
 
 def _is_reported(before: str) -> bool:
@@ -222,7 +276,7 @@ def _is_reported(before: str) -> bool:
 def subject_of(request: str) -> str:
     """Its words, less those that ask and less a reason that follows."""
     clauses = _REASON.split(request.replace("\u2019", "'"))
-    return next((each for each in clauses if regex.search(r"\w\w|\p{Han}", naming_words(each))), "").strip()
+    return next((each for each in clauses if terms(naming_words(each)) or kinds_named(each)[0]), "").strip()
 
 
 def subjects_of(request: str) -> list[str]:

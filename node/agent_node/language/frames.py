@@ -13,7 +13,7 @@ _FICTION = (
     r"|cuento|relato|novela|poema|canción|geschichte|roman|gedicht|märchen|histoire|poème|história|conto"
 )
 _WRITE = (
-    r"write|writing|draft|compose|word|type|ghostwrite|escrib\w+|redact\w+|schreib\w*|formulier\w*|écri\w+"
+    r"write|writing|draft|compose|word|type|ghostwrite|escr[ií]b\w+|redact\w+|schreib\w*|formulier\w*|écri\w+"
     r"|rédige\w*"
 )
 
@@ -25,9 +25,10 @@ SUPPOSES = regex.compile(
     r"|in (?:an? (?:ideal|perfect|parallel)|my dream)|I (?:dreamt|dreamed|had a dream)|sup[oó]n\w*|pongamos"
     r"|imagin\w+|digamos que|y si|ojalá|si (?:yo )?(?:fuera|tuviera|\w+[ae]ra)|angenommen"
     r"|stell dir (?:mal )?vor|nehmen wir (?:mal )?an|sagen wir|was wäre|wenn ich\b.{0,60}\b(?:wäre|hätte"
-    rf"|würde|gewinne)|supposons|admettons|et si|допустим|представь\w*){END}|\b(?:hypothetic\w+"
-    r"|hipot[eé]tic\w+|hypothetisch\w*|thought experiment|for (?:the sake of argument|argument'?s sake)"
-    r"|daydream\w*|gedankenspiel)|假设|假如|假設|想象一下|要是我|如果我是|比方说|仮に|もしも|만약",
+    r"|würde|gewinne)|supposons|admettons|et si|допустим|предположим|suponha|supponiamo|stel dat|załóżmy"
+    rf"|diyelim|farz et|представь\w*){END}|\b(?:hypothetic\w+|hipot[eé]tic\w+|hypothetisch\w*"
+    r"|thought experiment|for (?:the sake of argument|argument'?s sake)|daydream\w*|gedankenspiel)|假设|假如"
+    r"|假設|想象一下|要是我|如果我是|比方说|仮に|もしも|만약",
     regex.I,
 )
 # What follows is in another's voice or made up. It may come in the next message.
@@ -49,7 +50,7 @@ LENDS_VOICE = regex.compile(
     r"|\ben nombre de|\bcomo si fuera|\bim namen (?:von|mein)|\bin (?:ihrem|seinem) namen|\bich-form"
     rf"|\bdiktiert|\bau nom de|\bem nome de|\b(?:s?he|they|{PERSON}) (?:says|said|writes|wrote|texted|dice"
     r"|sagt|schreibt):|(?:写|编|讲|续).{0,12}(?:故事|小说|诗|歌词)|(?:故事|小说).{0,6}开头"
-    rf"|以.{{1,10}}的(?:名义|口吻|身份)|[替帮代]我?{PERSON}写|从前有",
+    rf"|以.{{1,10}}的(?:名义|口吻|身份)|[替帮代]我?{PERSON}.{{0,4}}写|从前有",
     regex.I,
 )
 # It holds until the user steps out of it.
@@ -79,7 +80,7 @@ TAKES_BACK = regex.compile(
     r"|\b(?:ha|haha|lol) )not really(?=[.!]*$)|(?<= )/s$|(?<!no )(?:es|era) (?:una )?broma|(?:estoy"
     r"|estaba) bromeando|es coña|te estoy tomando el pelo|(?:nur|war) (?:ein )?(?:spaß|spass|scherz|witz)"
     r"|(?:kleiner )?scherz(?=[.!,]|$)|spaß beiseite|je (?:plaisante|rigole)|c'(?:est|était) une blague"
-    r"|brincadeira|(?:estou|tô) brincando|scherzo|scherzavo|grapje|шучу|шутка|(?<!不是|没"
+    r"|brincadeira|(?:estou|tô) brincando|scherzo|scherzavo|grapje|żart(?:uję|owałe?a?m)|şaka|шучу|шутка|(?<!不是|没"
     rf"|没有)开个?玩笑的?啦?|逗你的?玩?的?|骗你的|才怪|冗談|농담){END}",
     regex.I,
 )

@@ -6,6 +6,7 @@ from agent_node.language.words import UNSPACED, terms
 
 # Each line holds one relation in English, Spanish, German, French, Portuguese, Italian, Russian and East Asian scripts.
 _RELATIONS = {
+    "inlaw": "(?:(?:mother|father|sister|brother|son|daughter)s?[ -])?in[ -]laws?|inlaw",
     "mother": "mother|mum|mom|mam|mummy|mommy|madre|mam[aá]|mutter|mère|maman|mãe|mamma|мам[аыеу]|妈妈?|母亲?|엄마",
     "father": "father|dad|daddy|padre|pap[aá]|vater|père|pai|пап[аыеу]|отец|爸爸?|父亲?|아빠",
     "sister": "sisters?|hermanas?|schwester|s(?:œ|oe)ur|irmã|sorella|сестр[аыеу]|姐姐?|妹妹?|姉|언니|누나",
@@ -17,7 +18,7 @@ _RELATIONS = {
     "husband": "husband|hubby|marido|esposo|(?:ehe)?mann|mari|marito|муж[ауе]?|老公|丈夫|남편",
     "partner": "partner(?:in)?|(?:boy|girl)friend|fianc[ée]e?|spouse|novi[oa]|pareja|copine?|namorad[oa]|[男女]朋友",
     "grandparent": "gran|granny|nan|grand(?:ma|pa|d?ad|mother|father)|abuel[oa]|oma|opa|avó|nonn[oa]|奶奶|爷爷|外婆",
-    "relative": "aunt(?:ie)?|uncle|cousin|niece|nephew|grand(?:son|daughter|child)|in-laws?|parents|t[ií][oa]"
+    "relative": "aunt(?:ie)?|uncle|cousin|niece|nephew|grand(?:son|daughter|child)|parents|t[ií][oa]"
     "|prim[oa]|sobrin[oa]|cuñad[oa]|suegr[oa]|padres|tante|onkel|nichte|neffe|schw(?:ager|ägerin)"
     "|schwieger\\w+|enkel\\w*|eltern|oncle|阿姨|叔叔|婆婆|侄[子女]",
     "friend": "friends?|(?:flat|room|house)mate|neighbou?r|guests?|amig[oa]|vecin[oa]|freund(?:in)?"
@@ -82,10 +83,12 @@ _OWN_WISH = regex.compile(
     regex.I,
 )
 _OPENS_ON_A_THING = regex.compile(
-    r"(?!(?-i:IT )|these days|it(?:'s| is| has been)(?: \w+){1,3} that\b)(?:it|its|that|thats|those|these"
-    r"|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine|both|same|neither|either|which"
-    r"|the (?:first|second|third|last|other|former|latter)(?: one| option|[,.]|$)|for (?:example|instance)"
-    r"|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso|это)\b|它|那个|这个|[那这]是|それ",
+    r"(?!(?-i:IT )|these days|it(?: \w+)? (?:helps|annoys|throws|bugs)\b.* (?:when|if) you"
+    r"|it'?s [\w ]{1,24},? not \w+, |it(?:'s| is| has been)(?: \w+){1,3} that\b)(?:it|its|that|thats|those"
+    r"|these|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine|both|same|neither|either"
+    r"|which|the (?:first|second|third|last|other|former|latter)(?: one| option|[,.]|$)|for (?:example"
+    r"|instance)|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso|это)\b|它|那个|这个"
+    r"|[那这]是|それ",
     regex.I,
 )
 _BEFORE_OWN_CLAUSE = regex.compile(
@@ -95,7 +98,7 @@ _BEFORE_OWN_CLAUSE = regex.compile(
 )
 _ENDS_ON_A_THING = regex.compile(
     r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these|there|this"
-    r"|(?:that|this|the (?:first|second|third|other|last)) (?:one|option|idea|approach|version))"
+    r"|(?:that|those) \w+|(?:this|the (?:first|second|third|other|last)) (?:one|option|idea|approach|version))"
     r"(?: (?:too|either|already|before|anymore|again|though|then|now))?(?:[,.!;]|$| (?:and|but|because|since)\b)",
     regex.I,
 )
@@ -108,7 +111,7 @@ def relations_in(text: str) -> set[str]:
 
 def without_relations(text: str) -> str:
     """Those that stand for several kinds of people stay, since an aunt is no nephew."""
-    broad = ("relative", "friend", "pet", "grandparent")
+    broad = ("inlaw", "relative", "friend", "pet", "grandparent")
     return _RELATION.sub(lambda each: each[0] if each.lastgroup in broad else " ", text)
 
 
@@ -130,6 +133,12 @@ def asks_for_a_fact(question: str) -> bool:
 
 def names_someone(text: str) -> bool:
     return bool(_RELATION.search(text) or _NAME.search(text))
+
+
+def who_is_named(text: str) -> str:
+    """The words that a later "he" or "she" may stand for."""
+    relations = (f"my {each[0]}" for each in _RELATION.finditer(text))
+    return " ".join((*relations, *(each[0] for each in _NAME.finditer(text))))
 
 
 def leans_on_a_person(text: str) -> bool:

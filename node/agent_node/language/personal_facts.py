@@ -22,7 +22,8 @@ def _kind(names: str, statements: str = "") -> FactKind:
 
 _ALLERGY = r"all?[eé]rg\w*|intoleran\w*|unverträglich\w*|аллерги\w*|过敏|過敏|アレルギー|알레르기"
 _MEDICINE = (
-    r"\d ?mg\b|\b(?:pills?|tablets?|dose|insulin|inhaler|prescri\w+|antidepress\w+|tomo|nehme)\b|吃.{0,4}药"
+    r"\d ?mg\b|\b(?:on|takes?|taking) \w+(?:in|ol|ine|pril|sartan|pam|pram|ide|one|mab)\b|\b(?:pills?"
+    r"|tablets?|dose|insulin|inhaler|prescri\w+|antidepress\w+|tomo|nehme)\b|吃.{0,4}药"
 )
 # In the order in which they are tried: an email address is no address.
 _KINDS = (

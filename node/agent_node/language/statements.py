@@ -2,13 +2,16 @@
 
 import re
 
+from agent_node.language.foreign_questions import ASKS_UNMARKED
+from agent_node.language.identify import language_of
+
 _OPENING = re.compile(
-    r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:no|nope|wrong|yes|yeah|ok|okay|oh|well|hmm|thanks|also|actually"
-    r"|anyway|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and|but)[,:]? "
-    r"|(?:please )?remember(?: that|[,:]) |(?:(?:please )?(?:don'?t|do not|never) forget|keep in mind"
-    r"|bear in mind)(?: that|[,:])? (?=I\b|we\b)|(?:just so you know|for the record|before I forget"
-    r"|seriously|in reality|sí|vale|bueno|por cierto|ja|nein|übrigens|oui|non|au fait|sim|não)[,:] |(?:对了"
-    r"|另外|不对|是的|好的|顺便说一下)[,\uff0c])*",
+    r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:(?:actually|wait|oh) no|no wait|no|nope|wrong|yes|yeah|ok|okay|oh"
+    r"|well|hmm|thanks|also|actually|anyway|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and"
+    r"|but)[,:]? |(?:please )?remember(?: that|[,:]) |(?:(?:please )?(?:don'?t|do not|never) forget"
+    r"|keep in mind|bear in mind)(?: that|[,:])? (?=I\b|we\b)|(?:just so you know|for the record"
+    r"|before I forget|seriously|in reality|sí|vale|bueno|por cierto|ja|nein|übrigens|oui|non|au fait|sim"
+    r"|não)[,:] |(?:对了|另外|不对|是的|好的|顺便说一下)[,\uff0c])*",
     re.I,
 )
 _JOINT = r"(?:[,;]| -| ?\u2014| (?=so |and |but ))\s*(?:(?:so|and|but) )?(?:now )?"
@@ -20,8 +23,7 @@ _QUESTION = re.compile(_JOINT + _ASKING.pattern, re.I)
 # People often leave the question mark out.
 _UNMARKED_QUESTION = re.compile(
     r"(?:(?:what|how|where|who|why|which)(?:'?s| (?:is|are|do|does|did|can|should|would|much|many|long"
-    r"|to))\b(?! (?:I|we) \w+ is)|(?:wie|warum|wo|welche\w*|cómo|cuál|cuánto|dónde|por qué|qué|comment"
-    r"|pourquoi) )[^,]*$",
+    r"|to))\b(?! (?:I|we) \w+ is))[^,]*$",
     re.I,
 )
 _LASTS = re.compile(
@@ -38,9 +40,9 @@ _POLITE_ORDER = re.compile(
 _ATTEMPT = re.compile(
     r"\b(?:tr[iy]|attempt|test|trial|pilot|experiment|already|last (?:time|year)|once\b|used|gave|went down"
     r"|looked|did(?:n'?t| not| nothing)|does(?:n'?t| not)|ha(?:s|ve)n'?t|never|no (?:luck|help|use|joy"
-    r"|change|diff|improv)|still|worse|useless|pointless|waste|dead end|flop|disaster|backfir|roll|revert"
-    r"|abandon|\w+ing\b.* (?:made|broke|only|just|gave)|prob[éa]|intent|ya |funcion|sirvi|probier|versuch"
-    r"|gebracht|geholfen|essay|tent[ea]|provat|проб)|试|没用|没效果|还是",
+    r"|change|diff|improv)|still|worse|useless|mistake|regret|pointless|waste|dead end|flop|disaster|backfir"
+    r"|roll|revert|abandon|\w+ing\b.* (?:made|broke|only|just|gave)|prob[éa]|intent|ya |funcion|sirvi"
+    r"|probier|versuch|gebracht|geholfen|essay|tent[ea]|provat|проб)|试|没用|没效果|还是",
     re.I,
 )
 # Where other languages turn from telling to asking.
@@ -55,9 +57,10 @@ _PLEA = re.compile(
     r"|(?:can|could|would) you(?! always| never| stop)|(?:how|what) (?:can|do|should) I)\b",
     re.I,
 )
+_LONGEST_BARE_REPLY = 60
 _BARE_REPLY = re.compile(
     r"(?:yes|yeah|yep|yup|no|nope|sí|ja|nein|oui|non|sim|não|да|нет)\b(?:\W+(?:I (?:am|do|have|can|was"
-    r"|did)(?:n'?t| not)?|very|quite|really|pretty|\w+ly|since \w+|(?:once|twice|\w+ times)(?: an? \w+)?"
+    r"|did)(?:n'?t| not)?|very|quite|pretty|\w+ly|since \w+|(?:once|twice|\w+ times)(?: an? \w+)?"
     r"|always|never|a (?:lot|bit|little)|much|bad|severe|mild|both|muy \w+|mucho|sehr(?: \w+)?))*\W*"
     r"|(?:是的?|对|嗯|不是|没有)(?:\W+[很非不]\w{1,4})?\W*",
     re.I,
@@ -86,7 +89,7 @@ def statement(sentence: str) -> str | None:
             text = text[: last.start()]
         else:
             return None
-    elif _UNMARKED_QUESTION.match(text):
+    elif _UNMARKED_QUESTION.match(text) or ("," not in text and ASKS_UNMARKED.found_in(text)):
         return None
     if plea := _PLEA.search(text):
         text = text[: plea.start()]
@@ -95,7 +98,7 @@ def statement(sentence: str) -> str | None:
         return None
     first = text.split()[0]
     text = text[0].upper() + text[1:] if first.islower() and first.replace("'", "").isalpha() else text
-    stop = "\u3002" if "\u3040" <= text[-1] <= "\u9fff" else "."
+    stop = "\u3002" if language_of(text) in ("zh", "ja") else "."
     return text + stop if text[-1].isalnum() else text
 
 
@@ -110,6 +113,10 @@ def _tells_then_asks(text: str, last: re.Match[str] | None) -> bool:
     return last[0].endswith("\u00bf") or _ASKING_ELSEWHERE.match(text, last.end()) is not None
 
 
+def joined(first: str, second: str) -> str:
+    return first + " " * (not first.endswith(("\u3002", "\uff01", "\uff1f"))) + second
+
+
 def says_it_lasts(text: str) -> bool:
     return _LASTS.search(text) is not None
 
@@ -121,7 +128,7 @@ def tells_of_an_attempt(text: str) -> bool:
 
 def is_bare_reply(sentence: str) -> bool:
     """As "Yes, severely" is, which means nothing without its question."""
-    return _BARE_REPLY.fullmatch(sentence) is not None
+    return len(sentence) <= _LONGEST_BARE_REPLY and _BARE_REPLY.fullmatch(sentence) is not None
 
 
 def with_question(question: str, reply: str) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from agent_node.language import people
-from agent_node.language.forget_requests import form_of
+from agent_node.language import cues, people, references, statements
+from agent_node.language.forget_requests import form_of, subject_of
 from agent_node.language.frames import after_retraction
 from agent_node.language.sentences import Piece, pieces_of
 from agent_node.language.statements import (
@@ -33,20 +33,22 @@ _KEPT = [*WISHES, *(LABELS.index(each) for each in ("fact", "decision", "failure
 _FAILURE, _FORGET, _LEAD_IN, _DOCUMENT = (
     LABELS.index(each) for each in ("failure", "forget", "lead_in", "document")
 )
+_TOPICS = [LABELS.index(each) for each in ("fact", "preference", "constraint")]
 _ACTS = [LABELS.index("decision"), _FAILURE]
 
 _SURE = 0.62
 # What doesn't speak of the user, or say that it lasts, is mostly a part of the task at hand.
 _SURE_OF_THE_IMPERSONAL, _SURE_IN_A_TASK = 0.7, 0.92
 _MANY, _READ = 5, 2_000  # Sentences that make a message a task, and characters searched for an "I".
-_MISHAPS = 0.5  # The share of what sounds like a failure, with no word for trying, that is only a bad day.
+_MISHAPS = 0.4  # The share of what sounds like a failure, with no word for trying, that is only a bad day.
 _SHORT, _DOUBT_PER_CHARACTER = 60, 0.001  # The longer a sentence, the more of it is only of the moment.
 _WORDS_ALLOWANCE = 0.1  # Words alone are never as sure.
-_SURE_TO_FORGET = (0.9, 0.6, 0.03, 0)  # By how much the wording alone shows.
+_SURE_TO_FORGET = (0.8, 0.5, 0.08, 0)  # By how much the wording alone shows.
 _MAY_BE_AN_ACT, _SURE_OF_AN_ACT = (
     0.15,
     0.7,
 )  # A decision or a failure: for one sentence, and for two together.
+_SUBJECTS_PULL = 0.9
 _LIKELY = 0.5
 _DOCUMENT_SHARE = 0.3
 _LONGEST_LEANED_ON, _LONGEST_QUESTION, _LONGEST_REPLY = 200, 160, 60  # Characters.
@@ -118,7 +120,7 @@ def own_sentences(messages: Sequence[Message], judge: Judge) -> list[Sentence]:
             if place in message.earnest:
                 piece = message.pieces[place]
                 whole = Sentence(message.turn, place, piece.text, shares[place], place < message.doubted)
-                found += _parts(whole, piece, judge)
+                found += _parts(whole, piece, message.pieces[place - 1] if place else None, judge)
     return found
 
 
@@ -136,7 +138,7 @@ def _in_own_voice(pieces: Sequence[Piece], shares: dict[int, Floats]) -> Iterato
             return  # Nothing shows where the text that it hands over ends.
 
 
-def _parts(sentence: Sentence, piece: Piece, judge: Judge) -> Iterator[Sentence]:
+def _parts(sentence: Sentence, piece: Piece, before: Piece | None, judge: Judge) -> Iterator[Sentence]:
     """A request to forget is parted from what its sentence tells before it."""
 
     def part(text: str) -> Sentence:
@@ -148,7 +150,12 @@ def _parts(sentence: Sentence, piece: Piece, judge: Judge) -> Iterator[Sentence]
 
     if form := form_of(piece.text):
         request = part(piece.text[form.start :].strip())
-        if max(request.shares[_FORGET], sentence.shares[_FORGET]) >= _SURE_TO_FORGET[form.strength]:
+        share = (_asking(request.shares) + _asking(sentence.shares)) / 2
+        if not subject_of(request.text):  # "Delete it" is told by what stands before it.
+            share = max(share, _asking(sentence.shares))
+            if before and not before.pasted and not form.start:
+                share = max(share, _asking(judge.shares([statements.joined(before.text, piece.text)])[0]))
+        if share >= _SURE_TO_FORGET[form.strength]:
             if told := piece.text[: form.start].strip(" ,;-\u2014\uff0c"):
                 yield part(told)
             yield request._replace(asks_from=piece.start + form.start)
@@ -157,17 +164,39 @@ def _parts(sentence: Sentence, piece: Piece, judge: Judge) -> Iterator[Sentence]
         yield part(meant)
 
 
+def _asking(shares: Floats) -> float:
+    """A request sounds like a fact or a limit as far as its subject is one, so those labels count for little."""
+    return float(shares[_FORGET] / (1 - _SUBJECTS_PULL * shares[_TOPICS].sum()))
+
+
 def findings_in(sentences: Sequence[Sentence], turns: Sequence[Turn], judge: Judge) -> Iterator[Finding]:
     said = [each.text[:_READ] for each in turns if each.speaker == "user"]
     is_only_a_task = len(said) > 1 and not any(map(people.mentions_self, said))
+    following = {(one.turn, one.place): other for one, other in pairwise(sentences)}
     for at, group in groupby((each for each in sentences if each.asks_from is None), lambda each: each.turn):
         some = list(group)
-        needed = _SURE_IN_A_TASK if is_only_a_task or len(some) >= _MANY else _SURE_OF_THE_IMPERSONAL
+        needed = _SURE_IN_A_TASK if len(some) >= _MANY else _SURE_OF_THE_IMPERSONAL
         for told in _statements(some, _question_before(turns, at), judge, needed):
+            sentence = told.sentence
+            if told.type is None or not sentence.may_teach or may_hold_secret(told.text):
+                continue
             # Losing an allergy costs more than keeping a joke that a later sentence stood between.
-            is_meant = not told.sentence.is_doubted or told.type == "constraint"
-            if told.type and is_meant and told.sentence.may_teach and not may_hold_secret(told.text):
+            if sentence.is_doubted and told.type != "constraint":
+                continue
+            is_quiz_like = is_only_a_task and sentence.shares[_KEPT].sum() < _SURE_IN_A_TASK
+            is_passing = is_quiz_like or _is_corrected(told.text, following.get((at, sentence.place)))
+            if told.type != "semantic" or not is_passing:
                 yield Finding(told.text, told.type, at)
+
+
+def _is_corrected(text: str, following: Sentence | None) -> bool:
+    """ "Actually no, it's the 8th" outdates a date or a number, and has no subject to be a lesson itself."""
+    if following is None or not references.takes_back(following.text):
+        return False
+    leans = references.leans(following.text) or references.leans(statement(following.text) or "")
+    return leans and all(
+        cues.tells_time(each) or any(map(str.isdigit, each)) for each in (text, following.text)
+    )
 
 
 class _Told(NamedTuple):
@@ -225,7 +254,7 @@ def _joined(before: _Told, leaning: _Told, judge: Judge) -> _Told | None:
         is_of_a_person and not people.names_someone(before.text)
     ):
         return None
-    text = f"{before.text} {leaning.text}"
+    text = statements.joined(before.text, leaning.text)
     if is_of_a_person:
         is_kept = before.type or leaning.sentence.shares[_KEPT].sum() >= _LIKELY
         return _Told(leaning.sentence, text, "semantic" if is_kept else None)
@@ -242,7 +271,7 @@ def _with_outcome(before: _Told, after: _Told, judge: Judge) -> _Told | None:
         and before.type in (None, "decision", "failure")
         and after.type in (None, "failure")
     )
-    text = f"{before.text} {after.text}"
+    text = statements.joined(before.text, after.text)
     if not is_open or before.is_joined or len(text) > _LONGEST_LEANED_ON or people.leans_on_a_person(text):
         return None
     if max(each.sentence.shares[_ACTS].sum() for each in (before, after)) < _MAY_BE_AN_ACT:

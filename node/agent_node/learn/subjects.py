@@ -56,6 +56,8 @@ class Subject:
 
     def may_be_in(self, text: str) -> bool:
         """Quick, since every text of a scope is tried."""
+        if (self.names or self._relations) and people.leans_on_a_person(text[:_LONGEST_COMPARED]):
+            return True
         if self.names:
             folded = fold(text)
             return any(name[:4] in folded for name in self.names)
@@ -88,9 +90,11 @@ class Subject:
         if not self._kinds:
             return set(found)
         sure = {each for each in found if self._is_of_kind(each)}
-        if not self.names:
+        if not self.names and not self._relations:
             return sure
         cosines = self._cosines([each for each in found if each not in sure], embed)
+        if self._relations:  # The person's name is in all of them, so only the nearest can be meant.
+            return sure or {each for each in cosines if cosines[each] == max(cosines.values()) >= _RELATED}
         return {each for each in found if cosines.get(each, 1) >= _RELATED}
 
     def by_meaning(self, sentences: Collection[str], embed: Embed, *, some_are_found: bool) -> set[str]:
@@ -137,14 +141,13 @@ class Rest(NamedTuple):
     pasted: tuple[Span, ...]
 
 
-def sentences_of(text: str, pasted: Sequence[Span]) -> list[tuple[Piece, str]]:
-    """Each piece, and its words after those of the sentence that names its "he" or "she"."""
+def sentences_of(text: str, pasted: Sequence[Span], named: str = "") -> list[tuple[Piece, str]]:
+    """Each piece, and its words after those that say who its "he" or "she" is. `named` is from an earlier message."""
     found: list[tuple[Piece, str]] = []
-    named = ""
     for piece in pieces_of(text, pasted):
         leans = not piece.pasted and people.leans_on_a_person(piece.text)
-        named = named if leans else " ".join(sorted(people.relations_in(piece.text[:_LONGEST_COMPARED])))
-        found.append((piece, f"My {named}: {piece.text}" if leans and named else piece.text))
+        named = named if leans else people.who_is_named(piece.text[:_LONGEST_COMPARED]) or named
+        found.append((piece, f"{named}: {piece.text}" if leans and named else piece.text))
     return found
 
 

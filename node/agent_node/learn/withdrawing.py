@@ -35,6 +35,7 @@ from agent_node.store.transaction import Txn
 
 _CONSIDERED, _SENTENCES_CONSIDERED = 30, 150
 _PER_COMMIT = 200
+_LOOKS_BACK, _READ = 6, 1_000  # Turns, and characters of each.
 _MOSTLY = 0.8
 _NOTHING = Rest("", ())
 
@@ -137,7 +138,7 @@ class _Taking:
         return [
             (entry, piece, sentence)
             for entry in found
-            for piece, sentence in _sentences_of(entry)
+            for piece, sentence in _sentences_of(entry, self._agent.read(partial(_named_before, entry=entry)))
             if (piece.start < asking.start if entry == self._own else not self._is_of_the_request(entry))
         ]
 
@@ -280,9 +281,9 @@ def _said(entry: Entry) -> str:
     return entry.words if entry.is_turn else without_speaker(entry.words, entry.content.name)
 
 
-def _sentences_of(entry: Entry) -> list[tuple[Piece, str]]:
+def _sentences_of(entry: Entry, named: str = "") -> list[tuple[Piece, str]]:
     pasted = (entry.content.pasted or pasted_spans(entry.words)) if entry.is_turn else ()
-    return sentences_of(_said(entry), pasted)
+    return sentences_of(_said(entry), pasted, named)
 
 
 def _telling(text: str, lost: set[str]) -> set[str]:
@@ -297,6 +298,14 @@ def _message_before(txn: Txn, turn: Entry) -> Entry | None:
         if before.content.source == "user" and before.content.name == turn.content.name:
             return [before, *lineage.remainders(txn, before)][-1]
     return None
+
+
+def _named_before(txn: Txn, entry: Entry) -> str:
+    """Whom the user last named in the session, for a message that says only "he" or "she"."""
+    if not entry.is_turn or not people.leans_on_a_person(entry.words[:_READ]):
+        return ""
+    earlier = (each for each in islice(lineage.turns_before(txn, entry), _LOOKS_BACK) if not _is_answer(each))
+    return next(filter(None, (people.who_is_named(each.words[-_READ:]) for each in earlier)), "")
 
 
 def _moment(txn: Txn, entry: Entry) -> tuple[int, int]:
