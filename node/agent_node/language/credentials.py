@@ -4,13 +4,14 @@ These are parts of regular expressions, to be compiled without regard to case.
 """
 
 PASSWORD = (
-    r"pass(?:[ _-]?(?:word|phrase|code)|wd)|(?<![a-z])(?:pwd?|psw)(?![a-z])|(?<=[a-z\d][_-])pass(?![a-z])"
+    r"pass(?:[ _-]?(?:word|phrase|code)|wd)|(?<![a-z])(?:pwd?|psw|psk)(?![a-z])"
+    r"|(?:access|secret|unlock) phrase|(?<=[a-z\d][_-])pass(?![a-z])"
     r"|passwort|kennwort|contrase[ñn]a|mot de passe|senha|palavra-passe|wachtwoord|hasło|lösenord|şifre(?:m|si)?"
     r"|пароль|密[码碼]|パスワード|비밀번호|पासवर्ड|كلمة (?:المرور|السر)"
 )
 SHORT_CODE = (
     r"(?<![a-z])(?:pin(?:[ -]?(?:code|number))?|cv[vc]2?|otp|combination|geheimzahl)(?![a-z])"
-    r"|(?:security|door|gate|alarm|safe|lock|access|backup|recovery|verification|2fa) code"
+    r"|(?:security|door|gate|garage|entry|keypad|alarm|safe|lock|access|backup|recovery|verification|2fa) code"
 )
 KEY = (
     r"(?:api|access|secret|private|auth|signing|encryption|decryption|master|licen[cs]e|product|account|app|client"
@@ -22,6 +23,8 @@ STEMS = [
     "pass",
     "pw",
     "psw",
+    "psk",
+    "phrase",
     "kennwort",
     "contrase",
     "senha",
@@ -49,15 +52,29 @@ STEMS = [
     "api",
     "токен",
 ]
+# In the name of a setting whose value looks random, and is there for anyone to see.
+PUBLIC_SETTING = (
+    r"(?:^|_)(?:\w*ids?|sha\d*|md5|\w*hash|\w*sum|digest|commit|rev(?:ision)?|ref|version|tag|etag|build|pub\w*|addr\w*"
+    r"|wallet|contract|mint|program|account|owner|tx|fingerprint|thumbprint|name|host|bucket|path|dir|file|chars"
+    r"|alphabet|digits)(?:_|$)"
+)
 # Before a user's name, a slash and the password.
 LOGIN = r"(?:log-?in|cred(?:ential)?s|zugang\w*)(?: (?:is|are|with|as|ist|sind)|:)"
 # From the name to the value, as in "the password for the staging database is now".
-WHOSE = r" (?:for|to|of|on|at|für|von|vom|zum|de|del|du|pour|para|do|da|di|per|voor|для|от)(?: [\w.'@-]{1,30}){1,4}?"
+WHOSE = (
+    r" (?:for|to|of|on|at|für|von|vom|zum|de|del|du|pour|para|do|da|di|per|voor|для|от)"
+    r"(?: [\w.'@-]{1,30}(?<!\.)){1,4}?"
+)
 IS = (
     r"(?:['\u2019]s| (?:is|was|will be|should be|ist|lautet|es|est|c'est|é|è|jest|är|это|है|هي))"
     r"(?: (?:now|still|just|always|set to|jetzt))?:? | ?(?:是|为|は|는)[:\uff1a]? ?"
 )
 BECOMES = r" (?:to|as|[-\u2013\u2014]) "
+# What follows these is a product or an account, as in "my password on Windows11".
+BEFORE_A_NAME = (
+    r" (?:for|of|on|at|in|into|from|with|by|via|using|like|since|and|or|the|an?|my|our|your|user|name(?: is)?"
+    r"|e\.g\.,?|such as|für|von|auf|de|pour|sur|para|en) [\"'`]?"
+)
 # After the value, as in "use hunter2 as the password".
 AS_THE = r" (?:as|is) (?:the|my|our|your|his|her|a)(?: \w{1,20}){0,2}? "
 PERSONAL = (

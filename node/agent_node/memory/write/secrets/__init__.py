@@ -8,6 +8,7 @@ from agent_node.memory.write.secrets.commands import placed_secrets
 from agent_node.memory.write.secrets.formats import formatted_secrets
 from agent_node.memory.write.secrets.found import Secret
 from agent_node.memory.write.secrets.labels import LABEL, labelled_secrets
+from agent_node.memory.write.secrets.shapes import shaped_secrets
 from agent_node.memory.write.secrets.values import is_code, is_reference, looks_made_up, looks_random
 from agent_node.memory.write.secrets.wallets import wallet_secrets
 
@@ -67,6 +68,7 @@ def secrets_in(text: str, *, prose: bool = True) -> Iterator[Secret]:
     lowered = text.replace("\u0130", "i").lower()  # The one letter whose small form is longer.
     yield from placed_secrets(text, lowered)
     yield from labelled_secrets(text, lowered)
+    yield from shaped_secrets(text, lowered)
 
 
 def _values(text: str) -> list[re.Match[str]]:

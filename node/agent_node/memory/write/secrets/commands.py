@@ -26,7 +26,18 @@ _CURL = re.compile(
 # Each with a piece of text that is in every match, in lower case, so that most texts need no search.
 _PLACES = (
     ("://", _URL),
+    ("://", re.compile(r"://(?=[\w-]*\d)(?P<bare>[\w-]{24,256})@(?=\w)")),
     ("curl", _CURL),
+    ("http", _after(rf"\bhttps? (?:{_ARGUMENTS})?(?:-a|--auth)[ =][^\s:]{{1,128}}:")),
+    ("lftp", _after(rf"\blftp\b{_ARGUMENTS}-u [^\s,]{{1,128}},")),
+    ("client", _after(rf"\b(?:smb|rpc)client\b{_ARGUMENTS}-U ?[^\s%]{{1,128}}%")),
+    ("ldap", _after(rf"\bldap(?:search|add|modify|delete|passwd|whoami)\b{_ARGUMENTS}-w ")),
+    ("mosquitto_", _after(rf"\bmosquitto_[ps]ub\b{_ARGUMENTS}-P ")),
+    ("htpasswd", _after(r"\bhtpasswd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:[^\s-]\S{0,255} ){2}")),
+    ("chpasswd", re.compile(r"""\becho ["']?[\w.-]{1,64}:(?P<bare>[^\s"']{1,256})["']? ?\| ?(?:sudo )?chpasswd""")),
+    ("sqlplus", re.compile(r"\bsqlplus (?:-\w+ )?\w{1,64}/(?P<bare>[^\s@]{1,256})")),
+    ("net use", _after(rf"\bnet use\b{_ARGUMENTS}/user:\S{{1,128}} (?![/*])")),
+    ("pass ", _after(r"\s-(?:src|dest)?(?:store|key)pass ")),
     ("sudo -s", re.compile(rf"\becho {_VALUE} ?\| ?sudo -S")),
     ("auth", _after(r"""(?:\bauth ?= ?|BasicAuth)\(['"][^'"\n]{0,128}['"], ?(?=['"])""")),
     ("mysql", _after(rf"\bmysql(?:dump|admin|import|sh)?\s(?:{_ARGUMENTS})?-p")),

@@ -50,7 +50,7 @@ _NOT_SECRET = re.compile(
 _KINDS = {"password": "password", "code": "PIN or code", "key": "API key", "maybe": "API key"}
 
 
-def _labels(text: str, lowered: str) -> Iterator[re.Match[str]]:
+def labels_in(text: str, lowered: str) -> Iterator[re.Match[str]]:
     done = 0
     for stem in matches(_STEM, lowered):
         at = stem.start()
@@ -67,7 +67,7 @@ def labelled_secrets(text: str, lowered: str) -> Iterator[Secret]:
             is_code(value) or is_reference(value)
         ):
             yield Secret("password", *match.span(1))
-    for label in _labels(text, lowered):
+    for label in labels_in(text, lowered):
         start, kind = label.start(), label.lastgroup or ""
         if _NOT_SECRET.search(text, max(start - _REACH, 0), start):
             continue
