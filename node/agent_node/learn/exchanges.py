@@ -75,6 +75,7 @@ class Exchange:
     opens: bool  # Whether it is the first that was seen of its conversation.
     asks: int = 0  # How many of the user's messages in a row are new.
     is_named: bool = False  # Whether the client chose its session.
+    branches: bool = False  # Whether its session begins with it, as a fork's does.
     at: int = field(default_factory=times.now)  # The date of its messages, which a retry keeps.
     sent: int = field(default_factory=times.now)  # When the user last sent it.
     block: Block | None = None
@@ -114,7 +115,9 @@ class Exchanges:
             return known
         continued = previous if previous and (linked or not previous.is_followed) else None
         session = asker.session or (continued.session if continued else f"chat-{secrets.token_hex(8)}")
-        exchange = Exchange(asker.scope, session, previous is None, asks, asker.session is not None)
+        exchange = Exchange(
+            asker.scope, session, previous is None, asks, asker.session is not None, continued is None
+        )
         if previous:
             previous.is_followed, previous.open_loop = True, None
         self._put(keys[-1], exchange)

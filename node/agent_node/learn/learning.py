@@ -1,6 +1,7 @@
 """Learns from one conversation: keeps its turns, makes them findable, and then writes its lessons."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from agent_node.agent import Agent
@@ -11,6 +12,8 @@ from agent_node.learn.novelty import Origin
 from agent_node.learn.transcript import Turn, passed_over, read_turns
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
+from agent_node.log.scopes import scope_digests
+from agent_node.memory.erase import asked
 from agent_node.memory.erase.asked import Withdrawal
 from agent_node.memory.lifecycle import staleness
 from agent_node.memory.views import Memory
@@ -80,6 +83,8 @@ def learn_turns(
     vectors = backlog.Vectors(agent)
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
     taught = teaching.teach(agent, scope, session, turns, vectors.of, again=again)
+    for answer, request in agent.read(lambda txn: asked.later_echoes(txn, scope_digests(scope), session)):
+        agent.write(partial(asked.ask, writer=agent.writer, entry=answer, request=request, remainder=None))
     kept = sum(turn.id is not None for turn in turns)
     return Learned(taught.lessons, session, taught.notice, kept, left_out + taught.left_out, taught.withdrawn)
 

@@ -6,12 +6,13 @@ A message is not new if its scope holds, or has erased, the same words of the sa
 2. in the same session, unless both have times and those differ;
 3. in an opening that was copied from another session, as a fork's is (`_is_copy`).
 
-Nor is an answer of a run that was given something which has since been erased.
+Nor is an answer of a run that was given something which has since been erased, or one that repeats an erased
+message of its conversation.
 All else is new, so what the user really says again is kept, and counts again.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import ROOT, Digests
 from agent_node.memory import catalog, marks
 from agent_node.memory.entries import Entry
-from agent_node.memory.erase import erased
+from agent_node.memory.erase import answers, erased
 from agent_node.store.transaction import Txn
 
 PART_CHARACTERS = limits.RECORD_BYTES // 8
@@ -112,7 +113,12 @@ class Novelty:
         known += [self._agent.read(partial(self._itself, part=each)) for each in parts[len(known) :]]
         if self._again:
             return [each if each and each.turn else None for each in known]
-        return self._without_late_answers(parts, known) if self._agent.read(self._is_closed) else known
+        if self._agent.read(self._is_closed):
+            return self._without_late_answers(parts, known, range(len(parts)))
+        if _ERASED not in known:
+            return known
+        said = ((part.speaker, part.text, each == _ERASED) for part, each in zip(parts, known, strict=True))
+        return self._without_late_answers(parts, known, answers.echoes(said))
 
     def _is_closed(self, txn: Txn) -> bool:
         """Whether the model of this session, or of the one that it was forked from, has seen something erased."""
@@ -120,9 +126,11 @@ class Novelty:
         places = product((ROOT, self._scope), runs)
         return any(erased.holds(txn, *each) for each in places)
 
-    def _without_late_answers(self, parts: Sequence[Part], known: list[Known | None]) -> list[Known | None]:
+    def _without_late_answers(
+        self, parts: Sequence[Part], known: list[Known | None], places: Iterable[int]
+    ) -> list[Known | None]:
         """They count as erased from now on, so that a copy of this session doesn't bring them either."""
-        late = {at: part for at, part in enumerate(parts) if part.speaker == "model" and known[at] is None}
+        late = {at: parts[at] for at in places if parts[at].speaker == "model" and known[at] is None}
         placed = [
             (self._scope, mark) for part in late.values() for mark in part.all_marks(self._origin.session)
         ]
@@ -249,6 +257,6 @@ class Novelty:
         if len(run) > 1 and not all(each.turn for each in run):
             return True  # To bring back what was erased is the worse mistake.
         asked = sum(each.speaker == "user" for each in parts)
-        answers = [len(each.text) for each in parts if each.speaker == "model"]
+        lengths = [len(each.text) for each in parts if each.speaker == "model"]
         is_likely = self._origin.forked_from or (self._origin.grown_from and opens)
-        return bool(asked and answers and (is_likely or asked > 1 or max(answers) >= _TELLING_ANSWER))
+        return bool(asked and lengths and (is_likely or asked > 1 or max(lengths) >= _TELLING_ANSWER))

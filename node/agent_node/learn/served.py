@@ -1,6 +1,7 @@
 """Makes the turns to keep of an exchange with a model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -11,9 +12,14 @@ from agent_node.language.sentences import pieces_of
 from agent_node.learn import resuming, waiting
 from agent_node.learn.authorship import own_words
 from agent_node.learn.exchanges import Exchange, Message, Sent
+from agent_node.learn.novelty import PART_CHARACTERS
 from agent_node.learn.transcript import Turn, read_turns
+from agent_node.log.scopes import scope_digests
+from agent_node.memory import catalog, marks
+from agent_node.memory.erase import erased
 from agent_node.memory.write.secrets import redact
 from agent_node.recall.block import Block
+from agent_node.store.transaction import Txn
 
 # `authorship` judges a message by those before it. A few short ones keep its cost the same at every turn.
 _EVIDENCE, _EVIDENCE_CHARACTERS = 6, 8_000
@@ -33,7 +39,25 @@ def question_of(agent: Agent, exchange: Exchange, sent: Sent, started: int) -> l
         found = agent.read(lambda txn: resuming.place_of(txn, exchange.scope, history, asked[-1], started))
         if found and (not exchange.is_named or found[0] == exchange.session):
             exchange.session, exchange.at = found[0], found[1] or exchange.at
+    if spoken and exchange.branches and not exchange.is_answered:
+        _close_if_it_carries_the_erased(agent, exchange, sent)
     return [replace(each, at=exchange.at) for each in asked]
+
+
+def _close_if_it_carries_the_erased(agent: Agent, exchange: Exchange, sent: Sent) -> None:
+    """A fork, or a chat that goes on after a restart, may hold what was erased. Its answers are then not kept."""
+    if not agent.read(erased.has_any):
+        return
+    scope = scope_digests(exchange.scope)
+    history = own_words(_read([each for each in exchange.history(sent) if each.role != "tool"]))
+
+    def was_erased(txn: Txn, turn: Turn) -> bool:
+        words = turn.speaker, turn.text[:PART_CHARACTERS]
+        is_held = next(catalog.turns_saying(txn, scope, *words), None) is not None
+        return not is_held and erased.holds(txn, scope, marks.of_words(*words))
+
+    if any(agent.read(partial(was_erased, turn=each)) for each in history if each.text):
+        agent.write(lambda txn: erased.add(txn, agent.writer, [(scope, marks.of_run(exchange.session))]))
 
 
 def may_ask_to_forget(message: str) -> bool:

@@ -1,5 +1,8 @@
 """Erasing a memory also erases the answers that a model wrote with it before its eyes."""
 
+from agent_node.log import scopes
+from agent_node.log.records import Kind
+from agent_node.memory.lifecycle.traces import Trace
 from support.chats import model, user
 from support.nodes import texts
 
@@ -68,3 +71,40 @@ def test_a_rolled_back_prompt_takes_no_other_answer_with_it(node):
     rest = [user("What next?"), model("The tests."), user("And then?"), model("The docs.")]
     node.learn([*(each | {"rolled_back": True} for each in given_up), *rest], session="one")
     assert texts(node.turns())[::-1] == [each["content"] for each in rest]
+
+
+def test_a_repeat_that_comes_with_the_longer_chat_is_left_out(node):
+    chat = [user("I'm allergic to peanuts."), model("Noted.")]
+    (lesson,) = node.learn(chat, scope=ANN, session="one")
+    node.forget(lesson.id)
+    chat += [user("Dinner?"), model("A curry with no peanuts."), user("And a film?"), model("Try Alien.")]
+    assert node.learn(chat, scope=ANN, session="one").left_out == 3
+    assert texts(node.turns()) == ["Try Alien.", "And a film?", "Dinner?"]
+
+
+def test_a_later_answer_that_repeats_a_withdrawn_message_waits_with_it(node):
+    chat = [user("My therapist is Dr Vexlam."), model("Noted."), user("Please forget who my therapist is.")]
+    (request,) = node.learn(chat, scope=ANN, session="one").withdrawn
+    node.learn([user("Any tips for sleep?"), model("Ask Dr Vexlam.")], scope=ANN, session="one")
+    node.learn([user("And a film?"), model("Try Alien.")], scope=ANN, session="one")
+    assert "Vexlam" not in node.context("tips for sleep", scope=ANN).text
+    assert "Alien" in node.context("Which film did you suggest?", scope=ANN).text
+    node.review(request.id, "approve")
+    assert {each.status for each in node.turns()} == {"active"}
+
+
+def test_the_answers_that_an_earlier_release_s_proxy_kept_go_too(node):
+    memory = node.remember(ALLERGY, scope=ANN)
+
+    def traced(run):
+        trace = Trace(run, [bytes.fromhex(memory.id)])
+        node.agent.write(lambda txn: node.agent.writer.append(txn, scopes.NODE, Kind.TRACE, trace))
+
+    node.learn([user("How high is Snowdon?"), model("1,085 m.")], scope=ANN, session="chat-0")
+    node.learn([user("What must I avoid?"), model("Groundnuts.")], scope=ANN, session="chat-1")
+    traced("chatcmpl-1")
+    node.learn([user("Hello"), model("Hello, Bob.")], scope="/users/bob")
+    traced("a-run-with-no-answer")
+    node.learn([user("And pudding?"), model("No satay.")], scope=ANN, session="chat-1")
+    node.forget(memory.id)
+    assert [each.text for each in node.turns() if each.source == "model"] == ["Hello, Bob.", "1,085 m."]

@@ -168,3 +168,24 @@ def test_a_large_text_is_analysed_before_others_would_wait_for_it(node, sidecar,
         released.set()
     sidecar.close()
     assert "kumquats" in node.context("Where are my kumquats?", scope="/users/big").text
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("whole_user", [False, True])
+def test_a_chat_that_goes_on_brings_back_nothing_that_was_erased_from_it(
+    node, start, upstream, sidecar, restarts, whole_user
+):
+    chat = Chat(sidecar.proxy_url, "ann")
+    chat.say("I am allergic to kumquats.")
+    eventually(lambda: node.list_memories())
+    node.forget(**{"scope": "/users/ann"} if whole_user else {"id": node.list_memories()[0].id})
+    if restarts:
+        sidecar.close()
+        sidecar = start(node, proxy=upstream.url)
+        chat.client.base_url = sidecar.proxy_url
+    upstream.script = [lambda each: each.say("Anything without kumquats.")]
+    chat.say("What about lunch?")
+    Chat(sidecar.proxy_url, "ann").say("How high is Snowdon?")
+    sidecar.close()
+
+    assert set(texts(node.turns())) == {"What about lunch?", "How high is Snowdon?", "Noted."}

@@ -11,9 +11,11 @@ from typing import Any, ClassVar
 from msgspec import field
 from msgspec.structs import asdict
 
+from agent_node.log import scopes
 from agent_node.log.records import Kind
 from agent_node.memory import entries, sources
 from agent_node.memory.entries import Content, Entry
+from agent_node.memory.erase import answers
 from agent_node.memory.lifecycle import lineage, reviews, statuses
 from agent_node.memory.lifecycle.reviews import ASKED, DECLINED, Review
 from agent_node.memory.views import Memory, view
@@ -22,7 +24,7 @@ from agent_node.store.feed import Record
 from agent_node.store.indexes import FeedIndex
 from agent_node.store.transaction import Txn
 
-_REQUESTS, _TAKEN_BY = b"a", b"t"
+_REQUESTS, _TAKEN_BY, _IN_LOG = b"a", b"t", b"s"
 _SHOWN = 20
 
 
@@ -55,10 +57,11 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     review = record.content(Review) if record.author == txn.owner else None
     if review is None or review.action != ASKED:
         return []
-    return [_REQUESTS if review.request in (None, review.id) else _TAKEN_BY + (review.request or b"")[:16]]
+    is_own = review.request in (None, review.id)
+    return [_REQUESTS if is_own else _TAKEN_BY + (review.request or b"")[:16], _IN_LOG + record.log.scope[-1]]
 
 
-INDEX = FeedIndex("erasure-asked", _keys, {Kind.REVIEW})
+INDEX = FeedIndex("erasure-asked", _keys, {Kind.REVIEW}, version=2)
 
 
 def _own_reviews(txn: Txn, entry: Entry) -> list[tuple[Record, Review]]:
@@ -87,6 +90,22 @@ def ask(txn: Txn, writer: Writer, entry: Entry, request: bytes, remainder: Conte
     reviews.append(txn, writer, entry, Review(record.id, ASKED, request=request))
     if sources.voice(entry.content.source) != "owner":
         reviews.append(txn, writer, entry, Review(record.id, "quarantine"))
+
+
+def later_echoes(txn: Txn, scope: scopes.Digests, session: str) -> list[tuple[Entry, bytes]]:
+    """The answers in use that repeat a message which a request has taken from their session, each with that request."""
+    if not INDEX.has(txn, _IN_LOG + scopes.turns_of(scope)[-1]):
+        return []
+    turns, taken = answers.in_session(txn, scope, session), dict[bytes, set[bytes]]()
+    for turn in turns:
+        if turn.content.source == "user" and (request := reviews.waits_under(txn, turn)):
+            taken.setdefault(request, set()).add(turn.record.id)
+    found = {
+        each.record.id: (each, request)
+        for request in taken
+        for each in answers.echoes_of(turns, taken[request])
+    }
+    return [(each, request) for each, request in found.values() if not was_asked_about(txn, each)]
 
 
 def _named(txn: Txn, key: bytes) -> Iterator[Entry]:

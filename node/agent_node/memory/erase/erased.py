@@ -60,6 +60,10 @@ def _keyed(key: bytes, scope: Digests, mark: bytes) -> bytes:
     return hmac.digest(key, label("erased") + scope[-1] + mark, "sha256")[: marks.MARK_BYTES]
 
 
+def has_any(txn: Txn) -> bool:
+    return INDEX.has(txn, _MARK)
+
+
 def holds(txn: Txn, scope: Digests, mark: bytes) -> bool:
     return any(INDEX.has(txn, _MARK + _keyed(key, scope, mark)) for key in _keys(txn))
 
@@ -79,7 +83,7 @@ def add(txn: Txn, writer: Writer, placed: Iterable[Placed]) -> None:
 
 def recover_key(txn: Txn, writer: Writer) -> bool:
     """For a store that was restored from an export, which has the marks but no key. False if they are of no use."""
-    if _keys(txn) or not INDEX.has(txn, _MARK):
+    if _keys(txn) or not has_any(txn):
         return True
     if writer.mark_key is not None:
         writer.append(txn, scopes.SECRET, Kind.MARK_KEY, MarkKey(writer.mark_key))

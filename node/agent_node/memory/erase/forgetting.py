@@ -209,7 +209,11 @@ def _tombstone(
     written = traces.written_by_runs(txn, [each.seq for each in gone])
     books = cascade.bookkeeping(txn, named, emptied, target.reach, with_runs=not singled_out)
     runs = answers.runs_given(txn, {each.id for each in gone}) if target.with_repeats else {}
-    erased.add(txn, writer, [*erased.marks_of(txn, gone), *answers.closing_marks(txn, runs)])
+    closed = [
+        *answers.closing_marks(txn, runs),
+        *answers.closing_sessions(txn, gone if target.with_repeats else ()),
+    ]
+    erased.add(txn, writer, [*erased.marks_of(txn, gone), *closed])
     notices.erase(txn, writer, tally.erasure, [*gone, *books])
     for run, ids in written.items():
         if traces.is_traced(txn, run):
