@@ -311,7 +311,7 @@ def join(call: Call, code: str, *, url: str | None, name: str | None, encrypt: b
     parsed = invites.parse_code(code)
     if encrypt is None and parsed.encrypted and not call.home.key.exists():
         call.console.notice(
-            "The inviter's home is encrypted, so this one must be too, unless you add --no-encrypt."
+            "Encrypting this home, since the inviter's is encrypted. --no-encrypt would leave it plain."
         )
     with encrypted_if(parsed.encrypted if encrypt is None else encrypt, call):
         return _join(call, parsed, url, name)

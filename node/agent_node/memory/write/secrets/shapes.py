@@ -1,4 +1,4 @@
-"""Finds values that can hardly be anything but a secret, though their name is unusual or doesn't stand right before them."""
+"""Finds values that can hardly be anything but a secret, though their name is unusual or stands apart."""
 
 import re
 from collections.abc import Iterator
