@@ -87,8 +87,8 @@ _OPENS_ON_A_THING = regex.compile(
     r"|it'?s [\w ]{1,24},? not \w+, |it(?:'s| is| has been)(?: \w+){1,3} that\b)(?:it|its|that|thats|those"
     r"|these|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine|both|same|neither|either"
     r"|which|the (?:first|second|third|last|other|former|latter)(?: one| option|[,.]|$)|for (?:example"
-    r"|instance)|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso|это)\b|它|那个|这个"
-    r"|[那这]是|それ",
+    r"|instance)|(?:number|option) \w\b|eso|esto|das (?:ist|war|hat)|es (?:ist|war|hat)|ça|cela|c'est|isso"
+    r"|это)\b|它|那个|这个|[那这]是|それ",
     regex.I,
 )
 _BEFORE_OWN_CLAUSE = regex.compile(
@@ -97,9 +97,10 @@ _BEFORE_OWN_CLAUSE = regex.compile(
     regex.I,
 )
 _ENDS_ON_A_THING = regex.compile(
-    r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these|there|this"
-    r"|(?:that|those) \w+|(?:this|the (?:first|second|third|other|last)) (?:one|option|idea|approach|version))"
-    r"(?: (?:too|either|already|before|anymore|again|though|then|now))?(?:[,.!;]|$| (?:and|but|because|since)\b)",
+    r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these"
+    r"|there|this|(?:that|those) \w+|(?:this|the (?:first|second|third|other|last)) (?:one|option|idea"
+    r"|approach|version))(?: (?:too|either|already|before|anymore|anyhow|anyway|again|though|then"
+    r"|now))?(?:[,.!;]|$| (?:and|but|because|since)\b)",
     regex.I,
 )
 

@@ -7,11 +7,11 @@ from agent_node.language.identify import language_of
 
 _OPENING = re.compile(
     r"^(?:[-*\u2022] |\d\d?[.)] )?(?:(?:(?:actually|wait|oh) no|no wait|no|nope|wrong|yes|yeah|ok|okay|oh"
-    r"|well|hmm|thanks|also|actually|anyway|on (?:another|a \w+) note)[,:] |(?:btw|fyi|by the way|and"
-    r"|but)[,:]? |(?:please )?remember(?: that|[,:]) |(?:(?:please )?(?:don'?t|do not|never) forget"
-    r"|keep in mind|bear in mind)(?: that|[,:])? (?=I\b|we\b)|(?:just so you know|for the record"
-    r"|before I forget|seriously|in reality|sí|vale|bueno|por cierto|ja|nein|übrigens|oui|non|au fait|sim"
-    r"|não)[,:] |(?:对了|另外|不对|是的|好的|顺便说一下)[,\uff0c])*",
+    r"|well|hmm|thanks|also|actually|anyway|on (?:another|a \w+) note|speaking of \w+(?: \w+){0,2})[,:] "
+    r"|(?:btw|fyi|by the way|and|but)[,:]? |(?:please )?remember(?: that|[,:]) |(?:(?:please )?(?:don'?t"
+    r"|do not|never) forget|keep in mind|bear in mind)(?: that|[,:])? (?=I\b|we\b)|(?:just so you know"
+    r"|for the record|before I forget|seriously|in reality|sí|vale|bueno|por cierto|ja|nein|übrigens|oui|non"
+    r"|au fait|sim|não)[,:] |(?:对了|另外|不对|是的|好的|顺便说一下)[,\uff0c])*",
     re.I,
 )
 _JOINT = r"(?:[,;]| -| ?\u2014| (?=so |and |but ))\s*(?:(?:so|and|but) )?(?:now )?"
@@ -23,7 +23,7 @@ _QUESTION = re.compile(_JOINT + _ASKING.pattern, re.I)
 # People often leave the question mark out.
 _UNMARKED_QUESTION = re.compile(
     r"(?:(?:what|how|where|who|why|which)(?:'?s| (?:is|are|do|does|did|can|should|would|much|many|long"
-    r"|to))\b(?! (?:I|we) \w+ is))[^,]*$",
+    r"|to))\b(?! (?:I|we) \w+ is))",
     re.I,
 )
 _LASTS = re.compile(
@@ -115,6 +115,10 @@ def _tells_then_asks(text: str, last: re.Match[str] | None) -> bool:
 
 def joined(first: str, second: str) -> str:
     return first + " " * (not first.endswith(("\u3002", "\uff01", "\uff1f"))) + second
+
+
+def is_one_word(text: str) -> bool:
+    return " " not in text and language_of(text) not in ("zh", "ja")
 
 
 def says_it_lasts(text: str) -> bool:

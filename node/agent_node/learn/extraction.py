@@ -18,6 +18,7 @@ from agent_node.language.statements import (
     tells_of_an_attempt,
     with_question,
 )
+from agent_node.language.words import terms
 from agent_node.learn.findings import Finding
 from agent_node.learn.framing import Message
 from agent_node.learn.transcript import Turn
@@ -49,6 +50,8 @@ _MAY_BE_AN_ACT, _SURE_OF_AN_ACT = (
     0.7,
 )  # A decision or a failure: for one sentence, and for two together.
 _SUBJECTS_PULL = 0.9
+_SURE_OF_A_WISH = 0.72
+_ADDS_SOMETHING = 0.3
 _LIKELY = 0.5
 _DOCUMENT_SHARE = 0.3
 _LONGEST_LEANED_ON, _LONGEST_QUESTION, _LONGEST_REPLY = 200, 160, 60  # Characters.
@@ -85,9 +88,9 @@ class Judge:
         needed = _SURE if people.mentions_self(text) or says_it_lasts(text) else if_impersonal
         needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - _WORDS_ALLOWANCE * self.by_words
         mishap = 0 if tells_of_an_attempt(text) else _MISHAPS * shares[_FAILURE]
-        if shares[_KEPT].sum() - mishap < needed:
+        if shares[_KEPT].sum() - mishap < needed or not terms(text) or statements.is_one_word(text):
             return None
-        if shares[WISHES].sum() < _LIKELY:
+        if shares[WISHES].sum() < _SURE_OF_A_WISH - _WORDS_ALLOWANCE * self.by_words:
             kinds = (each for each in ("decision", "failure") if shares[LABELS.index(each)] >= _LIKELY)
             return next(kinds, "semantic")
         if people.is_about_another(text) and shares.argmax() != LABELS.index("instruction"):
@@ -258,6 +261,8 @@ def _joined(before: _Told, leaning: _Told, judge: Judge) -> _Told | None:
     if is_of_a_person:
         is_kept = before.type or leaning.sentence.shares[_KEPT].sum() >= _LIKELY
         return _Told(leaning.sentence, text, "semantic" if is_kept else None)
+    if leaning.sentence.shares[_KEPT].sum() < _ADDS_SOMETHING:
+        return None
     if not before.type and not leaning.type and not people.mentions_self(before.text):
         return None
     type = judge.type_of(text, judge.shares_together(text, [before.sentence.text, leaning.sentence.text]))
@@ -286,7 +291,7 @@ def _reply(sentence: Sentence, question: str | None, judge: Judge) -> _Told:
     if question is None or not is_short or not people.asks_for_a_fact(question):
         return _Told(sentence, sentence.text, None, stands_alone=False)
     type = judge.type_of(f"{question} {sentence.text}")
-    type = "semantic" if type and people.asks_of_another(question) else type
+    type = None if type == "failure" else "semantic" if type and people.asks_of_another(question) else type
     return _Told(sentence, with_question(question, sentence.text), type, stands_alone=type is not None)
 
 

@@ -70,3 +70,28 @@ def test_a_reader_that_has_stopped_is_shown_as_away_with_what_it_lacks(node, bob
     expect(card(page, "Health")).to_contain_text("Away, lacks 1 erasure")
     page.get_by_role("link", name="Audit").click()
     expect(card(page, "Erasure receipts")).to_contain_text("not complete")
+
+
+def test_one_decision_settles_a_users_request_to_forget(node, visit):
+    def ask(name):
+        said = [
+            user("I'm allergic to peanuts."),
+            model("No peanuts, then."),
+            user("Forget my peanut allergy."),
+        ]
+        node.learn(said, scope=f"/users/{name}")
+
+    ask("ann")
+    page = visit("review")
+    requests = card(page, "Users asked to have these forgotten")
+    expect(requests).to_contain_text("It took 3 other records")
+    button(page, "Keep in use").click()
+    expect(requests).to_have_count(0)
+    assert "peanuts" in node.context("Am I allergic to peanuts?", scope="/users/ann").text
+
+    ask("bob")
+    page.reload()
+    button(page, "Forget").click()
+    submit(page, "Forget")
+    expect(requests).to_have_count(0)
+    assert not node.turns(scope="/users/bob") and not node.list_memories(scope="/users/bob")
