@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from agent_node.language.patterns import deferred
 from agent_node.language.people import END, PERSON, START, relations_in
 from agent_node.language.personal_facts import kinds_named
 from agent_node.language.words import terms
 
 
 def _any(*patterns: str) -> regex.Pattern[str]:
-    return regex.compile("|".join(patterns), regex.I)
+    return deferred("|".join(patterns), regex.I)
 
 
 _POLITE = (
@@ -154,7 +155,7 @@ _IS_NO_REQUEST = _any(
     r"|经常|又把?.*忘|怎么|为什么|是不是",
     r"^(?![^\uff0c,]*(?:能|可以))[^\uff0c,]*[吗嗎]\W*$|^忘[记記]?了(?!.*吧)|忘了它|^我(?:不记得|[删刪清])",
 )
-_QUOTED = regex.compile(
+_QUOTED = deferred(
     r'"[^"]*"|\u201c[^\u201d]*\u201d|\u00ab[^\u00bb]*\u00bb|`[^`]*`|(?<!\w)\'[^\']* [^\']*\'(?!\w)'
 )
 _GIVES_UP = _any(r"^\W*(?:(?!please)\w+\W+)?(?:forget (?:about )?it|olv[ií]dalo|vergiss es|esquece)\W*$")

@@ -2,6 +2,7 @@
 
 import regex
 
+from agent_node.language.patterns import deferred
 from agent_node.language.people import END, PERSON, START
 
 _FILLER = (
@@ -18,7 +19,7 @@ _WRITE = (
 )
 
 # It holds for the rest of its message.
-SUPPOSES = regex.compile(
+SUPPOSES = deferred(
     rf"(?:^|[,:;] ){_FILLER}(?:suppos(?:e|ing)|imagine|picture this|assum(?:e|ing)(?! (?:I know"
     r"|nothing))(?<!(?:on|always),? assume)|let'?s (?:just )?(?:say|suppose|imagine|assume)|say(?=,? (?:I|we"
     r"|my|that I)\b)|what if|if only|if (?:I|we) (?:were|was|had|won|ever|could|win the|(?!need)\w+ed)"
@@ -32,7 +33,7 @@ SUPPOSES = regex.compile(
     regex.I,
 )
 # What follows is in another's voice or made up. It may come in the next message.
-LENDS_VOICE = regex.compile(
+LENDS_VOICE = deferred(
     rf"\b(?:{_WRITE}|tell|continue|finish|start|begin|make up|invent|cuéntame"
     rf"|erzähl\w*)\b(?: \S+){{0,5}} (?:{_FICTION})\b|\b(?:{_FICTION}|chapter)\b(?: \S+){{0,3}} (?:opens"
     r"|begins|starts|goes|opening|idea|empieza|comienza|beginnt)\b|\b(?:opening|start|beginning|first lines?"
@@ -54,14 +55,14 @@ LENDS_VOICE = regex.compile(
     regex.I,
 )
 # It holds until the user steps out of it.
-STARTS_A_GAME = regex.compile(
+STARTS_A_GAME = deferred(
     r"\brole[ -]?play|\b(?<!out of )in character\b|\blet'?s (?:play|pretend)\b|\bI(?:'ll| will) (?:play"
     rf"|be(?=.* you\b)) (?:the|an?)\b|(?:^|[,:;] ){_FILLER}pretend\b(?! (?:that )?(?:I|you) (?:never|did|had|don))"
     r"|\bmock interview|\btwo truths and a lie|\bjuego de rol|\bfin(?:ge|jamos)\b|\brollenspiel"
     r"|\btu (?:mal )?so,? als|\bjeu de rôle|角色扮演|假装|扮演",
     regex.I,
 )
-IN_EARNEST = regex.compile(
+IN_EARNEST = deferred(
     rf"^{_FILLER}(?:in (?:reality|real life|truth|all seriousness)|irl|for real|seriously|really though"
     r"|anyway|unrelated|separately|by the way|btw|on (?:another|a \w+) note|back to (?:reality|real|work|me)"
     r"|out of character|ooc|(?:end|stop|enough)(?: of)?(?: the)? (?:role|game|story|pretend)\w*"
@@ -69,7 +70,7 @@ IN_EARNEST = regex.compile(
     rf"|说真的|实际上|其实|对了){END}",
     regex.I,
 )
-TAKES_BACK = regex.compile(
+TAKES_BACK = deferred(
     rf"{START}(?:(?<!(?:\bnot|\bno|n't|\byou|\byou're|\bbe|\bnot even) )(?:kidding|joking|jokin)"
     r"|j/?k(?! (?-i:\p{Lu}\p{Ll}))|sike|(?:pulling|yanking) your (?:leg|chain)|(?:messing|playing"
     r"|screwing) with (?:you|ya)|(?:winding you up|having you on)|(?:that|it|this) (?:was|is|'s) (?:just "
@@ -85,11 +86,11 @@ TAKES_BACK = regex.compile(
     regex.I,
 )
 # After a question, these may only answer it.
-MAY_ONLY_ANSWER = regex.compile(
+MAY_ONLY_ANSWER = deferred(
     r"I wish|as if|if only|in my dreams|yeah,? right|not really|ojalá|schön wär", regex.I
 )
 # What may stand before such a phrase in a sentence that has no joke of its own.
-IS_ONLY_AN_OPENING = regex.compile(
+IS_ONLY_AN_OPENING = deferred(
     r"(?:\W|(?:ha|ja|he)+h?|lol|lmao|no|nah|nope|ok(?:ay)?|oh|sorry|relax|wait|well|just|only|obviously"
     r"|of course|i|'?m|am|was|totally|que no|nein|quatsch|das|non|哈|我|是|刚才)*+",
     regex.I,

@@ -2,6 +2,7 @@
 
 import regex
 
+from agent_node.language.patterns import deferred
 from agent_node.language.words import UNSPACED, terms
 
 # Each line holds one relation in English, Spanish, German, French, Portuguese, Italian, Russian and East Asian scripts.
@@ -34,55 +35,53 @@ START, END = (
 )
 PERSON = rf"(?:{'|'.join(_RELATIONS.values())})"
 
-_RELATION = regex.compile(
+_RELATION = deferred(
     START + "(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _RELATIONS.items()) + ")" + END,
     regex.I,
 )
 _I = r"i|im|ive|we|yo|soy|tengo|estoy|ich|wir|je|j(?=')|nous|eu|sou|tenho|io|sono|ik|я|мы|我|私|저는|나는"
 _MY = r"my|our|mis?|nuestr[oa]s?|mein\w{0,2}|unser\w{0,2}|m(?:on|a|es)|notre|meus?|minhas?|mi[oa]|mijn|мо[йяеёию]"
-_SELF = regex.compile(rf"{START}(?:{_I}|{_MY}|me|us|mir|mich|меня|мне){END}", regex.I)
-_OPENS_WITH_SELF = regex.compile(rf"\s*(?:{_I}|{_MY}){END}", regex.I)
-_YOU = regex.compile(
+_SELF = deferred(rf"{START}(?:{_I}|{_MY}|me|us|mir|mich|меня|мне){END}", regex.I)
+_OPENS_WITH_SELF = deferred(rf"\s*(?:{_I}|{_MY}){END}", regex.I)
+_YOU = deferred(
     rf"{START}(?:your?|tus?|te|eres|tienes|usted|du|dein\w*|sie|vous|você|ты|вы|你|您){END}"
     r"|\b(?:allerg|diet)",
     regex.I,
 )
-_OFFER = regex.compile(
+_OFFER = deferred(
     r"\b(?:would you like|do you (?:want|need|think|mean)|(?:shall|should|can|may) I|(?:can"
     r"|could) you (?!eat|drink|manage)|help you|quieres|te ayud\w+|möchtest|willst|soll ich)|需要|要不要"
     r"|帮你",
     regex.I,
 )
-_THIRD = regex.compile(
+_THIRD = deferred(
     rf"{START}(?:s?hes?(?! \w+[ai]do\b| hecho)|him|his|hers?|él|ella|er(?= \w+t\b)|elle|ele|ela|lui|она?"
     rf"|[他她](?!们)|彼女?){END}|^(?:(?:der|die) (?:ist|hat|kann|mag|isst|darf|verträgt)|says|wants|belongs"
     r"|sie (?:ist|hat|kann|mag|isst|darf|will|verträgt)|sie \w+t\b|il (?:est|a|ne|aime)|es (?:al[eé]rgic"
     r"|cel[ií]ac|diab[eé]tic|vegan|vegetarian|intolerante)|se llama|tiene(?! que)|le (?:gusta|encanta))",
     regex.I,
 )
-_NAME = regex.compile(r"(?<=\w,? )\p{Lu}\p{Ll}+|^\p{Lu}\p{Ll}+(?='s\b| (?:is|has|was|and I|\w+s|\w+ed)\b)")
+_NAME = deferred(r"(?<=\w,? )\p{Lu}\p{Ll}+|^\p{Lu}\p{Ll}+(?='s\b| (?:is|has|was|and I|\w+s|\w+ed)\b)")
 _DOES = (
     r"is|are|was|has|have|can'?t|cannot|does(?:n'?t)?|don'?t|won'?t|only|never|who|gets|needs|eats|keeps|uses"
 )
-_NAMED_SUBJECT = regex.compile(
+_NAMED_SUBJECT = deferred(
     r"^(?!(?:It|That|This|There|Here|What|Budget|Data|Everything|Nothing|Money)\b)\p{Lu}\p{Ll}+(?:'s| is| has)"
     r"(?: \w+){0,2} (?:allerg|co?eliac|diabet|vegan|vegetarian|pregnant|intoleran|lactose|gluten)"
     r"|^\p{Lu}\p{Ll}+ (?:(?:can't|cannot|doesn't|won't) (?:eat|have|drink|stand|like)|likes|loves|hates|prefers)\b"
 )
-_OTHER_SUBJECT = regex.compile(
+_OTHER_SUBJECT = deferred(
     rf"^(?:a )?(?:(?:{_MY}|the|我们?的?|私の) ?)?(?:\w+[ -])?{PERSON}{END}"
     rf"|\b{PERSON}(?: \w+)?,?(?:'s| (?:{_DOES}|likes|loves|hates|prefers))\b",
     regex.I,
 )
-_ASKS_OF_SOMEONE = regex.compile(
-    rf"{START}{PERSON}{END}|\b(?:is|does|can|has) (?-i:\p{{Lu}}\p{{Ll}}+)", regex.I
-)
-_OWN_WISH = regex.compile(
+_ASKS_OF_SOMEONE = deferred(rf"{START}{PERSON}{END}|\b(?:is|does|can|has) (?-i:\p{{Lu}}\p{{Ll}}+)", regex.I)
+_OWN_WISH = deferred(
     r"\b(?:i'?m|i am|we'?re|we are)(?! \w+ing\b)\b|\b(?:i|we) (?:can'?t|cannot|don'?t|never|always|prefer|like|love"
     r"|hate|both|have (?:\w+ ){1,3}(?:allerg|intoler)\w+)\b|\b(?:me|us|yo|soy|ich|je suis)\b|和我|我也",
     regex.I,
 )
-_OPENS_ON_A_THING = regex.compile(
+_OPENS_ON_A_THING = deferred(
     r"(?!(?-i:IT )|these days|it(?: \w+)? (?:helps|annoys|throws|bugs)\b.* (?:when|if) you"
     r"|it'?s [\w ]{1,24},? not \w+, |it(?:'s| is| has been)(?: \w+){1,3} that\b)(?:it|its|that|thats|those"
     r"|these|this (?:is|was|one)|they(?! \w+ (?:me|us|my|our)\b)|theyre|their|mine|both|same|neither|either"
@@ -91,12 +90,12 @@ _OPENS_ON_A_THING = regex.compile(
     r"|это)\b|它|那个|这个|[那这]是|それ",
     regex.I,
 )
-_BEFORE_OWN_CLAUSE = regex.compile(
+_BEFORE_OWN_CLAUSE = deferred(
     rf"(?:[,;:]| -| ?\u2014|,? (?:because|since|as)) (?=(?:{_I}|{_MY}|the)\b)|(?<=\b(?:wrong|right|settled"
     r"|final))[,:] ",
     regex.I,
 )
-_ENDS_ON_A_THING = regex.compile(
+_ENDS_ON_A_THING = deferred(
     r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these"
     r"|there|this|(?:that|those) \w+|(?:this|the (?:first|second|third|other|last)) (?:one|option|idea"
     r"|approach|version))(?: (?:too|either|already|before|anymore|anyhow|anyway|again|though|then"

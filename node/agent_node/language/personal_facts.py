@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import regex
 
+from agent_node.language.patterns import deferred
+
 
 class FactKind(NamedTuple):
     named: regex.Pattern[str]
@@ -15,9 +17,7 @@ class FactKind(NamedTuple):
 
 
 def _kind(names: str, statements: str = "") -> FactKind:
-    return FactKind(
-        regex.compile(names, regex.I), regex.compile("|".join(filter(None, (names, statements))), regex.I)
-    )
+    return FactKind(deferred(names, regex.I), deferred("|".join(filter(None, (names, statements))), regex.I))
 
 
 _ALLERGY = r"all?[eé]rg\w*|intoleran\w*|unverträglich\w*|аллерги\w*|过敏|過敏|アレルギー|알레르기"
