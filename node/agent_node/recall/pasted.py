@@ -7,6 +7,7 @@ user hands over ("Summarise this:") doesn't, so it runs to the end, less a closi
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 
@@ -47,6 +48,11 @@ _COLON = re.compile(r":(?=\s|$)|\uff1a")
 _CLOSED = re.compile(r'```|~~~|"""|>|[<"\u201c\u00ab\u201e].*\n|["\u201c\u00ab\u201e]')
 
 
+# Learning and then indexing ask about each message three times. The keys are hashes, so no words stay here.
+_recent: dict[bytes, tuple[Span, ...]] = {}
+_REMEMBERED = 1_000
+
+
 class _Line(NamedTuple):
     start: int
     end: int
@@ -57,6 +63,15 @@ class _Line(NamedTuple):
 
 def pasted_spans(text: str) -> tuple[Span, ...]:
     """In order, and apart from each other."""
+    key = blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+    if (spans := _recent.get(key)) is None:
+        if len(_recent) >= _REMEMBERED:
+            _recent.clear()
+        spans = _recent[key] = _find_spans(text)
+    return spans
+
+
+def _find_spans(text: str) -> tuple[Span, ...]:
     enclosed = list(_enclosed(text))
     lines = list(_lines(text, enclosed))
     marked = _merged(text, [*enclosed, *_machine_made(lines), *_quotations(text, enclosed)])
