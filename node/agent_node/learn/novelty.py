@@ -6,6 +6,9 @@ A message is not new if its scope holds, or has erased, the same words of the sa
 2. in the same session, unless both have times and those differ;
 3. in an opening that was copied from another session, as a fork's is (`_is_copy`).
 
+Of an erased message, another program's log may give a slightly other time, or the time that it lacked. That is the
+same message if the time is before the erasure.
+
 Nor is an answer of a run that was given something which has since been erased, or one that repeats an erased
 message of its conversation.
 All else is new, so what the user really says again is kept, and counts again.
@@ -181,10 +184,19 @@ class Novelty:
                 return Known(held)
             if self._erased(txn, marks.of_moment(*words, part.stamp)):
                 return _ERASED
-        held = catalog.marked_turn(txn, scope, part._replace(stamp=None, row=None).mark(session))
+            near = marks.of_sendings_near(*words, part.stamp)
+            if any(erased.came_after(txn, scope, each, part.stamp) for each in near):
+                return _ERASED
+        undated = part._replace(stamp=None, row=None).mark(session)
+        held = catalog.marked_turn(txn, scope, undated)
         if held and held.record.header.time >= part.stamp:  # It was learned with no time, after it was said.
             return Known(held)
+        if self._erased(txn, undated) and self._erased_undated(txn, part, part.stamp):
+            return _ERASED
         return self._read_differently(txn, part)
+
+    def _erased_undated(self, txn: Txn, part: Part, said: int) -> bool:
+        return erased.came_after(txn, self._scope, marks.of_sending(part.speaker, part.text, None), said)
 
     def _read_differently(self, txn: Txn, part: Part) -> Known | None:
         """An earlier release kept more of a program's text around the user's words, and hid fewer secrets."""
@@ -243,7 +255,7 @@ class Novelty:
             is_same = at is None or held.at == at or (held.content.at is None and held.at > at)
             return Known(held) if is_same else None
         mark = marks.of_words(*words) if at is None else marks.of_moment(*words, at)
-        if not self._erased(txn, mark):
+        if not (self._erased(txn, mark) or (part.stamp and self._erased_undated(txn, part, part.stamp))):
             return None
         return self._marked(txn, part) or _ERASED  # The owner may have taken it again.
 

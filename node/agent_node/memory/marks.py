@@ -1,10 +1,14 @@
 """The marks by which a message is known again. Each is a hash of that one message, and of no other."""
 
+from agent_node import times
 from agent_node.log.hashing import digest
 from agent_node.log.packing import pack
 from agent_node.memory.entries import Content, Entry
 
 MARK_BYTES = 16
+# Two programs that log one message as it is sent, such as a client and the proxy, date it less than this apart.
+_SAME_SENDING = 30 * times.SECOND
+_AS_IT_IS_SENT = 600 * times.SECOND
 
 
 def speaker_of(source: str, name: str | None) -> str:
@@ -23,6 +27,15 @@ def of_row(row: str, speaker: str, text: str, nth: int) -> bytes:
 
 def of_moment(speaker: str, text: str, at: int) -> bytes:
     return digest("turn-moment", pack([speaker, text, at]))[:MARK_BYTES]
+
+
+def of_sending(speaker: str, text: str, at: int | None) -> bytes:
+    """For a message that was stored as it was sent, or with no time. Another log of it may give another time."""
+    return digest("turn-sending", pack([speaker, text, at and at // _SAME_SENDING]))[:MARK_BYTES]
+
+
+def of_sendings_near(speaker: str, text: str, at: int) -> list[bytes]:
+    return [of_sending(speaker, text, at + step * _SAME_SENDING) for step in (-1, 0, 1)]
 
 
 def of_words(speaker: str, text: str) -> bytes:
@@ -53,4 +66,6 @@ def of_turn(turn: Entry) -> list[bytes]:
     found = [content.lesson, undated, of_words(speaker, text)]
     if content.at is not None:
         found.append(of_moment(speaker, text, content.at))
+    if content.at is None or abs(turn.record.header.time - content.at) < _AS_IT_IS_SENT:
+        found.append(of_sending(speaker, text, content.at))
     return list(dict.fromkeys(filter(None, found)))

@@ -1,5 +1,7 @@
 """What was forgotten doesn't come back with its conversation, and what the user says anew is kept."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from agent_node import Client, Node
@@ -64,7 +66,7 @@ def test_a_fork_of_a_session_log_stays_forgotten(node):
         ([*CHAT, user(ALLERGY)], "a"),
         ([user(ALLERGY)], "b"),
         ([user(ALLERGY), model("I will leave them out.")], "b"),
-        ([each | {"timestamp": "2025-03-02T10:11:12Z"} for each in CHAT], "b"),
+        ([user(ALLERGY) | {"timestamp": "2025-03-02T10:11:12Z"}, model("I will leave them out.")], "b"),
     ],
 )
 def test_what_is_said_anew_is_kept(node, messages, session):
@@ -140,3 +142,27 @@ def test_the_command_says_what_it_left_out(node, home, tmp_path):
     forget_lesson(node)
     assert "Left out, because it was forgotten: 2." in run_cli(home, "learn", file).stdout
     assert ALLERGY in run_cli(home, "learn", file, "--again").stdout
+
+
+def stamped(chat, at):
+    return [each | {"timestamp": at.isoformat()} for each in chat]
+
+
+def test_another_program_s_log_of_it_is_a_copy_and_what_is_said_after_the_forget_is_not(node):
+    chat, sent = [user("I'm allergic to peanuts."), model("Noted.")], datetime.now(UTC)
+    node.learn(stamped(chat, sent), scope="/users/ann", session="the proxy's")
+    node.forget(scope="/users/ann")
+    logged = stamped([user("Hello"), model("Hi."), *chat], sent - timedelta(seconds=2))
+    assert node.learn(logged, scope="/users/ann", session="the client's").left_out == 2
+    assert texts(node.turns()) == ["Hi.", "Hello"]
+    assert node.learn(stamped(chat, datetime.now(UTC)), scope="/users/ann", session="anew").left_out == 0
+
+
+@pytest.mark.parametrize("session", ["one", "another"])
+def test_a_copy_that_has_the_times_which_the_erased_chat_lacked_is_left_out(node, session):
+    chat = [user("I'm allergic to peanuts."), model("Noted.")]
+    node.learn(chat, scope="/users/ann", session="one")
+    node.forget(scope="/users/ann")
+    exported = stamped(chat, datetime(2025, 3, 1, 9, 30, tzinfo=UTC))
+    assert node.learn(exported, scope="/users/ann", session=session).left_out == 2
+    assert node.learn(stamped(chat, datetime.now(UTC)), scope="/users/ann", session=session).left_out == 0

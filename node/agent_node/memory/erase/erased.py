@@ -68,6 +68,12 @@ def holds(txn: Txn, scope: Digests, mark: bytes) -> bool:
     return any(INDEX.has(txn, _MARK + _keyed(key, scope, mark)) for key in _keys(txn))
 
 
+def came_after(txn: Txn, scope: Digests, mark: bytes, time: int) -> bool:
+    """Whether it was erased after that time, so that what was said then was not said anew."""
+    found = (each for key in _keys(txn) for each in INDEX.records(txn, _MARK + _keyed(key, scope, mark)))
+    return any(each.header.time > time for each in found)
+
+
 def add(txn: Txn, writer: Writer, placed: Iterable[Placed]) -> None:
     if not (wanted := set(placed)):
         return
