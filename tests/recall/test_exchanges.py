@@ -3,6 +3,7 @@
 import pytest
 
 from support.chats import model, user
+from support.nodes import eventually
 
 CHATTER = [
     "Could you explain how tides work, and why there are two of them on most days?",
@@ -227,3 +228,24 @@ def test_parts_name_the_very_characters_that_are_shown(node):
     found = node.context("vault code")
     ((start, end),) = found.parts[0].spans
     assert said[start:end] == "The vault code is 7741." and f'"...{said[start:end]}..."' in found.text
+
+
+@pytest.mark.parametrize("way", ["quarantine", "forget", "expire"])
+def test_what_one_block_showed_is_checked_again_for_the_next(new_node, way):
+    node = new_node("a", settings='[policy."/"]\nttl = "2s"' if way == "expire" else "")
+    (lesson,) = node.learn([user("I'm allergic to peanuts."), model("No peanuts in the lounge, then.")])
+    assert "peanuts" in block(node, "peanuts in the lounge")
+    node.learn([user("Is it far?")])
+    if way != "expire":
+        node.forget(lesson.id) if way == "forget" else node.review(lesson.id, way)
+        assert "peanuts" not in block(node, "peanuts in the lounge")
+    eventually(lambda: "peanuts" not in block(node, "peanuts in the lounge"))
+
+
+def test_a_long_conversation_that_the_prompt_holds_leaves_room_for_the_rest(node):
+    node.learn([user("Is the ferry to Skye dear?")], session="old")
+    said = [f"Is the ferry to Skye late on day {number}?" for number in range(300)]
+    node.learn(list(map(user, said)), session="now")
+    assert node.context("the ferry to Skye", said=said).text.splitlines()[2:-1] == [
+        'user: "Is the ferry to Skye dear?"'
+    ]

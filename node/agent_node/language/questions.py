@@ -3,8 +3,11 @@
 import re
 from typing import Literal
 
+import regex
+
 from agent_node.language import foreign_questions
 from agent_node.language.english import FRAMING_WORDS
+from agent_node.language.people import PERSON
 from agent_node.language.words import terms
 
 FRAMING = frozenset(terms(FRAMING_WORDS))
@@ -41,8 +44,10 @@ _RESUMES = re.compile(
 )
 # "How do I boil an egg?" is about the egg.
 _ASKS_HOW = re.compile(r"\W*(?:why|how|explain|define|describe|tell me|what|who)\b", re.I)
-_ASKER = re.compile(
-    r"\b(?:(?<!how (?:do|to) )(?<!how can )i|i'?m|i'?ve|my|mine|we|our|ours|(?:about|for) me)\b", re.I
+_ASKER = regex.compile(
+    r"\b(?:(?<!how (?:do|to|can) )i|i'?m|i'?ve|my|mine|we|our|ours|(?<!(?:tell|give|show|help|teach|write) )(?:me|us)"
+    rf"|the (?:{PERSON}|kids|twins|family|dog|cat|vet)(?! of\b))\b",
+    regex.I,
 )
 
 Intent = Literal["fact", "help", "answer", "profile"]

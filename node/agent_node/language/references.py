@@ -7,6 +7,7 @@ import regex
 
 from agent_node.language import foreign_cues, frames
 
+_SHORT_QUESTION = 40  # Characters.
 _LEANS = regex.compile(
     r"\b(?:s?he|s?hes|him|his|hers?)\b"
     r"|^\W*(?:(?:and|but|so|oh|well|ok|okay|also)\W+)?"
@@ -32,6 +33,7 @@ _SETS_A_FRAME = regex.compile(
     r"|asking for (?:a|my))\b",
     regex.I,
 )
+_CHOICE_ABOVE = regex.compile(r"\b(?:which|either|of (?:these|those|them)|sound|that|it)\b", regex.I)
 _COURTESY = regex.compile(
     r"(?:how (?:can|may) i (?:help|assist)|what (?:else )?can i (?:do|help)|anything else|on your mind)[^.?!]*\?\W*$",
     regex.I,
@@ -63,6 +65,11 @@ def sets_a_frame(sentence: str) -> bool:
 def is_a_courtesy(answer: str) -> bool:
     """It closes with a question such as "How can I help?", which gives what follows no sense."""
     return _COURTESY.search(answer[-120:]) is not None
+
+
+def offers_a_choice_above(question: str) -> bool:
+    """As "Which do you prefer?" does, and "Shall I add it?"."""
+    return len(question) < _SHORT_QUESTION and _CHOICE_ABOVE.search(question) is not None
 
 
 def points_back(query: str) -> bool:

@@ -51,7 +51,7 @@ class Note(NamedTuple):
     status: str = "active"
     conflicts: Sequence["Note"] = ()
     vector: Floats | None = None
-    moment: tuple[int, int] = (0, 0)  # Its time, and its arrival.
+    moment: tuple[int, int] = (0, 0)  # When it was said in a conversation, and its arrival.
     conversation: object = None  # Of a turn.
     lessons: Sequence[str] = ()  # The ids of those whose very words it shows.
     stands: bool = False  # It is there whatever the query.
@@ -206,7 +206,9 @@ class Page:
         return None
 
     def block(self) -> Block:
-        memories = sorted(self._memories.values(), key=lambda each: not each.note.stands)
+        memories = sorted(
+            self._memories.values(), key=lambda each: (0, *each.note.moment) if each.note.stands else (1,)
+        )
         lines = [each for line in memories for each in (line, *line.conflicts)]
         texts = [each.text for each in lines]
         days: dict[tuple[str, object], list[_Line]] = {}

@@ -29,12 +29,12 @@ from agent_node.recall.relevance import relevance_of
 from agent_node.recall.search import Search
 from agent_node.store.transaction import Txn
 
-_SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 60, 20, 1_000
+_SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 80, 25, 1_000
 # At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
 _THRIFT = 0.7
 # The share of the budget that standing memories get before anything else. Later they get what is left.
 _STANDING_SHARE = {"help": 0.25, "fact": 0.08, "answer": 0.08, "profile": 0.0}
-_FOR_THE_WORLD = 180  # Tokens. A question that nothing here bears on gets only what stands.
+_FOR_THE_WORLD = 240  # Tokens, for a question that nothing here clearly bears on.
 _SHARE_OF_LAST_SESSION = 0.45
 _QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
 _CHARACTERS_PER_TOKEN = 4  # At most.
@@ -145,19 +145,17 @@ class _Filler:
             shares, is_about_the_user = relevance_of(
                 table, literal=self._search.is_literal, standing=request.standing, strict=is_strict
             )
-            kind = table.candidates.query.asked.kind
+            query, kind = table.candidates.query, table.candidates.query.asked.kind
             is_rule = (table["voice"] == Voice.LESSON) & (table["wish"] == 255)
             rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]
             order = self._by_worth(table, is_rule)
 
-            is_of_the_world = not (is_about_the_user or number) and asks_to_know(
-                table.candidates.query.asked.text
-            )
-            if is_of_the_world:
+            is_a_task = query.own > 1 and not asks_to_know(query.asked.text)
+            if not (is_about_the_user or is_a_task or number):
                 page.shrink(_FOR_THE_WORLD)
             first = _STANDING_SHARE[kind] * request.budget
             reserved = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL) <= min(
-                first, page.room / 2
+                first, page.room / 4
             )
             reserved[:1] |= kind == "help"
             self._offer(_hits(table, rules[reserved], shares), "standing")

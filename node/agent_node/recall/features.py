@@ -14,7 +14,9 @@ from agent_node.recall.signals import BEFORE, Flags, Numbers, Places
 from agent_node.recall.topics import Landmarks, spread
 from agent_node.store.transaction import Txn
 
-_SEEDS, _LINKS = 3, 16
+_ALIKE_ENOUGH = 0.4
+_UNRELATED = 0.15  # A cosine.
+_SEEDS, _LINKS = 4, 12
 _FROM_THE_BEST = ("linked", "update", "newer")  # These follow from the points of all the others.
 
 
@@ -143,28 +145,24 @@ class Table:
     @property
     def linked(self) -> Numbers:
         """A second hop: the best passages' rare words lead to others, as "my son Neil" does to what Neil did."""
-        candidates, seqs = self.candidates, self["seq"]
-        asked = {term.hash for term in candidates.terms}
-        points = np.zeros(len(self.places))
-        for i, share in zip(*self._best, strict=True):
-            own = index.terms_of(self._txn, int(seqs[i]), int(self["part"][i]))[
-                : min(self["length"][i], _LINKS)
-            ]
-            holders = [candidates.find(self._txn, term)[0] for term in own if term not in asked]
-            points = np.maximum(points, share * signals.linked(holders, self.places) * (seqs != seqs[i]))
+        points: Numbers = self._links.max(axis=1)
         return points
 
     @property
     def update(self) -> Numbers:
-        """A later passage that is like one of the best may have changed what that says."""
-        if self.vectors is None:
-            return np.zeros(len(self.places))
-        (best, shares), seqs = self._best, self["seq"]
-        later = (self._recency[:, None] > self._recency[best]) & (seqs[:, None] != seqs[best])
-        alike: Numbers = (np.einsum("pd,bd->pb", self.vectors, self.vectors[best]) * shares * later).max(
+        """The later passage that tells of a change and is most like one of the best, which it may outdate."""
+        best, shares = self._best
+        alike = self._links
+        if self.vectors is not None:
+            cosines = np.einsum("pd,bd->pb", self.vectors, self.vectors[best])
+            alike = alike + 2 * np.maximum(cosines - _UNRELATED, 0) * shares
+        later = (self._recency[:, None] > self._recency[best]) & (self["seq"][:, None] != self["seq"][best])
+        alike = alike * later * (self["traits"] & Trait.TELLS_CHANGE > 0)[:, None]
+        # Only one for each, or in a long chat on one subject all later talk would outrank the answer.
+        points: Numbers = (np.minimum(alike / _ALIKE_ENOUGH, shares) * (alike == alike.max(axis=0))).max(
             axis=1
         )
-        return alike
+        return points
 
     @property
     def newer(self) -> Numbers:
@@ -201,6 +199,19 @@ class Table:
         """The best few so far, and the chance of each beside that of the first."""
         best = np.argsort(-self.points)[:_SEEDS]
         return best, np.exp(self.points[best] - self.points[best[0]])
+
+    @cached_property
+    def _links(self) -> Numbers:
+        """For each passage and each of the best, how far they share rare words that are not the query's."""
+        candidates, seqs = self.candidates, self["seq"]
+        asked, links = {term.hash for term in candidates.terms}, []
+        for i, share in zip(*self._best, strict=True):
+            own = index.terms_of(self._txn, int(seqs[i]), int(self["part"][i]))[
+                : min(self["length"][i], _LINKS)
+            ]
+            holders = [candidates.find(self._txn, term)[0] for term in own if term not in asked]
+            links.append(share * signals.linked(holders, self.places) * (seqs != seqs[i]))
+        return np.stack(links, axis=1)
 
     @cached_property
     def _asks(self) -> Flags:

@@ -55,6 +55,7 @@ def _bare_note(txn: Txn, entry: Entry, part: int) -> Note:
         speaker,
         ["said by a model"] if voice == "model" else ["user"] if voice == "user" and content.lesson else [],
         span=span_of(entry, part) if len(entry.words) > LONG_TEXT else None,
+        moment=(entry.at, entry.record.seq) if content.lesson else (0, 0),
         lead=f"{content.key} = " if content.key and not content.text else "",
     )
 

@@ -230,8 +230,13 @@ def closing_question(text: str, span: Span) -> Span:
     start, end = span
     if offers_choices(text[start:end]):
         return span
-    questions = [each for each in pieces_of(text[start:end], ()) if _asking(each.text)]
-    return (start + questions[-2:][0].start, start + questions[-1].end) if questions else span
+    pieces = pieces_of(text[start:end])
+    asked = [i for i, each in enumerate(pieces) if _asking(each.text)]
+    if not asked:
+        return span
+    first = asked[-2:][0]
+    first -= first > 0 and references.offers_a_choice_above(pieces[first].text)
+    return start + pieces[first].start, start + pieces[asked[-1]].end
 
 
 def _asking(said: str) -> int:

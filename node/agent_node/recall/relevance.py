@@ -20,7 +20,7 @@ _SHARE_OF_BEST = 0.5
 _FAR_BEHIND = 7  # Points. Beside a strong answer, so weak a one is only noise.
 _ACKNOWLEDGEMENT = 3  # Terms. So short an answer tells nothing.
 # The share of the floor that talk needs, by what the query is about.
-_OF_THE_ASKER, _OF_A_KNOWN_SUBJECT, _OF_A_STRANGE_SUBJECT = 0.25, 0.5, 1.15
+_OF_THE_ASKER, _OF_A_KNOWN_SUBJECT, _IN_DOUBT, _OF_A_STRANGE_SUBJECT = 0.25, 0.5, 0.7, 1.15
 
 
 def _floor(among: int, *, literal: bool) -> float:
@@ -72,8 +72,11 @@ def relevance_of(table: Table, *, literal: bool, standing: bool, strict: bool = 
     matches = (found >= sure) & ~is_long & (table["length"] > 1)
     if (matches & is_told).any():
         return Relevance(found / np.where(is_close, floors * _OF_A_KNOWN_SUBJECT, needed), True)
-    if standing and kind == "help":  # A wish shares few words with a request that it bears on.
-        needed = np.where(is_close & (table["wish"] >= IS_A_WISH), floors * _OF_A_KNOWN_SUBJECT, needed)
+    if (
+        standing
+    ):  # It may be about the user after all. A wish shares few words with a request that it bears on.
+        is_wish = (table["wish"] >= IS_A_WISH) & (kind == "help")
+        needed = np.where(is_close, floors * np.where(is_wish, _OF_A_KNOWN_SUBJECT, _IN_DOUBT), needed)
     return Relevance(found / (needed if standing else sure), kind == "answer" or bool(matches.any()))
 
 

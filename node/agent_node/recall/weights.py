@@ -10,6 +10,7 @@ from agent_node.language.questions import Intent
 
 Kind = Intent | Literal["search"]
 
+# Points are log odds. Those for a prompt were fitted to the evidence of `scripts/bench-context`, and then rounded.
 _SEARCH = {
     "keywords": 0.2,
     "meaning": 3.8,
@@ -48,18 +49,20 @@ _FACT = {
     "constraint": 1.0,
     "instruction": 1.2,
     "linked": 1.2,
-    "update": 0.5,
-    "age": 1.0,
+    "update": 1.4,
+    "age": 1.5,
 }
 _PROFILE = {
     "core": 8.0,
+    "change": 0.6,
+    "update": 1.4,
     "fact": 2.0,
     "constraint": 2.0,
     "impersonal": 8.0,
     "voice": 5.0,
     "brief": 5.0,
     "pasted": 5.0,
-    "age": 1.0,
+    "age": 1.5,
 }
 WEIGHTS: dict[Kind, dict[str, float]] = {
     "search": _SEARCH,
