@@ -28,8 +28,8 @@ from agent_node_identity import parse_address
 
 NO_VERSION = "none"
 YET_TO_BE_TOLD = (
-    "It is unfollowed, but holds a copy of what you granted it, so it is still dialled until it has heard that "
-    "its access has ended. To stop at once, run `agent-node unfollow` for it again."
+    "It is unfollowed, but still dialled until it has heard that any access you granted has ended, and has your "
+    "receipts for what it erased. To stop at once, run `agent-node unfollow` for it again."
 )
 
 
