@@ -85,6 +85,7 @@ def test_a_secret_is_found_and_redacted(before, secret):
         "The tests pass on python311 and win32, and pass since a1b2c3d4.",
         "I forgot the password of ann1984@example.org. My user name is tiger42x.",
         "I can't reset my password on Windows11 or my iPhone15.",
+        "Keep it in a password manager called 1Password.",
         "I hash each password with argon2id, and the token is valid for 3600s",
         "raise_if(tool.call, input=input, output=output, body=body, model=model, index=index, error=error)",
     ],

@@ -17,7 +17,8 @@ _CODE = re.compile(
 )
 _TERM = re.compile(
     r"0x[\da-f]{40}$|\d{4}-\d\d-\d\d|\d{1,4}(?:\+|-\d{1,3}$|-?(?:char|digit|bit|byte|day|hour|min|sec|ms$|px$|[smhd]$)\w*)"
-    r"|argon2|pbkdf2|[hr]s256|md5|sha-?\d|base(?:32|58|64)|oauth|utf-?8|latin-?1|(?:string|boolean|number)\?|aes-?\d|wpa\d|erc-?\d|v\d+(?:\.\d+)+$",
+    r"|argon2|pbkdf2|[hr]s256|md5|sha-?\d|base(?:32|58|64)|oauth|utf-?8|latin-?1|(?:string|boolean|number)\?|aes-?\d|wpa\d|erc-?\d|v\d+(?:\.\d+)+$"
+    r"|1password$",
     re.I,
 )
 _WORD = re.compile(r"[A-Z](?=[a-z]{0,2}[aeiouy])[a-z]{2,}(?=[A-Z(]|$)")
