@@ -15,7 +15,7 @@ from agent_node.models.embedder import Embedder, EmbedderSource, configured_embe
 from agent_node.models.embedding import Embedding, Floats, ModelUnavailable, TextRefused
 from agent_node.recall import index, languages, vectors
 from agent_node.recall.labels import labels_of
-from agent_node.recall.passages import passages_of_turn, read_passage
+from agent_node.recall.passages import passages_of_turn, said_words
 from agent_node.recall.waiting import for_vectors
 from agent_node.store import feed, indexes
 from agent_node.store.transaction import Txn
@@ -281,7 +281,7 @@ def _encode(source: EmbedderSource, embedder: Embedder, texts: Sequence[str], ma
     for start in range(0, len(new), _HELD_AT_ONCE):
         some = new[start : start + _HELD_AT_ONCE]
         for text, embedding in zip(some, _embed_each(source, embedder, some), strict=True):
-            encoded[text] = b"" if embedding is None else vectors.encode(embedding, read_passage(text).said)
+            encoded[text] = b"" if embedding is None else vectors.encode(embedding, said_words(text))
     return [encoded.get(text, b"") for text in texts]
 
 

@@ -63,10 +63,6 @@ class Passage(NamedTuple):
     traits: int
     names: int  # Capitalised words inside sentences.
 
-    @property
-    def said(self) -> list[Word]:
-        return [word for word in self.words if word.start >= len(self.speaker)]
-
 
 class Part(NamedTuple):
     text: str
@@ -163,6 +159,12 @@ def _spans(text: str, start: int, stop: int) -> Iterator[Span]:
         cut = next(filter(None, (each.search(text, (start + end) // 2, end) for each in _BREAKS)), None)
         yield start, cut.end() if cut else end
         start = cut.end() if cut else end - _OVERLAP
+
+
+def said_words(text: str) -> list[Word]:
+    """Less those of a speaker's label."""
+    label = _label(text)
+    return [word for word in words(text) if word.start >= len(label)]
 
 
 def read_passage(text: str) -> Passage:
