@@ -176,6 +176,9 @@ _FORMER = _any(rf"{START}(?:old|previous|former|antigu[oa]|anterior|alten?|ancie
 _REASON = _any(
     r"[,;\u2014\uff0c]| - |\b(?:because|since|as it|and (?:don'?t|never|stop|just)|porque|weil|parce)\b"
 )
+_EXCEPT = _any(
+    r",? (?:except(?: for)?|apart from|other than|but(?: keep| not)?(?= my)|excepto|salvo|außer|sauf)\b"
+)
 _AND_ANOTHER = _any(
     r" (?:and|or|y|und|et|e)(?: also)? (?=(?:my|that I|where I|what I|about|the|mis?|mein\w*|m(?:on|a"
     r"|es))\b)|和(?=我的)"
@@ -278,6 +281,12 @@ def subject_of(request: str) -> str:
     """Its words, less those that ask and less a reason that follows."""
     clauses = _REASON.split(request.replace("\u2019", "'"))
     return next((each for each in clauses if terms(naming_words(each)) or kinds_named(each)[0]), "").strip()
+
+
+def split_exception(request: str) -> tuple[str, str]:
+    """What is to go, and what is to stay, of "forget everything except my allergies"."""
+    asked, *spared = _EXCEPT.split(request, maxsplit=1)
+    return asked, "".join(spared)
 
 
 def subjects_of(request: str) -> list[str]:

@@ -41,6 +41,8 @@ _RELATION = deferred(
 )
 _I = r"i|im|ive|we|yo|soy|tengo|estoy|ich|wir|je|j(?=')|nous|eu|sou|tenho|io|sono|ik|я|мы|我|私|저는|나는"
 _MY = r"my|our|mis?|nuestr[oa]s?|mein\w{0,2}|unser\w{0,2}|m(?:on|a|es)|notre|meus?|minhas?|mi[oa]|mijn|мо[йяеёию]"
+I_OR_MY = rf"{START}(?:{_I}|{_MY}){END}"
+_I_OR_MY = deferred(I_OR_MY, regex.I)
 _SELF = deferred(rf"{START}(?:{_I}|{_MY}|me|us|mir|mich|меня|мне){END}", regex.I)
 _OPENS_WITH_SELF = deferred(rf"\s*(?:{_I}|{_MY}){END}", regex.I)
 _YOU = deferred(
@@ -117,6 +119,15 @@ def without_relations(text: str) -> str:
 
 def mentions_self(text: str) -> bool:
     return _SELF.search(text) is not None
+
+
+def tells_of_self(text: str) -> bool:
+    """Unlike "tell me", which mentions the speaker too."""
+    return _I_OR_MY.search(text) is not None
+
+
+def speaks_to_listener(text: str) -> bool:
+    return _YOU.search(text) is not None
 
 
 def opens_with_self(text: str) -> bool:

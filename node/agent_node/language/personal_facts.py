@@ -9,15 +9,21 @@ from typing import NamedTuple
 import regex
 
 from agent_node.language.patterns import deferred
+from agent_node.language.people import I_OR_MY
 
 
 class FactKind(NamedTuple):
     named: regex.Pattern[str]
     stated: regex.Pattern[str]
+    stated_of_self: regex.Pattern[str]  # "My address is", and not "an address field".
 
 
 def _kind(names: str, statements: str = "") -> FactKind:
-    return FactKind(deferred(names, regex.I), deferred("|".join(filter(None, (names, statements))), regex.I))
+    stated, of_self = (
+        deferred("|".join(filter(None, (each, statements))), regex.I)
+        for each in (names, rf"{I_OR_MY}.{{0,20}}?(?:{names})")
+    )
+    return FactKind(deferred(names, regex.I), stated, of_self)
 
 
 _ALLERGY = r"all?[eé]rg\w*|intoleran\w*|unverträglich\w*|аллерги\w*|过敏|過敏|アレルギー|알레르기"
@@ -67,6 +73,7 @@ _KINDS = (
         r"\b(?:work(?:ing|ed) (?:at|as|for)|employed|promoted|travaille)\b|上班|働いて"
         r"|\bI(?:'m| am) an? (?:\w+ )?(?:\w+(?:er|or|ist|ian|ant)|nurse|chef|vet|pilot|architect|analyst|mechanic)\b",
     ),
+    _kind(r"\b(?:car|vehicle|coche|auto|voiture|carro)\b|车", r"\b(?:I drive|conduzco|ich fahre einen?)\b"),
     _kind(_ALLERGY, r"\b(?:epi-?pen|anaphyla\w+|hives)\b"),
     _kind(r"\b(?:medicat\w+|medicines?|meds|medicaci[oó]n|medikament\w*|médicaments?)\b|药物?", _MEDICINE),
     _kind(

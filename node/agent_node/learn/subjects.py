@@ -4,10 +4,12 @@ A sentence and its neighbour in meaning, such as one allergy and another, look a
 the request names must be there in words, and meaning decides only where words can't.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
+
+import regex
 
 from agent_node.language import clauses, people
 from agent_node.language.forget_requests import naming_words
@@ -19,15 +21,18 @@ from agent_node.memory.entries import Span
 
 _SHARED_START, _SHARE_OF_SHORTER = 5, 0.75  # Letters that make two words one: "diabetic" and "diabetes".
 _LONGEST_COMPARED = 1_000
+_VALUE = regex.compile(r"(?<= )(?:\p{Lu}\p{Ll}{2,}|\d[\d,.]{2,}\d|\S+@\S*\w)")
 # Cosines with the subject, for a sentence that also shares a name with it, for one of the kind that it names, for one
 # that shares no word, and for one that would be of that kind but lacks the name, as a translation does.
 _RELATED, _OF_THE_KIND, _THE_SAME, _TRANSLATED = 0.45, 0.55, 0.5, 0.75
 _SHARE_OF_BEST = 0.9
+_FEW = 4  # A word in more sentences than this is a common one.
+_AFTER_A_CUE = 30  # Characters, in which the fact itself stands.
 
 
 def _is_same(one: str, other: str) -> bool:
     shared, shorter = len(list(takewhile(bool, map(eq, one, other)))), min(len(one), len(other))
-    if shared == shorter and one[shared:] + other[shared:] in ("", "s", "e", "es", "n", "en"):
+    if shared == shorter and one[shared:] + other[shared:] in ("", "s"):
         return True
     return one.isalpha() and shared >= max(_SHARED_START, _SHARE_OF_SHORTER * shorter)
 
@@ -50,6 +55,9 @@ class Subject:
         self._relations = people.relations_in(text)
         self._kinds, rest = kinds_named(people.without_relations(text))
         self.names = names_in(naming_words(rest))
+        self._is_vague = (
+            self._is_own and not self._kinds and not self._relations
+        )  # "My boat" is not every boat.
 
     def __bool__(self) -> bool:
         return bool(self.names or self._kinds or self._relations)
@@ -68,6 +76,24 @@ class Subject:
     def _is_of_kind(self, text: str) -> bool:
         return any(kind.stated.search(text) for kind in self._kinds)
 
+    def may_be_in_a_paste(self) -> bool:
+        """Only by a name. The relatives and addresses in a pasted text are other people's."""
+        return bool(self.names) and not self._is_vague
+
+    def echoes(self, taken: Collection[str]) -> Callable[[str], bool]:
+        """Tells whether an answer repeats the subject's name, or else a name or number of the sentences taken."""
+        stated = (found for each in taken for kind in self._kinds if (found := kind.stated.search(each)))
+        spans = (each.string[each.start() : each.end() + _AFTER_A_CUE] for each in stated)
+        values = {value for each in spans for value in _VALUE.findall(each)}
+
+        def names_it(answer: str) -> bool:
+            if 2 * len(self.names_held(answer)) <= len(self.names):
+                return False
+            said = (each.text for each in pieces_of(answer, ()) if self.names_held(each.text))
+            return not self._is_vague or any(map(people.speaks_to_listener, said))
+
+        return names_it if self.names else lambda answer: not values.isdisjoint(_VALUE.findall(f" {answer}"))
+
     def names_held(self, text: str) -> set[str]:
         held = count_terms(text)
         return {name for name in self.names if any(_is_same(name, term) for term in held)}
@@ -83,15 +109,14 @@ class Subject:
             held = {each: len(self.names_held(each)) for each in found}
             needed = max((len(self.names) + 1) // 2, *held.values(), 1)
             found = [each for each in found if held[each] >= needed]
+            if self._is_vague:
+                own = [each for each in found if people.tells_of_self(each)]
+                found = own if len(found) > _FEW else found
         elif not self._relations:
-            found = [
-                each for each in found if people.mentions_self(each) or len(each) < _LONGEST_COMPARED // 16
-            ]
+            return {each for each in found if any(kind.stated_of_self.search(each) for kind in self._kinds)}
         if not self._kinds:
             return set(found)
         sure = {each for each in found if self._is_of_kind(each)}
-        if not self.names and not self._relations:
-            return sure
         cosines = self._cosines([each for each in found if each not in sure], embed)
         if self._relations:  # The person's name is in all of them, so only the nearest can be meant.
             return sure or {each for each in cosines if cosines[each] == max(cosines.values()) >= _RELATED}
@@ -101,6 +126,7 @@ class Subject:
         if self._relations or (self.names and some_are_found):
             return set()
         own = [each for each in sentences if self._is_of_the_person(each) and not each.endswith("?")]
+        own = [each for each in own if people.tells_of_self(each) or not self._is_own]
         cosines = self._cosines(own, embed)
         floor = _OF_THE_KIND if not self.names else _TRANSLATED if self._kinds else _THE_SAME
         needed = max(floor, _SHARE_OF_BEST * max(cosines.values(), default=0))

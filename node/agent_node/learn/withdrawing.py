@@ -17,7 +17,7 @@ from agent_node.language.sentences import Piece
 from agent_node.language.statements import with_speaker, without_speaker
 from agent_node.language.words import count_terms
 from agent_node.learn.extraction import Embed, Sentence
-from agent_node.learn.subjects import Rest, Subject, names_in, rest_of, sentences_of
+from agent_node.learn.subjects import Rest, Subject, rest_of, sentences_of
 from agent_node.learn.transcript import Turn
 from agent_node.log.hashing import digest
 from agent_node.log.scopes import scope_digests
@@ -82,8 +82,9 @@ class _Taking:
     def add(self, asking: Sentence, embed: Embed) -> None:
         piece = self._own_sentences[asking.place][0]
         told = piece.text[: (asking.asks_from or 0) - piece.start].strip(" ,;-\u2014\uff0c")
-        subjects = list(filter(None, map(Subject, forget_requests.subjects_of(asking.text))))
-        reach = "subject" if subjects else forget_requests.reach_of(asking.text)
+        asks, spared = forget_requests.split_exception(asking.text)
+        subjects = list(filter(None, map(Subject, forget_requests.subjects_of(asks))))
+        reach = "subject" if subjects else forget_requests.reach_of(asks)
         if self._own:
             self._leave(self._own, piece, told + "." * told[-1:].isalnum() if Subject(told) else "")
         if reach == "last":
@@ -93,10 +94,21 @@ class _Taking:
         elif reach != "subject":
             self._takes_all = True
             session = self._request.session if reach == "conversation" else None
-            for entry in self._scan(lambda entry: session in (None, entry.content.session)):
-                self._take_whole(entry, before=piece.start)
+            found = self._scan(lambda entry: session in (None, entry.content.session))
+            self._take_all_but(Subject(spared), found, piece, embed)
         for subject in filter(None, subjects):
             self._take_subject(subject, piece, embed, forget_requests.asks_for_former(asking.text))
+
+    def _take_all_but(self, spared: Subject, found: Sequence[Entry], asking: Piece, embed: Embed) -> None:
+        told = [each for each in found if spared and not _is_answer(each) and spared.may_be_in(each.words)]
+        sentences = self._sentences(told, asking)
+        staying = spared.by_words({sentence for *_, sentence in sentences}, embed) if spared else set()
+        partly = {entry.record.id for entry, _, sentence in sentences if sentence in staying}
+        for entry, piece, sentence in sentences:
+            if entry.record.id in partly and sentence not in staying:
+                self._leave(entry, piece, "")
+        for entry in (each for each in found if each.record.id not in partly):
+            self._take_whole(entry, before=asking.start)
 
     def _take_last(self, said: str | None, asking: Piece, told: str) -> Subject:
         """ "That" is the sentence before it, or else the message before it. Returns what that sentence refers to."""
@@ -116,16 +128,18 @@ class _Taking:
         worded = self._sentences(
             self._scan(lambda it: not _is_answer(it) and subject.may_be_in(it.words)), asking
         )
+        worded = [each for each in worded if not each[1].pasted or subject.may_be_in_a_paste()]
         chosen = subject.by_words({sentence for *_, sentence in worded}, embed)
-        alike = self._sentences(self._alike(subject), asking)[:_SENTENCES_CONSIDERED]
+        alike = [each for each in self._sentences(self._alike(subject), asking) if not each[1].pasted]
+        alike = alike[:_SENTENCES_CONSIDERED]
         chosen |= subject.by_meaning({sentence for *_, sentence in alike}, embed, some_are_found=bool(chosen))
         found = list({(it[0].record.id, it[1]): it for it in (*worded, *alike) if it[2] in chosen}.values())
         if is_former and not subject.names:
             found = self._without_news(found)
         for entry, piece, _ in found:
             self._leave(entry, piece, "" if piece.pasted else subject.rest_of(self._words_left(entry, piece)))
-        if subject.names:
-            self._echoed.append(lambda text: 2 * len(subject.names_held(text)) > len(subject.names))
+        if found:
+            self._echoed.append(subject.echoes([sentence for *_, sentence in found]))
 
     def _without_news(self, found: list[tuple[Entry, Piece, str]]) -> list[tuple[Entry, Piece, str]]:
         """ "Forget my old address" doesn't mean the latest."""
@@ -227,8 +241,6 @@ class _Taking:
     def _follow_to_turn(self, txn: Txn, lesson: Entry) -> None:
         """A lesson may be worded otherwise than its sentence, or hold the question that a "yes" answered."""
         lost = self._lost_terms(lesson)
-        if not self._echoed and (telling := _telling(lesson.words, lost)):
-            self._echoed.append(lambda text: not telling.isdisjoint(count_terms(text)))
         for turn in lineage.holding_turns(txn, lesson):
             if turn.record.id not in self._left:
                 for piece, _ in _sentences_of(turn):
@@ -284,13 +296,6 @@ def _said(entry: Entry) -> str:
 def _sentences_of(entry: Entry, named: str = "") -> list[tuple[Piece, str]]:
     pasted = (entry.content.pasted or pasted_spans(entry.words)) if entry.is_turn else ()
     return sentences_of(_said(entry), pasted, named)
-
-
-def _telling(text: str, lost: set[str]) -> set[str]:
-    """The names and long numbers among the lost terms, by which an answer is seen to repeat them."""
-    runs = text.split()[1:]
-    telling = " ".join(each for each in runs if each[0].isupper() or sum(map(str.isdigit, each)) > 3)
-    return lost.intersection(names_in(telling))
 
 
 def _message_before(txn: Txn, turn: Entry) -> Entry | None:
