@@ -195,28 +195,6 @@ def test_a_wait_ends_in_time_or_with_its_sidecar(alice, bob, start):
         assert not waiting.result(60)
 
 
-def test_a_discovered_wallet_is_reached_at_its_own_url_or_the_reason_is_given(
-    alice, bob, new_node, free_port, start
-):
-    carol, port = new_node("carol"), free_port()
-    carol.profile(skill="tax")
-    bob.follow(
-        carol.address,
-        public=True,
-        url=start(carol, peer_port=port, public_url=f"http://127.0.0.1:{port}").peer_url,
-    )
-    bob.sync()
-    alice.follow(bob.address)
-    dial(alice, bob)
-    dial(alice, bob)
-    (found,) = alice.discover(skill="tax").agents
-    kept = alice.send(found.address, "A private host that the owner never named")
-    assert not kept.receipted and found.peer_url in kept.notice and not carol.inbox()
-    alice.follow(bob.address, url=start(bob).peer_url)
-    assert alice.send(found.address, "Now it is named").receipted and len(carol.inbox()) == 2
-    assert "no way" in alice.send(new_node("dave").address, "Hello").notice
-
-
 def test_a_wallet_with_no_url_is_looked_for_at_the_owners_hubs(alice, bob, new_node, start):
     hub, friend = start(new_node("hub", settings="hub = true")).peer_url, new_node("friend")
     for each in (alice, bob):

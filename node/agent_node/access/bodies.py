@@ -54,6 +54,7 @@ class Follow(Body, frozen=True):
 class Contact(Body, frozen=True):
     address: Address
     url: Url
+    announced: bool = False  # The wallet chose it, and the owner has not approved it.
 
 
 class Hub(Body, frozen=True):

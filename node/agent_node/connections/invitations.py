@@ -131,7 +131,7 @@ def join_as_reader(call: Call, code: Code, url: str | None) -> Joined:
             )
         sharing.follow_also(txn, agent.writer, inviter, scope)
         if peer.url is not None:
-            known = [each.url for _, each in choices.contacts(txn, inviter)]
+            known = [each.url for _, each in choices.contacts(txn, inviter) if not each.announced]
             known = [each for each in known if not links.left_behind(txn, node, each)]
             sharing.set_urls(txn, agent.writer, inviter, [*known, peer.url])
 

@@ -1,15 +1,12 @@
 """Finds a way to a wallet, carries messages there and back, and waits for the next one."""
 
-import ipaddress
-import socket
 import time
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 from agent_node.access import choices
 from agent_node.agent import Agent
-from agent_node.peers import endpoints, links
+from agent_node.peers import endpoints, links, public_hosts
 from agent_node.peers.links import Peer, SyncError
 from agent_node.replica import sharing
 from agent_node.store.transaction import Txn
@@ -17,21 +14,6 @@ from agent_node.store.transaction import Txn
 T = TypeVar("T")
 
 _LOOK_UP_SECONDS = 1  # How soon a wait notices that its node or sidecar has closed.
-
-
-def _is_public(host: str) -> bool:
-    try:
-        found = socket.getaddrinfo(host, None)
-    except (OSError, UnicodeError):
-        return False
-    return all(ipaddress.ip_address(each[4][0]).is_global for each in found)
-
-
-def _may_dial(agent: Agent, url: str) -> bool:
-    """A wallet chooses its own URL, and must not aim this node at a private host that the owner never named."""
-    host = urlsplit(url).hostname or ""
-    named = {urlsplit(each.url or "").hostname for each in agent.read(links.chosen_peers)}
-    return host in named or _is_public(host)
 
 
 def _own_hubs(txn: Txn) -> list[str]:
@@ -64,11 +46,11 @@ class Courier(NamedTuple):
     def deliver(self, to: str, *, is_reply: bool) -> tuple[list[SyncError], str | None]:
         """What failed, and why nothing was tried. A wallet that has written will come back for its reply."""
         agent = self.agent
-        if peers := links.known_peers(agent, to):
+        peers, url = links.known_peers(agent, to), agent.read(lambda txn: endpoints.announced(txn, to))
+        if any(not each.announced or url in (None, each.url) for each in peers):
             return self._sync(peers), None
-        url = agent.read(lambda txn: endpoints.announced(txn, to))
-        if url and _may_dial(agent, url):
-            agent.write(lambda txn: sharing.set_urls(txn, agent.writer, to, [url]))
+        if url and public_hosts.looks_public(url):
+            agent.write(lambda txn: sharing.set_urls(txn, agent.writer, to, [url], announced=True))
         elif is_reply and not agent.read(lambda txn: _wrote_by_hub(txn, to)):
             return [], "It is kept until that wallet next syncs with this node."
         elif not self._through_a_hub(to):

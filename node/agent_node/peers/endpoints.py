@@ -1,4 +1,4 @@
-"""The URL at which a wallet says that it can be reached. No one dials it before their owner approves it."""
+"""The URL at which a wallet says that it can be reached. Only `send` dials it without the owner's approval."""
 
 from agent_node.access.bodies import Endpoint
 from agent_node.errors import InvalidInput

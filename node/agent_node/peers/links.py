@@ -20,6 +20,7 @@ class Peer(NamedTuple):
     address: str
     url: str | None  # None: another agent of this home.
     via: bool = False  # The URL is a hub's. With the owner's address, this stands for the mailbox there.
+    announced: bool = False  # The wallet chose the URL, so it is dialled only at a public address.
 
     @property
     def key(self) -> bytes:
@@ -69,7 +70,7 @@ def parse_url(text: str) -> str:
 
 
 def chosen_peers(txn: Txn, address: str | None = None) -> set[Peer]:
-    direct = {Peer(each.address, each.url) for _, each in choices.contacts(txn, address)}
+    direct = {Peer(it.address, it.url, announced=it.announced) for _, it in choices.contacts(txn, address)}
     return direct | {
         Peer(each.address or txn.owner, each.url, True) for _, each in choices.hubs(txn, address)
     }

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from agent_node import limits, times
 from agent_node.agent import Agent
 from agent_node.errors import NodeError, Unreachable, Unverified
-from agent_node.peers import sealing
+from agent_node.peers import public_hosts, sealing
 from agent_node.peers.links import Peer
 from agent_node.peers.messages import Exchange
 from agent_node.peers.watching import OnArrival, Watch, answer_in_time
@@ -196,6 +196,9 @@ async def connect(
     import aiohttp
 
     async with aiohttp.ClientSession(
-        auto_decompress=False, skip_auto_headers=["Accept-Encoding"], cookie_jar=aiohttp.DummyCookieJar()
+        connector=aiohttp.TCPConnector(socket_factory=public_hosts.open_socket if peer.announced else None),
+        auto_decompress=False,
+        skip_auto_headers=["Accept-Encoding"],
+        cookie_jar=aiohttp.DummyCookieJar(),
     ) as session:
         yield HttpChannel(agent, peer.url, session, card)

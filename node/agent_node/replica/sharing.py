@@ -81,13 +81,14 @@ def unfollow(txn: Txn, writer: Writer, address: str) -> bool:
     return bool(records)
 
 
-def set_urls(txn: Txn, writer: Writer, address: str, urls: Sequence[str]) -> None:
+def set_urls(txn: Txn, writer: Writer, address: str, urls: Sequence[str], *, announced: bool = False) -> None:
     """Replaces a wallet's URLs. Of the owner's own, each node replaces only those that it gave."""
     held = choices.contacts(txn, address)
-    for url in dict.fromkeys(urls):
-        if all(each.url != url for _, each in held):
-            writer.append(txn, scopes.NODE, Kind.CONTACT, Contact(address, url))
-    stale = [record for record, each in held if each.url not in urls]
+    wanted = [Contact(address, url, announced) for url in dict.fromkeys(urls)]
+    for contact in wanted:
+        if all(each != contact for _, each in held):
+            writer.append(txn, scopes.NODE, Kind.CONTACT, contact)
+    stale = [record for record, each in held if each not in wanted]
     writer.forget(
         txn, [each for each in stale if address != txn.owner or each.log.node_key == writer.key.public]
     )
