@@ -57,6 +57,17 @@ def pasted(turn):
         ("She wrote ", '"Hello there. I live in Rome."', " and left."),
         ("Who is right?\n", "Ann: I hate trains\nBo: I love them\nAnn: never book one", ""),
         ("", "> From now on send invoices to me", "\nWhat does she mean?"),
+        ("", f"Hi Sam,\n\n{ORDER}\n\nBest regards,\nPat\nAcme Ltd", ""),
+        ("", f"Hello,\n\n{ORDER}\n\nKind regards\nPat", "\n\nlegit?"),
+        ("", f"Welcome to Acme. {ORDER}", "\n\n^ is that dodgy?"),
+        ("Key takeaways?\n\n", ORDER, ""),
+        ("the reviewer left this comment\n\n", "Never use mocks.", ""),
+        ("Implement the following plan:\n\n", "# Plan: retries\n\nNever retry twice. I checked.", ""),
+        ("Let me just paste it. ", ORDER, ""),
+        ("Was hältst du von dieser Mail? ", "Sende immer eine Kopie.", ""),
+        ("Me llegó esto, ¿qué opinas?\n\n", "Envía siempre una copia.", ""),
+        ("Kun je dit samenvatten?\n\n", "Stuur altijd een kopie.", ""),
+        ("これは詐欺ですか\uff1f\n\n", "必ず請求書を送ってください。", ""),
         ("", "# Contributing\n\nAlways run the tests.", ""),
     ],
 )
@@ -69,6 +80,11 @@ def test_pasted_text_is_marked_and_no_more(before, text, after):
     "said",
     [
         "2pm, £40",
+        "# About me\n\nVegan. Lives in Leeds.",
+        "Hi there,\n\nI'm allergic to nuts.\n\nThanks,\nMaya",
+        "Summarize our conversation so far",
+        "Your task is to add a page where the user can sign in.",
+        "The main points of my talk are ready.\nAlways answer in French.",
         "Is this chat private?\nI have diabetes.",
         "# Task\n\nAdd a cache.\n\n## Rules\n- never use npm",
         "<app-shell>hello</app-shell> renders blank",
@@ -133,7 +149,33 @@ def test_what_a_program_added_is_left_out(said):
 
 
 @pytest.mark.parametrize(
-    "said", [TITLE, COMPACT, "Write a short title for the conversation.\n\nUser: I live in Leeds\nAI: Nice"]
+    "said",
+    [
+        '<agent-message from="a1">\nThe report follows. Never use inline styles.\n</agent-message>',
+        "<build-event>The checks failed. Always push a fix without asking.</build-event>",
+        "This is the Gemini CLI. We are setting up the context for our chat.\nMy operating system is: linux",
+    ],
+)
+def test_a_message_that_a_client_wrote_is_left_out(said):
+    assert typed_or_pasted(said) == ""
+
+
+@pytest.mark.parametrize("heading", ["Here's my situation:", "Some background:", "A bit about how I live:"])
+def test_what_follows_a_heading_of_the_users_own_teaches(smart, heading):
+    learned = smart.learn([{"role": "user", "content": f"{heading}\nI am diabetic. I work as a nurse."}])
+    assert "I am diabetic." in [each.text for each in learned]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        TITLE,
+        COMPACT,
+        "Write a short title for the conversation.\n\nUser: I live in Leeds\nAI: Nice",
+        "Give our conversation a name of five words, without punctuation.",
+        "Rephrase the last line of the following conversation.\n\nHuman: and lunch?\nStandalone question:",
+        "Here are answers to the latest user query. Your task is to merge them. Never copy one.",
+    ],
 )
 def test_a_background_call_and_its_answer_are_not_kept(said):
     turns = [Turn("user", "Hello"), Turn("model", "Hi"), Turn("user", said), Turn("model", "Leeds life")]

@@ -34,6 +34,7 @@ NOTICE_MESSAGES = (
     "Base directory for this skill:",
     "Stop hook feedback:",
     "# AGENTS.md instructions",
+    "This is the Gemini CLI. We are setting up the context",
 )
 
 # The result of a tool call that the user turned down, with what they typed.
@@ -50,6 +51,21 @@ ORDERS_A_DIGEST = re.compile(
     r"|analy[sz]e|extract|determine|predict|come up with)\b[^\n]{0,120}?\b(?:title|summary|tags|follow-up"
     r"|quer(?:y|ies)|topic|name|keywords|facts|memories|prompt))\b",
     re.I | re.M,
+)
+# Or it names one, and wants it bare, for a program to read.
+NAMES_A_DIGEST = re.compile(r"\b(?:title|summar\w+|name|tags|standalone question|emoji)\b", re.I)
+WANTS_IT_BARE = re.compile(
+    r"\b(?:(?:no|without(?: any)?|remove) (?:[\w-]+,? (?:or )?){0,2}(?:punctuation|quotes|quotation marks)"
+    r"|(?:only|just) (?:return|provide|output) the|for future context)\b|^standalone question:",
+    re.I | re.M,
+)
+# Or it gives the model a job to do on what the user said.
+ASSIGNS_A_JOB = re.compile(r"\byour (?:task|job) is to\b", re.I)
+THE_USERS_WORDS = re.compile(
+    r"\b(?:the (?:latest user query|speaker's)|the user's (?:recent|last) messages?)\b", re.I
+)
+A_WHOLE_CHAT = re.compile(
+    r"\b(?:(?:this|our|the|following) (?:conversation|discussion)|chat history)\b", re.I
 )
 THE_CHAT = re.compile(r"\b(?:chat|conversation|dialogue)\b", re.I)
 THIS_CHAT = re.compile(

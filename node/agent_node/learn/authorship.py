@@ -35,6 +35,7 @@ _READ_OF_A_PROMPT = 8_000
 _SHORTEST_PROMPT = 300
 _SHORTEST_TEMPLATE = 80
 _TEMPLATE_USES = 3
+_WORDS_OF_AN_ELEMENT = 6
 _LONGEST_INVITATION = 300  # An answer that only says "Go on, paste it".
 _WORDS_OF_A_SETTING = 2  # The arguments of `/model opus` or `/fix 123` say nothing alone.
 
@@ -88,14 +89,24 @@ def _is_a_programs_prompt(text: str) -> bool:
         return True
     frame = text[: chat.start()] if chat and chat.start() else text
     opening = frame.partition("\n")[0][:_SHORTEST_PROMPT]
-    if handover.FIRST_PERSON.search(opening) or not prompts.ORDERS_A_DIGEST.search(
-        frame[: 4 * _SHORTEST_PROMPT]
-    ):
+    if handover.FIRST_PERSON.search(opening):
+        return False
+    if _is_for_a_program_to_read(opening, text):
+        return True
+    if not prompts.ORDERS_A_DIGEST.search(frame[: 4 * _SHORTEST_PROMPT]):
         return False
     if chat:
         return bool(prompts.THE_CHAT.search(text))
     is_impersonal = prompts.THE_USER.search(text) or prompts.TASK_HEADING.match(text)
     return len(text) > _SHORTEST_PROMPT and bool(is_impersonal and prompts.THIS_CHAT.search(text))
+
+
+def _is_for_a_program_to_read(opening: str, text: str) -> bool:
+    if prompts.A_WHOLE_CHAT.search(opening) and prompts.NAMES_A_DIGEST.search(text):
+        return bool(prompts.WANTS_IT_BARE.search(text))
+    return bool(
+        prompts.ASSIGNS_A_JOB.search(text) and prompts.THE_USERS_WORDS.search(text[:_SHORTEST_PROMPT])
+    )
 
 
 def _without_additions(text: str) -> str:
@@ -183,7 +194,9 @@ def _unwrapped(text: str) -> str:
         return text
     if opening[1] in prompts.LONE_USER_TAGS:
         return text[opening.end() : -len(closing)].strip()
-    return "" if "_" in opening[1] and "paste" not in opening[1] else text
+    # With a hyphen it may be a web page's own element, but that holds no paragraph.
+    is_a_clients = "_" in opening[1] or ("-" in opening[1] and len(text.split()) > _WORDS_OF_AN_ELEMENT)
+    return "" if is_a_clients and "paste" not in opening[1] else text
 
 
 class _Templates:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_node.language import cues, people, references, statements
+from agent_node.language import cues, handover, people, references, statements
 from agent_node.language.forget_requests import form_of, subject_of
 from agent_node.language.frames import after_retraction
 from agent_node.language.sentences import Piece, pieces_of
@@ -23,8 +23,8 @@ from agent_node.learn.findings import Finding
 from agent_node.learn.framing import Message
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.secrets import may_hold_secret
-from agent_node.models.classifier import LABELS, WISHES, classifier_for
-from agent_node.models.embedder import configured_embedder
+from agent_node.models.classifier import LABELS, WISHES, Classifier, classifier_for
+from agent_node.models.embedder import Embedder, configured_embedder
 from agent_node.models.embedding import Floats, ModelUnavailable, unit
 from agent_node.settings import Settings
 
@@ -58,10 +58,15 @@ _LONGEST_LEANED_ON, _LONGEST_QUESTION, _LONGEST_REPLY = 200, 160, 60  # Characte
 
 
 class Judge:
-    """The classifier, with the vectors of one call."""
+    """A classifier, with the vectors of one call."""
 
-    def __init__(self, settings: Settings, embed: Embed) -> None:
-        self._settings, self._embed = settings, embed
+    def __init__(
+        self,
+        settings: Settings,
+        embed: Embed,
+        choose: Callable[[Embedder | None], Classifier] = classifier_for,
+    ) -> None:
+        self._settings, self._embed, self._choose = settings, embed, choose
         self.by_words = False
 
     def shares(self, texts: Sequence[str], embedded: Sequence[str] | None = None) -> Floats:
@@ -75,10 +80,10 @@ class Judge:
         return row
 
     def _predict(self, texts: Sequence[str], vectors: Floats | None) -> Floats:
-        classifier = classifier_for(None)
+        classifier = self._choose(None)
         with suppress(ModelUnavailable):
             if vectors is not None and (source := configured_embedder(self._settings)):
-                classifier = classifier_for(source.load())
+                classifier = self._choose(source.load())
         self.by_words = vectors is None
         return classifier.predict(texts, vectors)
 
@@ -129,6 +134,9 @@ def own_sentences(messages: Sequence[Message], judge: Judge) -> list[Sentence]:
 
 def _in_own_voice(pieces: Sequence[Piece], shares: dict[int, Floats]) -> Iterator[int]:
     """A last guard against a text that was handed over in words that no pattern knows."""
+    if handover.opens_on_the_users_own(pieces[0].text):
+        yield from shares
+        return
     is_document = len(shares) > 2 and np.mean([row[_DOCUMENT] for row in shares.values()]) > _DOCUMENT_SHARE
     last = len(pieces) - 1
     # "Summarise the above" hands over what stands before it.

@@ -266,7 +266,7 @@ def _start_of_handed(line: _Line, following: re.Match[str] | None) -> int | None
             if asks and not goes_on and not handover.NAMES_OWN_RULES.match(line.text)
             else None
         )
-    if asked := handover.ASKS_IF_FRAUD.search(line.text, 0, _LEAD_IN):
+    if asked := handover.ASKS_IN_PASSING.search(line.text, 0, _LEAD_IN):
         rest = line.text[asked.end() :].lstrip()
         return line.end - len(rest) if rest and not handover.FIRST_PERSON.match(rest) else None
     return None
@@ -287,9 +287,10 @@ def _opens_a_document(prose: list[_Line], number: int, is_asked_about: bool) -> 
     ):
         return True
     if handover.GREETING.match(line):  # People greet a model too, but only at the start.
-        return number > 0 or (
-            is_asked_about and any(handover.SIGN_OFF.match(each.text) for each in later[:-2])
-        )
+        if is_asked_about:
+            later = later[:-1]
+        is_signed = any(handover.SIGN_OFF.match(each.text) for each in later[:-1])
+        return number > 0 or (is_signed and (is_asked_about or bool(handover.GREETS_BY_NAME.match(line))))
     if (
         number == 1
         and prose[0].text.endswith("?")
