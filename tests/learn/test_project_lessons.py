@@ -1,3 +1,6 @@
+import numpy as np
+
+from agent_node.models.project_classifier import WEIGHTS, examples, examples_digest
 from support.chats import call, user
 
 LASTING = [
@@ -8,6 +11,9 @@ LASTING = [
     ("ok, let's go with NATS for the event bus", "Let's go with NATS for the event bus."),
     ("the proto files are in ../schemas", "The proto files are in ../schemas."),
     ("Verwende ab jetzt immer Tabs.", "Verwende ab jetzt immer Tabs."),
+    ("steer clear of native addons", "Steer clear of native addons."),
+    ("the frontend will be written in Elm", "The frontend will be written in Elm."),
+    ("as always, sign the tag", "As always, sign the tag."),
 ]
 PASSING = [
     "we should mention the new flag in the changelog",
@@ -18,6 +24,9 @@ PASSING = [
     "I have never seen this error",
     "we might have the same bug in the importer",
     "got merge conflicts from the parent branch",
+    "Do not make any code changes.",
+    "I noticed the cache has just one caller",
+    "Implement the following plan:\n\n# Plan: retries\n\n- Never retry a POST. I checked the client.",
 ]
 
 
@@ -29,6 +38,17 @@ def test_a_coding_session_teaches_only_what_outlasts_its_task(smart):
         [kept] for _, kept in LASTING
     ]
     assert [said for said in PASSING if taught("passing", said)] == []
+
+
+def test_terse_items_under_a_heading_of_rules_are_rules(smart):
+    said = "Conventions:\n- Dates in ISO form\n- Tables named in the plural\n\nNow fix the importer."
+    learned = smart.learn([user(said) | {"coding": True}])
+    assert [each.text for each in learned] == ["Dates in ISO form.", "Tables named in the plural."]
+
+
+def test_the_shipped_weights_were_fitted_to_these_examples():
+    assert np.load(WEIGHTS)["examples"] == examples_digest(), "Run scripts/train-project-classifier."
+    assert len(dict(examples())) == len(examples())
 
 
 def test_a_coding_agent_is_known_by_its_tools(node):

@@ -1,6 +1,6 @@
 """Tells from its wording whether a sentence said to a coding agent outlasts the task at hand.
 
-Nearly all such talk is orders and reports about one piece of work, so only wording that shows otherwise counts.
+Nearly all such talk is orders and reports about one piece of work, so wording that shows otherwise is strong evidence.
 """
 
 import re
@@ -13,9 +13,7 @@ def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.I)
 
 
-_LEAD = (
-    r"^(?:(?:please|pls|so|and|but|also|ok|okay|no|yes|yeah|just|then|now|I think|note that|remember)\W+)*"
-)
+_LEAD = r"^(?:(?:please|pls|so|and|but|also|ok|okay|no|nah|yes|yeah|just|then|now|I think|note that|remember)\W+)*"
 _DONT = r"(?:do ?n[o'\u2019]?t)"
 _MUST = r"(?:should(?:n'?t)?|must(?:n'?t)?|ha(?:s|ve) to|needs? to)"
 _PATH = r"(?:[~.]{0,2}/[\w.-]|[\w.-]+/[\w.-]|\w[\w-]+\.[\w-]+\.[a-z]|https?:|port \d)"
@@ -29,16 +27,18 @@ _ORDERS_A_TASK = _any(
     _LEAD
     + r"(?:let'?s )?(?:add|fix|create|make|write|update|remove|delete|rename|move|run|show|check|compare|open"
     r"|close|push|commit|merge|rebase|reset|revert|implement|change|put|sort|look|see|read|review|try|go|get|give"
-    r"|list|find|build|refactor|continue|start|restart|deploy|test|take|tell|replace|finish|install|set)\b"
+    r"|list|find|build|refactor|continue|start|restart|deploy|test|take|tell|replace|finish|install|set"
+    r"|alter|scaffold|generate|wire|convert|port|research|investigate|explain|roll|ensure|validate)\b"
 )
 
 # These hold whatever else the clause says.
 _FOR_GOOD = _any(
-    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future,|as a (?:general )?rule|rule of thumb|in general"
-    r"|next time|(?:our|the|a|project|team) (?:convention|policy|rule) (?:is|here)|non-negotiable)",
+    r"\b(?:from (?:now|here) on|as always|going forward|in (?:the )?future,|as a (?:general )?rule"
+    r"|rule of thumb|in general|next time"
+    r"|(?:our|the|a|project|team) (?:convention|policy|rule) (?:is|here)|non-negotiable)",
     rf"\b(?:{_DONT}|never)\b.{{3,80}}\b(?:unless|without) \w+",
     _LEAD
-    + rf"(?:(?:we|you|I) )?(?:always|never(?! mind)|{_DONT} ever) (?!\w+ed\b|get\b|got\b|see|saw|said|had)\w",
+    + rf"(?:(?:we|you|I|let'?s) )?(?:always|never(?! mind)|{_DONT} ever) (?!\w+ed\b|get\b|got\b|see|saw|said|had)\w",
     rf"\b(?:{_MUST}|to|(?:can|could) you(?: please)?|please) (?:always|never)\b(?! happen)",
     _LEAD + r"(?:whenever|every time|any ?time|each time|when) you\b(?!'re done| are done| finish)",
     _LEAD + rf"(?:stop|quit) \w+ing\b|\bI (?:already |have )?told you\b|\b(?:{_DONT}|no|never)\b.*\bever\b",
@@ -90,7 +90,7 @@ _FACT = _any(
 _OF_THE_MOMENT = _any(
     r"\bthe (?:first|second|third|other|last|previous|latest) \w|/tmp/|\b(?:want|need) (?:it|them)\b",
     _LEAD + rf"(?:{_DONT} \w+\W*$|we (?:also )?(?:want to|have \w+ly)\b|if (?:the )?user|users? should\b)",
-    r"\buse an? .* here\b",
+    r"\buse an? .* here\b|\bnow I(?: want|'d like| need) to\b",
     r"\b(?:for now|yet|this time|right now|today|currently|at the moment|anymore|still|again|maybe|perhaps|might|may"
     r"|could|probably|wonder|seems?|looks like|option \w|(?:phase|step) \d|your (?:\w+ )?(?:plan|recommendation"
     r"|suggestion|approach))\b",
@@ -100,7 +100,18 @@ _OF_THE_MOMENT = _any(
     r"|\b(?:with|use|keep|do|change|touch) (?:it|them|[a-d1-9])\W*$",
 )
 _ONLY_NOW = _any(r"\b(?:for now|this (?:branch|one|PR|time))\b")
-_OBLIGES = _any(rf"{_LEAD}(?:we )?{_DONT}\b|\b(?:must|ha(?:s|ve) to|instead of|rather than|everywhere)\b")
+_REPORTS = _any(
+    _LEAD + r"(?:I(?:'ve|'m| am| have| was| just| agree| think| believe| \w+ed)"
+    r"|we (?:only |also )?(?:have(?! to)|could)"
+    r"|there(?: is| are|'s)|for (?:example|instance)|e\.g|if (?:they|we|it|so|not)|why"
+    r"|I(?: want|'d like| would like) to)\b",
+    r"\b(?:opt|go) for [a-d1-9]\b|\balready\b",
+)
+_HOLDS_BACK = _any(
+    rf"\b{_DONT} (?:write|make|change|edit|modify|touch|implement|fix) (?:any(?:thing| (?:code|files?|changes?|edits?))"
+    r"|(?:the )?code)(?: changes?)?(?:\W*$|,? (?:just|only|yet)\b)"
+)
+_ITEM = re.compile(r"(?:[-*\u2022]|\d\d?[.)]) ?")
 _TRIED = _any(r"\b(?:tried|attempted|turned out)\b.*\b(?:but|and|because)\b")
 _NOT_A_PLAN = _any(r"^if (?:it|they|we|not|so)\b|\bso (?:I|we) can\b")
 
@@ -136,9 +147,18 @@ def is_of_the_moment(text: str) -> bool:
     return _OF_THE_MOMENT.search(text) is not None
 
 
-def obliges(text: str) -> bool:
-    """As a rule does, and some single orders too."""
-    return _OBLIGES.search(text) is not None
+def reports(text: str) -> bool:
+    """It tells what the user did, saw or thinks, or goes on from another sentence."""
+    return _REPORTS.search(text) is not None
+
+
+def holds_back_for_one_turn(text: str) -> bool:
+    """As "Don't write any code" does, which no project could keep as a rule."""
+    return _HOLDS_BACK.search(text) is not None
+
+
+def is_an_item(sentence: str) -> bool:
+    return _ITEM.match(sentence) is not None
 
 
 def tells_of_a_trial(text: str) -> bool:

@@ -36,6 +36,7 @@ from agent_node.memory.views import Memory, view
 from agent_node.memory.write import drafts, policy
 from agent_node.memory.write.drafts import Draft
 from agent_node.models.llm import configured_llm
+from agent_node.models.project_classifier import project_classifier_for
 from agent_node.store.transaction import Txn
 
 _PER_COMMIT = 100
@@ -61,7 +62,10 @@ def teach(agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embe
 
     judge, messages = Judge(agent.settings, embed), framing.messages_in(turns)
     sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge)
-    told = project_findings(sentences) if is_coding(turns) else findings_in(sentences, turns, judge)
+    if is_coding(turns):
+        told = project_findings(sentences, Judge(agent.settings, embed, project_classifier_for))
+    else:
+        told = findings_in(sentences, turns, judge)
     findings = sorted([*told, *tool_findings(turns)], key=lambda each: each.turn)
     lessons = list(_drafts(agent, scope, session, turns, findings))
     entries: list[Entry] = []

@@ -1,0 +1,45 @@
+"""Tells whether a sentence said to a coding agent is a step of one task, or something that lasts.
+
+It is a linear model like that of `classifier`. `project_examples/` holds what it learns from, and
+`scripts/train-project-classifier` makes the weights that ship.
+"""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from agent_node.models.classifier import Classifier
+from agent_node.models.embedder import Embedder
+from agent_node.models.regression import Head
+
+KINDS = (
+    "step",  # An order, a report or a remark about the work at hand.
+    "rule",  # How work on the project is to be done.
+    "decision",  # What was chosen for the design, or ruled out.
+    "fact",  # Where things are, and what the project runs on.
+)
+WEIGHTS = Path(__file__).with_suffix(".npz")
+
+_EXAMPLES = Path(__file__).with_name("project_examples")
+
+
+@lru_cache(maxsize=4)
+def project_classifier_for(embedder: Embedder | None) -> Classifier:
+    """It gives the probability of each of `KINDS`. With any embedder but the default, it reads the words alone."""
+    with np.load(WEIGHTS) as shipped:
+        words_only = Head(shipped["words_only"].astype(np.float32), np.zeros((0, len(KINDS)), np.float32))
+        if embedder is None or embedder.name != shipped["embedder"]:
+            return Classifier(words_only)
+        return Classifier(words_only, Head(shipped["words"].astype(np.float32), shipped["vector"]))
+
+
+def examples() -> list[tuple[str, int]]:
+    """Each sentence, with the place in `KINDS` of its label."""
+    files = [(_EXAMPLES / f"{kind}.txt").read_text("utf-8") for kind in KINDS]
+    return [(text, at) for at, file in enumerate(files) for text in file.splitlines()]
+
+
+def examples_digest() -> str:
+    return hashlib.sha256(repr(examples()).encode()).hexdigest()
