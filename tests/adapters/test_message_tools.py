@@ -143,4 +143,34 @@ def test_a_runs_proof_holds_only_the_part_of_a_long_message_that_the_model_read(
     alice.export(file := tmp_path / "run.bundle", run="reading")
     (step,) = alice.audit(file).decision.steps
     assert "word" in step.text and "the end" not in step.text + message["text"]
-    assert "the end" in inbox(thread=message["id"])
+    with acting_for(run="reading"):
+        assert "the end" in inbox(thread=message["id"])
+    alice.export(file := tmp_path / "later.bundle", run="reading")
+    assert ["the end" in each.text for each in alice.audit(file).decision.steps] == [False, True]
+
+
+@pytest.mark.parametrize("its_run", [None, "reading"])
+def test_answering_or_sharing_a_run_brings_no_unread_word_into_its_proof(
+    alice, bob, carol, tmp_path, its_run
+):
+    fact = bob.remember("Turnover was 1.2 million", metadata={"note": "never shown"})
+    bob.send(alice.address, "word " * 500 + "and the end", attach=fact.id, run=its_run)
+    _, send, inbox = tools_of(langchain, alice, talk_to=bob.address)
+    with acting_for(run="reading"):
+        (message,) = json.loads(inbox())["messages"]
+        send(text="Done", reply_to=message["id"])
+    alice.export(file := tmp_path / "run.bundle", run="reading")
+    assert b"the end" not in file.read_bytes() and b"never shown" not in file.read_bytes()
+    audit = alice.audit(file)
+    assert audit.ok and not audit.warnings and all(each.receipt for each in audit.decision.steps)
+    assert [each.text[:8] for each in audit.decision.steps] == ["word wor", "Turnover", "Done"]
+
+
+def test_a_reply_that_was_waited_for_stays_whole_in_the_proof(alice, bob, carol, tmp_path):
+    reply = "Some other word. " * 500 + "And the end."
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(lambda: bob.send(reply, reply_to=bob.inbox(wait=60)[0].id))
+        alice.send(bob.address, "Well?", wait=60, run="asking")
+    assert "word" in alice.context("other word", budget=150, run="asking").text
+    alice.export(file := tmp_path / "run.bundle", run="asking")
+    assert reply in texts(alice.audit(file).decision.steps)

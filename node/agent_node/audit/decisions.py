@@ -13,11 +13,11 @@ from agent_node.audit import exporting, frames, wording
 from agent_node.audit.findings import Decision, Step, Witnessing
 from agent_node.audit.lone_records import LoneRecords
 from agent_node.audit.tally import Tally
-from agent_node.errors import NotFound, Unverified
+from agent_node.errors import NodeError, NotFound, Unverified
 from agent_node.log import scopes
 from agent_node.log.packing import pack, unpack
 from agent_node.log.records import Kind
-from agent_node.memory import catalog, sources
+from agent_node.memory import catalog, entries, message_rules, sources
 from agent_node.memory.entries import KINDS, Content, Entry, Name, entry_of
 from agent_node.memory.lifecycle import excerpts, traces
 from agent_node.memory.lifecycle.excerpts import Excerpt
@@ -40,11 +40,15 @@ class Subject(Struct):
     run: Name
 
 
-def _ids_of(txn: Txn, run: str) -> list[bytes]:
-    ids = [id for record, trace in traces.of_run(txn, run) for id in (record.id, *dict(trace.seen()))]
+def _tied(txn: Txn, run: str) -> Iterator[bytes]:
     for record in traces.tied_to(txn, run):
         activity = record.content(Activity) if record.header.kind == Kind.ACTIVITY else None
-        ids += [record.id, *(activity.ids if activity else ())]
+        yield from (record.id, *(activity.ids if activity else ()))
+
+
+def _ids_of(txn: Txn, run: str) -> list[bytes]:
+    ids = [id for record, trace in traces.of_run(txn, run) for id in (record.id, *dict(trace.seen()))]
+    ids += _tied(txn, run)
     for prefix in (catalog.in_session(run), catalog.turns_in(scopes.ROOT, run)):
         ids += [each.record.id for each in catalog.under(txn, prefix) if each.record.author == txn.owner]
     return list(dict.fromkeys(ids))
@@ -60,6 +64,9 @@ def _shown_in_part(txn: Txn, run: str) -> dict[bytes, list[Line]]:
     lines: dict[bytes, list[Line | None]] = {}
     for id, line in (each for _, trace in traces.of_run(txn, run) for each in trace.seen()):
         lines.setdefault(id, []).append(line)
+    for id in lines.keys() & _tied(txn, run):
+        if (entry := entries.find(txn, id)) and entry.content.digest:  # A2A hands a program all of it.
+            del lines[id]
     sealed = {id: [each for each in some if each and each.seal] for id, some in lines.items()}
     return {id: some for id, some in sealed.items() if len(some) == len(lines[id])}
 
@@ -68,15 +75,24 @@ def _is_of_run(entry: Entry, run: str) -> bool:
     return run == (entry.content.run if entry.is_interaction else entry.content.session)
 
 
+def _holds_more_than_words(entry: Entry) -> bool:
+    """An attachment holds all of its original."""
+    if entry.content.proof:
+        try:
+            entry = message_rules.original_of(entry.record.author, entry.content)
+        except NodeError:
+            return True
+    return bool(entry.metadata or entry.content.anchor or (entry.content.text and entry.content.value))
+
+
 def _frame_of(txn: Txn, record: Record, run: str, lines: Sequence[Line]) -> frames.ProofFrame:
     """A body can't be shown in part, so it is left out if it holds a word that the run did not see."""
     frame = exporting.lone_frame(txn, record)
     entry = entry_of(record._replace(counts=True)) if lines and frame.proof.body else None
-    if entry is None or (_is_of_run(entry, run) and _own_role(record, txn.owner)):
+    if entry is None or (_is_of_run(entry, run) and _own_role(record, txn.owner) in ("wrote", "sent")):
         return frame
     cut = list(dict.fromkeys(excerpts.cut(entry, each.spans) for each in lines))
-    holds_more = entry.metadata or entry.content.anchor or (entry.content.text and entry.content.value)
-    if any(each.is_whole for each in cut) and not holds_more:
+    if any(each.is_whole for each in cut) and not _holds_more_than_words(entry):
         return frame
     return replace(frame, proof=replace(frame.proof, body=None), excerpts=cut)
 
@@ -198,7 +214,11 @@ def _lacks_text(step: Step) -> bool:
 
 def tell(subject: memoryview, agent: str, lone: LoneRecords, tally: Tally) -> None:
     run = unpack(subject, Subject, "story").run
-    timed = sorted([*_given(lone, agent, run), *_done(lone, agent, run)], key=lambda each: each[0])
+    given = list(_given(lone, agent, run))
+    # A message that is only quoted has no words of its own here, and the step that quotes it has its receipt.
+    quoted = {step.id for _, step in given if step.record and step.record.state == "quoted"}
+    done = [each for each in _done(lone, agent, run) if each[1].id not in quoted]
+    timed = sorted([*given, *done], key=lambda each: each[0])
     steps = [step for _, step in timed]
     for step in steps:
         step.action, step.note, step.facts = wording.action(step), wording.note(step), wording.facts(step)

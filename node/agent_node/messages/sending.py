@@ -16,7 +16,7 @@ from agent_node.memory.write.policy import refuse_secrets
 from agent_node.messages import attachments, inbox, receipts, threads
 from agent_node.messages.delivery import Courier
 from agent_node.messages.threads import Reach
-from agent_node.messages.views import Interaction, Messages, view
+from agent_node.messages.views import Interaction, Messages, traced, view
 from agent_node.peers import links
 from agent_node.peers.links import SyncError
 from agent_node.replica import sharing
@@ -163,6 +163,8 @@ def send(courier: Courier, caller: Caller, draft: Draft, wait: float | None) -> 
     to = catalog.counterpart(agent.address, message)
     errors, notice = courier.deliver(to, is_reply=bool(draft.reply_to))
     reply = _await_reply(courier, message, to, wait) if wait else None
+    if reply:
+        traced(agent, draft.run, Messages([reply]))
     receipted = agent.read(lambda txn: receipts.receipt_for(txn, message.record)) is not None
     if receipted:
         notice = f"No reply came in {wait:g} s. `inbox` will show it." if wait and not reply else None

@@ -176,11 +176,11 @@ def thread(agent: Agent, id: str, reach: Reach, limit: int, cursor: str | None) 
 def traced(agent: Agent, run: str | None, page: Messages, *, brief: bool = False) -> Messages:
     """`brief` cuts each text, and the run's proof then holds only what is left."""
     shown: list[Interaction | Attachment] = [*page, *(it for each in page for it in each.attachments)]
-    cut = [each for each in shown if brief and len(each.text) > BRIEF_CHARACTERS]
-    for each in cut:
+    ends = [min(len(each.text), BRIEF_CHARACTERS) if brief else len(each.text) for each in shown]
+    parts = [traces.Part(each.id, ((0, end),), "active") for each, end in zip(shown, ends, strict=True)]
+    for each in (each for each, end in zip(shown, ends, strict=True) if end < len(each.text)):
         each.text = f"{each.text[:BRIEF_CHARACTERS]}..."
         if isinstance(each, Attachment):
             each.value = None
-    parts = [traces.Part(each.id, ((0, BRIEF_CHARACTERS),), "active") for each in cut]
     traces.record(agent, run, (each.id for each in shown), parts)
     return page
