@@ -41,6 +41,7 @@ FRAGMENTS = [
     ["Yes, severely."],
     ["Book a table", "Shall I book it for eight?", "Yes, definitely."],
     ["We went with the second option."],
+    [None, "Do you have any dietary restrictions?", "Thanks for the suggestions!"],
     ["My dentist appointment is on 5 May.", "Noted.", "Actually no, it's been moved to the 8th."],
 ]
 

@@ -97,6 +97,7 @@ _BEFORE_OWN_CLAUSE = deferred(
     r"|final))[,:] ",
     regex.I,
 )
+_BARE_CONTRACTIONS = frozenset({"im", "ive", "cant", "dont", "wont", "didnt"})
 _ENDS_ON_A_THING = deferred(
     r"^(?P<before>(?:(?!\b(?:and|but|because|when|if|so|since)\b)[^,;:])*)\b(?:it|that|them|those|these"
     r"|there|this|(?:that|those) \w+|(?:this|the (?:first|second|third|other|last)) (?:one|option|idea"
@@ -161,7 +162,8 @@ def leans_on_a_person(text: str) -> bool:
 def leans_on_a_thing(text: str) -> bool:
     """It opens on an "it" or a "that", or has little else to tell, as "I'm allergic to it" has."""
     ending = _ENDS_ON_A_THING.match(text)
-    return bool(_OPENS_ON_A_THING.match(text) or (ending and len(terms(ending["before"])) <= 1))
+    told = set(terms(ending["before"])) - _BARE_CONTRACTIONS if ending else set()
+    return bool(_OPENS_ON_A_THING.match(text) or (ending and len(told) <= 1))
 
 
 def own_clause(text: str) -> str | None:

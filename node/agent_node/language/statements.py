@@ -57,6 +57,12 @@ _PLEA = re.compile(
     r"|(?:can|could|would) you(?! always| never| stop)|(?:how|what) (?:can|do|should) I)\b",
     re.I,
 )
+_NO_ANSWER = re.compile(
+    r"\W*(?:thank|thx|cheers|ok\b|okay|great|good|nice|cool|perfect|awesome|wow|oh\b|hm|sounds|th(?:at|ose"
+    r"|ese|is)\b|sorry|not sure|no idea|dunno|maybe|never ?mind|skip|please|gracias|vale|danke|merci|obrigad"
+    r"|谢谢|好的|(?:no|nope|none)\W*$)",
+    re.I,
+)
 _LONGEST_BARE_REPLY = 60
 _BARE_REPLY = re.compile(
     r"(?:yes|yeah|yep|yup|no|nope|sí|ja|nein|oui|non|sim|não|да|нет)\b(?:\W+(?:I (?:am|do|have|can|was"
@@ -133,6 +139,11 @@ def tells_of_an_attempt(text: str) -> bool:
 def is_bare_reply(sentence: str) -> bool:
     """As "Yes, severely" is, which means nothing without its question."""
     return len(sentence) <= _LONGEST_BARE_REPLY and _BARE_REPLY.fullmatch(sentence) is not None
+
+
+def may_answer(reply: str) -> bool:
+    """People often pass over a question, and thank the assistant or go on to something else."""
+    return _NO_ANSWER.match(reply) is None
 
 
 def with_question(question: str, reply: str) -> str:

@@ -295,8 +295,10 @@ def _with_outcome(before: _Told, after: _Told, judge: Judge) -> _Told | None:
 
 
 def _reply(sentence: Sentence, question: str | None, judge: Judge) -> _Told:
-    is_short = sentence.place == 0 and len(sentence.text) <= _LONGEST_REPLY
-    if question is None or not is_short or not people.asks_for_a_fact(question):
+    is_reply = (
+        sentence.place == 0 and len(sentence.text) <= _LONGEST_REPLY and statements.may_answer(sentence.text)
+    )
+    if question is None or not is_reply or not people.asks_for_a_fact(question):
         return _Told(sentence, sentence.text, None, stands_alone=False)
     type = judge.type_of(f"{question} {sentence.text}")
     type = None if type == "failure" else "semantic" if type and people.asks_of_another(question) else type
