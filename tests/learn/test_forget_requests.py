@@ -178,6 +178,13 @@ def test_everything_means_everything(node, home, asked):
     assert "Oslo" in in_use(node, "/users/bob")
 
 
+def test_a_remainder_does_not_bring_back_what_the_owner_quarantined(smart):
+    _, home_town = say(smart, f"{ALLERGY} I live in Oslo. Any ideas for dinner?")
+    smart.review(home_town.id, "quarantine")
+    say(smart, REQUEST)
+    assert "dinner" in block(smart, "ideas for dinner") and "Oslo" not in block(smart, "Do I live in Oslo?")
+
+
 def test_a_request_reaches_no_other_speaker_and_no_user_below_its_scope(node):
     say(node, "I live in Oslo.")
     say(node, {**user("I like okra."), "name": "Mara"}, {**user("I like figs."), "name": "Tom"}, scope="/")

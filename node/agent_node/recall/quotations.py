@@ -9,7 +9,7 @@ from agent_node.agent import Agent
 from agent_node.language.words import terms
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry, Span
-from agent_node.memory.lifecycle import lineage
+from agent_node.memory.lifecycle import lineage, reviews
 from agent_node.memory.lifecycle.statuses import own_status, state_of
 from agent_node.memory.query.selection import Selection
 from agent_node.memory.write.policy import rules_for
@@ -143,9 +143,11 @@ def _question(txn: Txn, id: bytes) -> _Turn | None:
 
 def _with_lessons(txn: Txn, entry: Entry) -> _Turn:
     in_use, withheld, is_out, is_settled = {}, set[int](), False, _is_settled(txn, entry)
-    for lesson in catalog.derived_from(txn, entry.record.id):
+    for lesson in catalog.derived_from(txn, lineage.first_id(entry)):
         if lesson.is_turn or not lesson.content.lesson:
             continue
+        if entry.content.corrects and reviews.waits_under(txn, lesson):
+            continue  # A remainder doesn't hold the words that were withdrawn.
         is_settled = is_settled and _is_settled(txn, lesson)
         if (status := state_of(txn, lesson).status) == "active":
             words = lesson.content.text.removeprefix(f"{lesson.content.name}: ")
