@@ -107,6 +107,13 @@ class Candidates:
     def column(self, name: str, places: Places) -> Numbers:
         return self._columns[name][self.rows[places]]
 
+    def without_copies(self, places: Places) -> Places:
+        """Of the memories that read the same, only the first. The others come later, if it is out of use."""
+        kept = self.column("end", places) > 0  # Turns.
+        wordings = self.column("wording", places) + self.column("part", places)
+        kept[np.unique(wordings, return_index=True)[1]] = True
+        return places[kept]
+
     def best_wishes(self, count: int) -> Places:
         """Whether or not anything links them to the query."""
         places = np.flatnonzero((self["wish"] >= IS_A_WISH) & ~self._is_held)[::-1]

@@ -33,8 +33,11 @@ _SHORTLIST, _TOKENS_PER_PASSAGE, _LONGEST_SHORTLIST = 80, 25, 1_000
 # At 0 the likeliest exchange goes first whatever its length, and at 1 the likeliest for each token.
 _THRIFT = 0.7
 # The share of the budget that standing memories get before anything else. Later they get what is left.
-_STANDING_SHARE = {"help": 0.25, "fact": 0.08, "answer": 0.08, "profile": 0.0}
+_STANDING_SHARE = {"help": 0.25, "fact": 0.085, "answer": 0.085, "profile": 0.0}
 _FOR_THE_WORLD = 240  # Tokens, for a question that nothing here clearly bears on.
+_LONGEST_SAID = (
+    20  # Messages, for which the shortlist makes room in case their wording differs from the turns'.
+)
 _SHARE_OF_LAST_SESSION = 0.45
 _QUOTABLE = 16  # Characters. Anything shorter may be in the prompt by chance.
 _CHARACTERS_PER_TOKEN = 4  # At most.
@@ -110,9 +113,10 @@ def _account_for(
     """The first note is the hit."""
     reasons.add(notes[0].id, notes[0].shown, why if outcome == "added" else outcome, share)
     if outcome == "added":
-        for others, cause in ((notes[1:], "around"), (notes[0].conflicts, "conflict")):
-            for note in others:
-                reasons.add(note.id, note.shown, cause)  # type: ignore[arg-type]
+        for note in notes[1:]:
+            reasons.add(note.id, note.shown, "around")
+        for note in notes[0].conflicts:
+            reasons.add(note.id, note.shown, "conflict")
 
 
 class _Filler:
@@ -136,36 +140,37 @@ class _Filler:
         self._wordings: set[tuple[int, int]] = set()  # Of the memories tried, whose copies need no reading.
 
     def fill(self) -> None:
-        request, page = self._request, self._page
-        size = min(
-            _SHORTLIST + request.budget // _TOKENS_PER_PASSAGE + 2 * len(request.said), _LONGEST_SHORTLIST
-        )
+        request = self._request
+        size = _SHORTLIST + request.budget // _TOKENS_PER_PASSAGE + 2 * len(request.said[-_LONGEST_SAID:])
+        size = min(size, _LONGEST_SHORTLIST)
+        is_strict = request.coding and not self._selection.turns
         for number, table in enumerate(self._search.tables(size, wishes=size // 3)):
-            is_strict = request.coding and not self._selection.turns
             shares, is_about_the_user = relevance_of(
                 table, literal=self._search.is_literal, standing=request.standing, strict=is_strict
             )
-            query, kind = table.candidates.query, table.candidates.query.asked.kind
-            is_rule = (table["voice"] == Voice.LESSON) & (table["wish"] == 255)
-            rules = table.order[is_rule[table.order]] if request.standing and not number else table.order[:0]
-            order = self._by_worth(table, is_rule)
-
+            query = table.candidates.query
             is_a_task = query.own > 1 and not asks_to_know(query.asked.text)
             if not (is_about_the_user or is_a_task or number):
-                page.shrink(_FOR_THE_WORLD)
-            first = _STANDING_SHARE[kind] * request.budget
-            reserved = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL) <= min(
-                first, page.room / 4
-            )
-            reserved[:1] |= kind == "help"
-            self._offer(_hits(table, rules[reserved], shares), "standing")
-            self._offer(_hits(table, order[shares[order] >= 1], shares), "relevant")
-            self._offer(_hits(table, rules, shares), "standing")
-            if request.explain:
-                missed = np.argsort(-shares)[(shares >= 1).sum() :][: 4 * NEAR_MISSES]
-                self._explain(_hits(table, missed[shares[missed] > 0], shares))
-            if page.is_full or (shares >= 1).mean() < 0.5:
+                self._page.shrink(_FOR_THE_WORLD)
+            self._fill_from(table, shares, standing=request.standing and not number)
+            if self._page.is_full or (shares >= 1).mean() < 0.5:
                 return
+
+    def _fill_from(self, table: Table, shares: signals.Numbers, *, standing: bool) -> None:
+        """The standing memories that matter most, then what is relevant, and then the other standing ones."""
+        kind = table.candidates.query.asked.kind
+        is_rule = (table["voice"] == Voice.LESSON) & (table["wish"] == 255)
+        rules = table.order[is_rule[table.order] & standing]
+        tokens = np.cumsum(table["size"][rules] / _CHARACTERS_PER_TOKEN + _TOKENS_OF_A_LABEL)
+        go_first = tokens <= _STANDING_SHARE[kind] * self._page.room
+        go_first[:1] |= kind == "help"
+        order = self._by_worth(table, is_rule)
+        self._offer(_hits(table, rules[go_first], shares), "standing")
+        self._offer(_hits(table, order[shares[order] >= 1], shares), "relevant")
+        self._offer(_hits(table, rules, shares), "standing")
+        if self._request.explain:
+            missed = np.argsort(-shares)[(shares >= 1).sum() :][: 4 * NEAR_MISSES]
+            self._explain(_hits(table, missed[shares[missed] > 0], shares))
 
     def _by_worth(self, table: Table, is_rule: signals.Flags) -> signals.Places:
         """Passages that are shown together add up their chances, and share their cost."""

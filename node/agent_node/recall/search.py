@@ -96,7 +96,7 @@ class Search:
         self._passed.add(index.wording_of(entry))
 
     def tables(self, size: int = _SHORTLIST, wishes: int = 0) -> Iterator[Table]:
-        """Of the best passages by the first pass, and then of the next best. The first also holds some wishes."""
+        """Of the best passages by the first pass, and then of the next best. `wishes` are added to the first."""
         if (candidates := self.candidates) is not None:
             for shortlist in self._shortlists(candidates, size, wishes):
                 yield self._agent.read(
@@ -173,7 +173,7 @@ class Search:
         """The first mostly suffices, and is not sifted: reading a memory costs more than rescoring it."""
         first = candidates.best(size)
         if wishes:
-            first = np.union1d(first, candidates.best_wishes(wishes))
+            first = np.union1d(candidates.without_copies(first), candidates.best_wishes(wishes))
         if len(first):
             yield first
         rest = np.setdiff1d(candidates.best(len(candidates.rows)), first, assume_unique=True)
