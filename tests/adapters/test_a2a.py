@@ -66,6 +66,30 @@ async def test_both_sides_keep_and_prove_a_task(alice, bob, agent_of, tmp_path, 
         assert all(each.receipt for each in steps)
 
 
+@pytest.mark.parametrize("text", ["spell: the figures add up.", "spell: with no last chunk"])
+async def test_a_streamed_artifact_is_remembered_whole(alice, bob, agent_of, tmp_path, text):
+    alice.follow(bob.address)
+    bob.follow(alice.address)
+    async with await connect(alice, agent_of(bob).url, scope="/tax") as client:
+        task = (await ask(client, text))[0].task.id
+        await client.get_task(GetTaskRequest(id=task))
+    whole = text.replace("spell:", "So")
+    for node, other in ((alice, bob), (bob, alice)):
+        blocks = node.context(scope="/tax", budget=999), node.context("spell"), node.resolve(other.address)
+        for block in blocks:
+            assert set(re.findall(r': "(.*)"', block.text)) - {"S"} == {text, whole}
+        steps = proved(node, task, tmp_path)
+        assert texts(steps) == [text, *whole, whole] and all(each.receipt for each in steps)
+
+
+async def test_what_a_wallet_said_is_not_listed_as_what_it_shared(alice, bob, agent_of):
+    bob.follow(alice.address)
+    async with await connect(alice, agent_of(bob).url) as client:
+        for n in range(8):
+            await ask(client, f"Question {n}")
+    assert "What it shared" not in bob.resolve(alice.address, budget=400).text
+
+
 async def test_a_caller_is_known_by_its_wallet_at_another_url_and_time(alice, bob, agent_of, skip_time):
     alice.profile(name="Alice Tax", skill="audits")
     fact = alice.remember("Turnover was 1.2 million")

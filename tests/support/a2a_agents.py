@@ -19,7 +19,7 @@ from agent_node.adapters.a2a import caller_of, signed
 
 
 class Echo(AgentExecutor):
-    """Answers "task: ..." with a task, "ask: ..." with a question, and all else with a message."""
+    """Answers "task:" with a task, "ask:" with a question, "spell:" in chunks, or else with a message."""
 
     def __init__(self, node=None, *, blocks=True):
         self.node, self.blocks, self.calls = node, blocks, []
@@ -27,7 +27,7 @@ class Echo(AgentExecutor):
     async def execute(self, context, queue):
         text, caller = context.get_user_input(), self.node and caller_of(context)
         self.calls.append((text, caller, caller and self.blocks and await caller.block()))
-        if not text.startswith(("task:", "ask:")):
+        if not text.startswith(("task:", "ask:", "spell:")):
             await queue.enqueue_event(new_text_message(f"You said {text}"))
             return
         if context.current_task is None:
@@ -35,6 +35,13 @@ class Echo(AgentExecutor):
         updater = TaskUpdater(queue, context.task_id, context.context_id)
         if text.startswith("ask:"):
             await updater.requires_input(updater.new_agent_message([new_text_part("Which year?")]))
+            return
+        if text.startswith("spell:"):
+            for at, letter in enumerate(text.replace("spell:", "So")):
+                await updater.add_artifact(
+                    [new_text_part(letter)], "all", append=at > 0, last_chunk=letter == "."
+                )
+            await updater.complete()
             return
         await updater.start_work(updater.new_agent_message([new_text_part("Working")]))
         await updater.add_artifact([new_text_part(f"Result of {text}")], name="result")

@@ -54,7 +54,7 @@ def _heading(known: Reputation, reached: bool, dialled: bool, heard: Heard) -> s
     if heard.as_of or (reached and heard.notice):
         stale += f"{heard.sentence()}\n"
     elif not dialled:
-        stale = "It was not contacted: the owner must first `follow` it, with its URL.\n"
+        stale = "It was not contacted: the owner has given `follow` no URL for it.\n"
     return f"Wallet {known.address}\nReputation: {score}.\n{stale}"
 
 
@@ -96,9 +96,12 @@ def _memories(agent: Agent, address: str, query: str, selection: Selection) -> l
     from agent_node.recall.notes import note_of
     from agent_node.recall.search import Search
 
+    def shared(txn: Txn, entry: Entry) -> "Note | None":
+        return None if entry.is_interaction and not entry.content.attached_to else note_of(txn, entry)
+
     if not query:
         return [
-            note for _, note, _ in islice(listing.selected(agent, selection, note_of, step=25), _CANDIDATES)
+            note for _, note, _ in islice(listing.selected(agent, selection, shared, step=25), _CANDIDATES)
         ]
     sent = replace(selection, scopes=(scopes.with_digests(address),), authors=frozenset({agent.address}))
     hits, told = (

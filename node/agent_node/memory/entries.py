@@ -50,6 +50,7 @@ class Content(Body, frozen=True):
     attached_to: Hash | None = None  # The message that this copy of a memory came with.
     proof: bytes | None = None  # Of the memory that this is a copy of.
     digest: Hash | None = None  # Of the A2A message or artifact that an interaction stands for.
+    chunk: bool = False  # It only adds to a streamed artifact, which is also kept whole when it ends.
     unsigned: Name | None = (
         None  # Where the A2A agent was that signs nothing. The record is the owner's note.
     )

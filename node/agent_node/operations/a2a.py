@@ -52,6 +52,7 @@ def a2a_seal(
     request: Request = None,
     task: Task = None,
     snapshot: Snapshot = False,
+    chunk: Annotated[bool, doc("Its first part only adds to a streamed artifact.")] = False,
     run: Run = None,
     scope: Tie = None,
     attach: Annotated[arg.Many[str], doc("The id of a memory to hand over with it.")] = None,
@@ -63,7 +64,9 @@ def a2a_seal(
     check_name(run, "run")
     check_name(task, "task's id")
     parts = parts_of(as_list(text), as_list(part))
-    payload = Outgoing(digest, parts, after, request, task, snapshot, run, tie_of(scope), as_list(attach))
+    payload = Outgoing(
+        digest, parts, after, request, task, snapshot, run, tie_of(scope), as_list(attach), chunk
+    )
     return sealing.seal(call.agent, read_link(link), payload, as_list(again))
 
 

@@ -1,5 +1,6 @@
 """The messages that a block shows without their own match: those beside a hit, and a scope's latest."""
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from agent_node.language.questions import is_about_the_asker
@@ -13,6 +14,11 @@ from agent_node.store.transaction import Txn
 _FOLLOWING = 8  # Of a thread, among which a message's replies are looked for.
 _REPLIES, _ATTACHMENTS = 2, 3
 _LATEST, _ASKED_AFTER, _SEARCHED = 8, 3, 16
+_WITH_CHUNKS = 1_000
+
+
+def _first(messages: Iterable[Entry], count: int) -> Iterator[Entry]:
+    return islice((each for each in islice(messages, _WITH_CHUNKS) if not each.content.chunk), count)
 
 
 def beside(txn: Txn, message: Entry) -> list[Entry]:
@@ -20,8 +26,8 @@ def beside(txn: Txn, message: Entry) -> list[Entry]:
     content, id = message.content, message.record.id
     parent = entries.find(txn, content.reply_to or content.attached_to or id)
     prefix = catalog.in_thread(catalog.counterpart(txn.owner, message), message.thread)
-    later = islice(catalog.INDEX.entries(txn, prefix, prefix + catalog.order(message)), _FOLLOWING)
-    following = filter(None, (entries.load(txn, seq_of(each)) for each in later))
+    later = catalog.INDEX.entries(txn, prefix, prefix + catalog.order(message))
+    following = _first(filter(None, (entries.load(txn, seq_of(each)) for each in later)), _FOLLOWING)
     replies = [each for each in following if each.content.reply_to == id][-_REPLIES:]
     derived = catalog.derived_from(txn, id) if content.attachments else []
     copies = [each for each in derived if each.content.attached_to == id][:_ATTACHMENTS]
@@ -31,7 +37,7 @@ def beside(txn: Txn, message: Entry) -> list[Entry]:
 def latest(txn: Txn, selection: Selection) -> list[Entry]:
     """Of those that are tied to a selected scope other than `/`, the newest first."""
     tied = (catalog.under(txn, catalog.tied_to(scope), backwards=True) for scope in selection.scopes)
-    found = {it.record.id: it for some in tied for it in islice(some, _SEARCHED) if selection.admits(txn, it)}
+    found = {it.record.id: it for some in tied for it in _first(some, _SEARCHED) if selection.admits(txn, it)}
     return sorted(found.values(), key=catalog.order, reverse=True)[:_LATEST]
 
 

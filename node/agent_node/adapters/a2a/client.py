@@ -26,6 +26,7 @@ from yarl import URL
 
 from agent_node.adapters.a2a import payloads
 from agent_node.adapters.a2a.payloads import ERROR_CODE, HEADER, URI, Event, Payload
+from agent_node.adapters.a2a.streams import Stream
 from agent_node.adapters.caller import User, identify
 from agent_node.adapters.confinement import AnyNode, Confinement
 from agent_node.calls import translated_errors
@@ -74,7 +75,7 @@ class _Call:
     """One request, and the answers to it."""
 
     def __init__(self, client: "SignedClient") -> None:
-        self._client = client
+        self._client, self._stream = client, Stream()
         self.ids: list[str] = []
         self.mark: str | None = None
         self.answers = 0
@@ -95,7 +96,7 @@ class _Call:
     async def take(self, event: Event) -> None:
         client, node, envelope = self._client, self._client.node, payloads.envelope_of(event)
         payloads.drop_envelope(event)
-        payload, request = payloads.of_event(event), next(iter(self.ids), None)
+        payload, request = self._stream.payload_of(event), next(iter(self.ids), None)
         given: dict[str, Any] = {"text": payload.text, "part": payload.part, "task": payload.task}
         if client.link is None:
             given |= {"url": client.url, "request": request, "snapshot": isinstance(event, Task)}

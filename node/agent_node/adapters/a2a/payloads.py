@@ -1,11 +1,13 @@
 """Reads an A2A payload as the extension does: its envelope, its digest, and the messages and artifacts in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from a2a.types import (
     AgentCard,
+    Artifact,
     Message,
     SendMessageRequest,
     Task,
@@ -68,12 +70,19 @@ def _words(part: dict[str, Any]) -> str:
     return "[file: " + " ".join(part[it] for it in ("filename", "mediaType", "url") if part.get(it)) + "]"
 
 
+def _text(item: dict[str, Any]) -> str:
+    """An artifact's texts run on, since a stream may cut it in the middle of a word."""
+    lines: list[str] = []
+    for runs_on, parts in groupby(item.get("parts", ()), lambda it: "text" in it and "artifactId" in item):
+        lines.append(("" if runs_on else "\n").join(map(_words, parts)))
+    return "\n".join(lines)[: limits.A2A_TEXT_CHARACTERS]
+
+
 def _payload(name: str, fields: dict[str, Any], items: list[dict[str, Any]], task: str) -> Payload:
-    texts = ["\n".join(map(_words, each.get("parts", ())))[: limits.A2A_TEXT_CHARACTERS] for each in items]
-    return Payload(_digest({name: fields}), texts, list(map(_digest, items)), task or None)
+    return Payload(_digest({name: fields}), list(map(_text, items)), list(map(_digest, items)), task or None)
 
 
-def _fields(value: Event | SendMessageRequest) -> dict[str, Any]:
+def _fields(value: Event | SendMessageRequest | Artifact) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = MessageToDict(value)
     except (SerializeToJsonError, ValueError) as error:
@@ -95,19 +104,25 @@ def of_task_request(task: str) -> Payload:
     return _payload("taskRequest", {"id": task}, [], task)
 
 
-def _items(name: str, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _items(name: str, fields: dict[str, Any], completed: Sequence[Artifact]) -> Iterator[dict[str, Any]]:
     """A task repeats the caller's messages too, which are not its agent's to sign."""
     if name == "message" and fields.get("parts"):
         yield fields
     yield from (each for each in fields.get("history", ()) if each.get("role") == "ROLE_AGENT")
     yield from fields.get("artifacts", ())
-    yield from filter(None, [fields.get("artifact"), fields.get("status", {}).get("message")])
+    yield from filter(
+        None, [fields.get("artifact"), *map(_fields, completed), fields.get("status", {}).get("message")]
+    )
 
 
-def of_event(event: Event) -> Payload:
+def of_event(event: Event, completed: Sequence[Artifact] = ()) -> Payload:
+    """`completed` are the streamed artifacts that it brings to an end."""
     name, fields = _NAMES[type(event)], _fields(event)
     return _payload(
-        name, fields, list(_items(name, fields)), event.id if isinstance(event, Task) else event.task_id
+        name,
+        fields,
+        list(_items(name, fields, completed)),
+        event.id if isinstance(event, Task) else event.task_id,
     )
 
 

@@ -20,11 +20,13 @@ from a2a.types import (
     SendMessageRequest,
     SubscribeToTaskRequest,
     Task,
+    TaskArtifactUpdateEvent,
 )
 from a2a.utils.errors import InternalError, InvalidParamsError
 
 from agent_node.adapters.a2a import payloads
 from agent_node.adapters.a2a.payloads import ERROR_CODE, HEADER, URI, E, Event, Payload
+from agent_node.adapters.a2a.streams import Stream
 from agent_node.adapters.confinement import AnyNode
 from agent_node.errors import InvalidInput, LimitExceeded, NodeError, Unverified
 from agent_node.messages.a2a.opening import Opened
@@ -83,15 +85,17 @@ class _Call:
     def __init__(self, node: AnyNode, opened: Opened | None, ids: list[str]) -> None:
         self.node, self.opened, self.request = node, opened, next(iter(ids), None)
         self._link, self._mark = (opened.link, opened.mark) if opened else ("", "")
+        self._stream = Stream()
 
     async def answer(self, event: E, task: str) -> E:
         assert not isinstance(event, SendMessageRequest)
-        payload = payloads.of_event(event)
+        payload = self._stream.payload_of(event)
         given: dict[str, Any] = {"text": payload.text, "part": payload.part, "request": self.request}
         given |= {"task": payload.task or task or None, "snapshot": isinstance(event, Task)}
         if self.opened is None:
             await _on_node(self.node.a2a_keep, **given)
             return cast(E, event)
+        given["chunk"] = isinstance(event, TaskArtifactUpdateEvent) and event.append
         sealed = await _on_node(self.node.a2a_seal, self._link, payload.digest, after=self._mark, **given)
         self._link, self._mark = sealed.link, sealed.mark
         return cast(E, payloads.with_envelope(event, sealed.envelope))

@@ -62,6 +62,8 @@ class Selection(Struct, frozen=True, kw_only=True, dict=True):
 
     def reaches_message(self, txn: Txn, entry: Entry) -> bool:
         """Its `/.with` scope decides if that was named, and otherwise the scope that it is tied to."""
+        if entry.content.chunk:
+            return False
         for named in (entry.scope, scopes.WITH):
             if (chosen := self.marks.get(named)) is not None:
                 return chosen

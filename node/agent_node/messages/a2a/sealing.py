@@ -41,6 +41,7 @@ class Outgoing(NamedTuple):
     run: str | None
     tie: str | None
     attach: Sequence[str]
+    chunk: bool = False
 
 
 def _write(txn: Txn, agent: Agent, to: str, payload: Outgoing) -> list[bytes]:
@@ -64,6 +65,7 @@ def _write(txn: Txn, agent: Agent, to: str, payload: Outgoing) -> list[bytes]:
                 run=payload.run or payload.task,
                 about=payload.tie,
                 digest=digest,
+                chunk=payload.chunk and not messages,
                 attachments=len(originals),
             )
             message = threads.append(txn, writer, content, parent)
