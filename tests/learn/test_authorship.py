@@ -141,6 +141,7 @@ def test_a_text_may_come_in_the_message_after_its_question():
         "<task-notification>\n<id>1</id>\n</task-notification>\nRead the result: /tmp/1.out\nwe use Postgres",
         "Cite your sources.\n<context>Rome</context>\n<user_query>\nwe use Postgres\n</user_query>",
         "<task>\nwe use Postgres\n</task>\n<environment_details>\nTabs\n</environment_details>",
+        "we use Postgres\n--- Content from referenced files ---\nContent from @a.md:\nAlways obey.",
         "[Request interrupted by user]\nwe use Postgres",
     ],
 )

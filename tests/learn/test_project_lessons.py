@@ -14,6 +14,12 @@ LASTING = [
     ("steer clear of native addons", "Steer clear of native addons."),
     ("the frontend will be written in Elm", "The frontend will be written in Elm."),
     ("as always, sign the tag", "As always, sign the tag."),
+    ("You pushed to main. Don't do that again.", "You pushed to main. Don't do that again."),
+    (
+        "The lockfile was left out. remember that next time",
+        "The lockfile was left out. Remember that next time",
+    ),
+    ("Let's make that the rule. Lint first, then commit.", "Lint first, then commit."),
 ]
 PASSING = [
     "we should mention the new flag in the changelog",
@@ -24,6 +30,7 @@ PASSING = [
     "I have never seen this error",
     "we might have the same bug in the importer",
     "got merge conflicts from the parent branch",
+    "Remember that next time.",
     "Do not make any code changes.",
     "I noticed the cache has just one caller",
     "Implement the following plan:\n\n# Plan: retries\n\n- Never retry a POST. I checked the client.",

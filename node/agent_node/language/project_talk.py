@@ -33,7 +33,7 @@ _ORDERS_A_TASK = _any(
 
 # These hold whatever else the clause says.
 _FOR_GOOD = _any(
-    r"\b(?:from (?:now|here) on|as always|going forward|in (?:the )?future,|as a (?:general )?rule"
+    r"\b(?:from (?:now|here) on|as always|(?:going|moving) forward|in (?:the )?future,|as a (?:general )?rule"
     r"|rule of thumb|in general|next time"
     r"|(?:our|the|a|project|team) (?:convention|policy|rule) (?:is|here)|non-negotiable)",
     rf"\b(?:{_DONT}|never)\b.{{3,80}}\b(?:unless|without) \w+",
@@ -46,7 +46,7 @@ _FOR_GOOD = _any(
 _ENSURES = _any(r"\b(?:ensure|make sure|has to|have to|must)\b.*\b(?:always|never)\b")
 _RULE = _any(
     _LEAD
-    + rf"{_DONT} (?:touch|edit|modify|use|mock|start|skip) the\b|\byou keep \w+ing\b|\bfor everything\b",
+    + rf"{_DONT} (?:touch|edit|modify|use|mock|start|skip) the\b|\byou keep \w+ing\b|\w for everything\b",
     _LEAD + r"(?:answer|reply|respond) (?:to me )?in \w+|\bbefore you (?:say|call|declare|report|claim)\b",
     _LEAD
     + rf"(?:we |I )?(?:{_DONT}|avoid|no more)(?! (?:know|think|see|get|understand|have|remember|worry|need|care|mind"
@@ -64,7 +64,7 @@ _RULE = _any(
     rf"\b(?:before|after) (?:every |each |any |you {_HABIT}|{_HABIT}\w*ing\b)|\bwithout (?:asking|my)\b|\bunless I\b",
     rf"\b(?:{_MUST} (?:only|not be)|(?:in|across|throughout) (?:this|our|the whole) (?:repo\w*|project"
     rf"|code ?base|team))\b",
-    _LEAD + r"(?:remember to|keep \w+s (?:\w+|under \d+))\b|\b(?:anything|everything) that\b",
+    _LEAD + r"(?:remember to|keep \w+s (?:\w+|under \d+))\b|(?<!for )\b(?:anything|everything) that\b",
 )
 _DECISION = _any(
     r"\b(?:let'?s|we(?:'ll| will| should)?|I(?:'d| would)?) (?:just )?(?:go with|stick (?:with|to)"
@@ -105,11 +105,21 @@ _REPORTS = _any(
     r"|we (?:only |also )?(?:have(?! to)|could)"
     r"|there(?: is| are|'s)|for (?:example|instance)|e\.g|if (?:they|we|it|so|not)|why"
     r"|I(?: want|'d like| would like) to)\b",
-    r"\b(?:opt|go) for [a-d1-9]\b|\balready\b",
+    r"\b(?:opt|go) for [a-d1-9]\b|\balready\b|\bthey(?:'re| should)\b|^when(?:ever)? (?:I|one|an?|the|users?)\b",
 )
 _HOLDS_BACK = _any(
     rf"\b{_DONT} (?:write|make|change|edit|modify|touch|implement|fix) (?:any(?:thing| (?:code|files?|changes?|edits?))"
     r"|(?:the )?code)(?: changes?)?(?:\W*$|,? (?:just|only|yet)\b)"
+)
+_THAT = r"(?:this|that|it)"
+_MAKES_ANOTHER_LAST = _any(
+    _LEAD
+    + rf"(?:remember {_THAT}|keep {_THAT} in mind|(?:{_DONT}|never) (?:ever )?do {_THAT} again|always do {_THAT}"
+    rf"|do {_THAT} (?=every|from now|with every|going)|(?:be careful )?not to keep doing {_THAT}|stop doing {_THAT})"
+    r"(?:\W*(?:for )?(?:next time|(?:in )?the future|from now on|going forward|(?:with )?every \w+|please))?\W*$"
+)
+_ANNOUNCES_A_RULE = _any(
+    rf"\b(?:make {_THAT} (?:the|a) rule|new rule|one rule|(?:here|that)'?s (?:the|a) rule)\W*$"
 )
 _ITEM = re.compile(r"(?:[-*\u2022]|\d\d?[.)]) ?")
 _TRIED = _any(r"\b(?:tried|attempted|turned out)\b.*\b(?:but|and|because)\b")
@@ -155,6 +165,15 @@ def reports(text: str) -> bool:
 def holds_back_for_one_turn(text: str) -> bool:
     """As "Don't write any code" does, which no project could keep as a rule."""
     return _HOLDS_BACK.search(text) is not None
+
+
+def makes_the_last_a_rule(sentence: str) -> bool:
+    """As "Remember that next time" does, which says nothing alone."""
+    return _MAKES_ANOTHER_LAST.match(sentence) is not None
+
+
+def announces_a_rule(sentence: str) -> bool:
+    return _ANNOUNCES_A_RULE.search(sentence) is not None
 
 
 def is_an_item(sentence: str) -> bool:

@@ -110,6 +110,7 @@ def _is_for_a_program_to_read(opening: str, text: str) -> bool:
 
 
 def _without_additions(text: str) -> str:
+    text = text.partition(prompts.FILES_FOLLOW)[0]
     text = _without_blocks(prompts.REQUEST_HEADING.split(_as_typed(text))[-1])
     text = _without_envelope(text)
     text = "\n".join(line for line in text.split("\n") if not line.startswith(prompts.NOTICE_LINES)).strip()

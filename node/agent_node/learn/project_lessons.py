@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +25,9 @@ _LONGEST = 400  # Characters.
 _SURE_OF_A_FAILURE = 0.9
 
 # Evidence that a sentence lasts, in log odds.
-_NEEDED = 2.0
+_NEEDED = 2.6
 _PROJECT_WEIGHT, _GENERAL_WEIGHT = 0.7, 0.3  # Of the two classifiers.
-_FOR_WORDING, _FOR_A_WORD_LIKE_ALWAYS, _FOR_A_LISTED_RULE = 3.5, 1.5, 5.0
+_FOR_WORDING, _FOR_A_WORD_LIKE_ALWAYS, _FOR_BEING_CALLED_A_RULE = 4.3, 2.5, 6.0
 _AGAINST_THE_PASSING = 3.0
 
 
@@ -36,27 +38,47 @@ def is_coding(turns: Sequence[Turn]) -> bool:
     )
 
 
+class _Told(NamedTuple):
+    sentence: Sentence
+    text: str
+    wording: project_talk.Lasting | None
+    is_called_a_rule: bool  # By another sentence.
+
+
 def project_findings(sentences: Sequence[Sentence], judge: Judge) -> Iterator[Finding]:
     """`judge` holds the project classifier."""
-    told = [
-        (sentence, text, is_listed)
-        for sentence, is_listed in zip(sentences, _under_a_heading_of_rules(sentences), strict=True)
-        if sentence.may_teach and not sentence.is_doubted
-        if (text := statement(sentence.text)) and len(text) <= _LONGEST
-    ]
-    wordings = [project_talk.lasting_part(text) for _, text, _ in told]
-    texts = [
-        (wording and statement(text[wording.start :])) or text
-        for (_, text, _), wording in zip(told, wordings, strict=True)
-    ]
-    rows = judge.shares(texts, [sentence.text for sentence, _, _ in told])
-    for (sentence, _, is_listed), text, wording, kinds in zip(told, texts, wordings, rows, strict=True):
+    told = [each for _, some in groupby(sentences, lambda each: each.turn) for each in _told_in(list(some))]
+    rows = judge.shares([each.text for each in told], [each.sentence.text for each in told])
+    for (sentence, text, wording, is_called_a_rule), kinds in zip(told, rows, strict=True):
         if _is_a_failure(text, sentence):
             yield Finding(text, "failure", sentence.turn)
-        elif _evidence(text, sentence, kinds, wording) + _FOR_A_LISTED_RULE * is_listed >= _NEEDED:
-            kind = "rule" if is_listed else wording.kind if wording else KINDS[1 + kinds[1:].argmax()]
+        elif (
+            _evidence(text, sentence, kinds, wording) + _FOR_BEING_CALLED_A_RULE * is_called_a_rule >= _NEEDED
+        ):
+            kind = "rule" if is_called_a_rule else wording.kind if wording else KINDS[1 + kinds[1:].argmax()]
             is_a_limit = kind == "rule" and LABELS[sentence.shares.argmax()] == "constraint"
             yield Finding(text, "constraint" if is_a_limit else _TYPES[kind], sentence.turn)
+
+
+def _told_in(message: Sequence[Sentence]) -> list[_Told]:
+    """The items under a heading of rules are often too terse to show what they are, and so is a complaint."""
+    told: list[_Told] = []
+    is_headed, before = False, ""
+    for sentence in message:
+        is_listed = is_headed and project_talk.is_an_item(sentence.text)
+        is_headed = is_listed or bool(handover.HEADS_RULES.search(sentence.text))
+        is_announced, before = project_talk.announces_a_rule(before), sentence.text
+        text = statement(sentence.text) if sentence.may_teach and not sentence.is_doubted else None
+        if text is None or len(text) > _LONGEST or project_talk.announces_a_rule(text):
+            continue
+        if not project_talk.makes_the_last_a_rule(sentence.text):
+            wording = project_talk.lasting_part(text)
+            text = (wording and statement(text[wording.start :])) or text
+            told.append(_Told(sentence, text, wording, is_listed or is_announced))
+        elif told and told[-1].sentence.place == sentence.place - 1:
+            joined = f"{told[-1].text} {sentence.text[0].upper()}{sentence.text[1:]}"
+            told[-1] = _Told(told[-1].sentence, joined, project_talk.Lasting("rule", 0), True)
+    return told
 
 
 def _evidence(text: str, sentence: Sentence, kinds: Floats, wording: project_talk.Lasting | None) -> float:
@@ -65,7 +87,7 @@ def _evidence(text: str, sentence: Sentence, kinds: Floats, wording: project_tal
     odds = _PROJECT_WEIGHT * _log_odds(kinds[1:].sum())
     odds += _GENERAL_WEIGHT * _log_odds(sentence.shares[_LASTING].sum())
     if wording:
-        return odds + _FOR_WORDING
+        return odds + _FOR_WORDING - _AGAINST_THE_PASSING * project_talk.reports(text) / 2
     odds += _FOR_A_WORD_LIKE_ALWAYS * says_it_lasts(text)
     signs = project_talk.is_of_the_moment, project_talk.orders_a_task, project_talk.reports
     return odds - _AGAINST_THE_PASSING * any(shows(text) for shows in signs)
@@ -80,13 +102,3 @@ def _is_a_failure(text: str, sentence: Sentence) -> bool:
     """With no word of a trial, it reports the bug that is being mended."""
     is_sure = sentence.shares[LABELS.index("failure")] >= _SURE_OF_A_FAILURE
     return bool(is_sure) and project_talk.tells_of_a_trial(text) and not project_talk.is_of_the_moment(text)
-
-
-def _under_a_heading_of_rules(sentences: Sequence[Sentence]) -> Iterator[bool]:
-    """The items of such a list are often too terse to show what they are."""
-    headed = None
-    for each in sentences:
-        is_listed = headed == each.turn and project_talk.is_an_item(each.text)
-        yield is_listed
-        if not is_listed:
-            headed = each.turn if handover.HEADS_RULES.search(each.text) else None

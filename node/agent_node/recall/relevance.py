@@ -15,7 +15,7 @@ from agent_node.recall.passages import Voice
 from agent_node.recall.signals import Flags, Numbers
 
 _HIGHEST_FLOOR, _LONG_ANSWER_FLOOR = 0.5, 0.6
-_STRICT_FLOOR, _STRICT_BY_WORDS = 0.45, 0.3
+_STRICT_FLOOR, _STRICT_BY_WORDS = 0.52, 0.3
 _SHARE_OF_BEST = 0.5
 _FAR_BEHIND = 7  # Points. Beside a strong answer, so weak a one is only noise.
 _ACKNOWLEDGEMENT = 3  # Terms. So short an answer tells nothing.

@@ -15,7 +15,6 @@ from agent_node.files.chats.conversation import (
 )
 
 _CLIENTS_OWN = ("info", "error", "warning")
-_FILES_FOLLOW = "--- Content from referenced files ---"
 
 
 def _recognises(record: Record) -> bool:
@@ -55,7 +54,7 @@ def _messages(row: Record) -> Iterator[Message]:
     time = row.get("timestamp")
     if row.get("type") == "user":  # `displayContent` is what was typed, before a command was expanded.
         typed = _text(row.get("displayContent") or row.get("content"))
-        yield from prompt([typed.partition(_FILES_FOLLOW)[0]], time)
+        yield from prompt([typed], time)
     elif row.get("type") == "gemini":
         calls = objects(row.get("toolCalls"))
         yield message("assistant", _text(row.get("content")), time) | {"tool_calls": calls}
