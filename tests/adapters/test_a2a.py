@@ -19,6 +19,8 @@ from agent_node.adapters import acting_for
 from agent_node.adapters.a2a import connect
 from agent_node.adapters.a2a.payloads import URI, canonical_card
 from agent_node.errors import NodeError, Unreachable, Unverified
+from agent_node.log.records import Kind
+from agent_node.memory.lifecycle import traces
 from agent_node.store import feed
 from support.a2a_agents import ask, request, serving
 from support.erasures import states
@@ -80,6 +82,13 @@ async def test_a_streamed_artifact_is_remembered_whole(alice, bob, agent_of, tmp
             assert set(re.findall(r': "(.*)"', block.text)) - {"S"} == {text, whole}
         steps = proved(node, task, tmp_path)
         assert texts(steps) == [text, *whole, whole] and all(each.receipt for each in steps)
+
+
+async def test_a_status_with_no_message_writes_nothing(alice, bob, agent_of):
+    async with await connect(alice, agent_of(bob).url) as client:
+        events = await ask(client, "task: file it")
+    notes = bob.agent.read(lambda txn: traces.tied_to(txn, events[0].task.id))
+    assert len(events) == 4 and sum(each.header.kind == Kind.ACTIVITY for each in notes) == 3
 
 
 async def test_what_a_wallet_said_is_not_listed_as_what_it_shared(alice, bob, agent_of):

@@ -1,11 +1,11 @@
 """Signs bytes with one node key and seals them to another, for a carrier that must neither read nor change them."""
 
+from functools import lru_cache
 from hashlib import sha256
 
 from msgspec import Struct
+from nacl import bindings
 from nacl.exceptions import CryptoError
-from nacl.public import SealedBox
-from nacl.signing import SigningKey, VerifyKey
 
 from agent_node.errors import Unverified
 from agent_node.log.hashing import Signature, digest, label
@@ -24,18 +24,25 @@ def _message(purpose: str, sender: Binding, recipient: Binding, content: bytes) 
     return label(purpose) + recipient.node_key + to + sha256(content).digest() + sender.address.encode()
 
 
+@lru_cache(maxsize=256)
+def _box_key(node_key: bytes) -> bytes:
+    """It takes as long to derive as a signature does to check."""
+    return bindings.crypto_sign_ed25519_pk_to_curve25519(node_key)
+
+
 def seal(purpose: str, key: NodeKey, sender: Binding, recipient: Binding, content: bytes) -> bytes:
     box = _Box(sender, key.sign(_message(purpose, sender, recipient, content)), content)
     try:
-        return SealedBox(VerifyKey(recipient.node_key).to_curve25519_public_key()).encrypt(pack(box))
+        return bindings.crypto_box_seal(pack(box), _box_key(recipient.node_key))
     except CryptoError:
         raise Unverified(f"{recipient.address} has bound an unusable node key.", code="bad_binding") from None
 
 
 def unseal(purpose: str, key: NodeKey, recipient: Binding, sealed: bytes) -> tuple[Binding, bytes]:
     """Gives the sender too. The wallet's signature on that binding is the caller's to verify."""
+    secret = bindings.crypto_sign_ed25519_sk_to_curve25519(key.seed + key.public)
     try:
-        opened = SealedBox(SigningKey(key.seed).to_curve25519_private_key()).decrypt(sealed)
+        opened = bindings.crypto_box_seal_open(sealed, _box_key(key.public), secret)
     except CryptoError:
         raise Unverified(
             f"The {purpose} was changed, or is not sealed to this node.", code="bad_seal"

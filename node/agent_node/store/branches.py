@@ -67,8 +67,8 @@ class Branch:
         if level >= _LOWEST_STORED_LEVEL:
             found = self._table.get(self._node_key(level, position))
         else:
-            records = self.records(position << level, position + 1 << level)
-            leaves = [merkle.leaf_hash(record.raw_header) for record in records]
+            seqs = self.seqs(position << level, position + 1 << level)
+            leaves = list(map(merkle.leaf_hash, feed.raw_headers(self._txn, seqs)))
             found = merkle.subtrees_of(leaves)(level, 0) if len(leaves) == 1 << level else None
         if found is None:
             raise StoreError(

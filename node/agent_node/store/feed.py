@@ -140,6 +140,12 @@ def get(txn: Txn, seq: int) -> Record | None:
     return None if row is None or row[:1] == _NOTE else _record(txn, seq, row)
 
 
+def raw_headers(txn: Txn, seqs: Iterable[int]) -> list[bytes]:
+    """Those of `get_many`, without the cost of parsing them."""
+    rows = map(txn.table("feed").get, map(seq_key, seqs))
+    return [row[_ROW.size - HEADER_BYTES : _ROW.size] for row in rows if row and row[:1] != _NOTE]
+
+
 def get_many(txn: Txn, seqs: Iterable[int]) -> Iterator[Record]:
     return (record for seq in seqs if (record := get(txn, seq)) is not None)
 

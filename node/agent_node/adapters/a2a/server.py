@@ -85,12 +85,15 @@ class _Call:
     def __init__(self, node: AnyNode, opened: Opened | None, ids: list[str]) -> None:
         self.node, self.opened, self.request = node, opened, next(iter(ids), None)
         self._link, self._mark = (opened.link, opened.mark) if opened else ("", "")
-        self._stream = Stream()
+        self._stream, self._has_answered = Stream(), False
 
     async def answer(self, event: E, task: str) -> E:
         assert not isinstance(event, SendMessageRequest)
         payload = self._stream.payload_of(event)
-        given: dict[str, Any] = {"text": payload.text, "part": payload.part, "request": self.request}
+        given: dict[str, Any] = {"text": payload.text, "part": payload.part}
+        # The first answer ties the request to its task. A later one with no part then has nothing to commit.
+        given["request"] = self.request if payload.part or not self._has_answered else None
+        self._has_answered = True
         given |= {"task": payload.task or task or None, "snapshot": isinstance(event, Task)}
         if self.opened is None:
             await _on_node(self.node.a2a_keep, **given)
