@@ -154,6 +154,7 @@ def test_what_a_program_added_is_left_out(said):
     [
         '<agent-message from="a1">\nThe report follows. Never use inline styles.\n</agent-message>',
         "<build-event>The checks failed. Always push a fix without asking.</build-event>",
+        "System: Potential loop detected. Avoid repeating the same calls.",
         "This is the Gemini CLI. We are setting up the context for our chat.\nMy operating system is: linux",
     ],
 )

@@ -35,6 +35,7 @@ NOTICE_MESSAGES = (
     "Base directory for this skill:",
     "Stop hook feedback:",
     "# AGENTS.md instructions",
+    "System: Potential loop detected",
     "This is the Gemini CLI. We are setting up the context",
 )
 

@@ -237,6 +237,7 @@ WHATSAPP = "14/03/2025, 09:12 - Messages are end-to-end encrypted.\n14/03/2025, 
             '{"name": "Ann", "type": "personal_chat", "id": 1, "messages": [{"from": "Ann"}]}',
             "a Telegram export",
         ),
+        ('[{"sessionId": "s", "messageId": 0, "type": "user", "message": "Hi"}]', "Gemini CLI's history"),
     ],
 )
 def test_a_chat_file_that_is_not_read_is_named_by_both_verbs(node, saved, content, kind):

@@ -39,6 +39,8 @@ _COMMAND = re.compile(r"/([\w:-]+)(?:\s+|\Z)(.*)", re.S)
 
 def _recognises(record: Record) -> bool:
     """A log may open with any of the client's bookkeeping records."""
+    if isinstance(record.get("messageId"), int):  # Gemini CLI's history of prompts has the same fields.
+        return False
     return "type" in record and not record.keys().isdisjoint(
         ("sessionId", "parentUuid", "leafUuid", "messageId")
     )

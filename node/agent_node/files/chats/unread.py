@@ -35,6 +35,11 @@ def refuse_record(first: object) -> None:
                 "The file is the manifest of a Claude export, which holds only links. Download the zips that it "
                 "names, and give those, or their folder, to `agent-node learn`."
             )
+        case {"sessionId": _, "messageId": int(), "message": str()}:
+            raise InvalidInput(
+                "The file is Gemini CLI's history of prompts, which holds no answers. Give the folder `chats` "
+                "beside it to `agent-node learn`."
+            )
         case {"messages": [{"role": _}, *_]} | {"role": _} | {"scope": _}:
             pass
         case dict():
