@@ -30,6 +30,7 @@ PASSING = [
     "I have never seen this error",
     "we might have the same bug in the importer",
     "got merge conflicts from the parent branch",
+    "don't stop, keep going",
     "Remember that next time.",
     "Do not make any code changes.",
     "I noticed the cache has just one caller",
@@ -51,6 +52,13 @@ def test_terse_items_under_a_heading_of_rules_are_rules(smart):
     said = "Conventions:\n- Dates in ISO form\n- Tables named in the plural\n\nNow fix the importer."
     learned = smart.learn([user(said) | {"coding": True}])
     assert [each.text for each in learned] == ["Dates in ISO form.", "Tables named in the plural."]
+
+
+def test_a_step_is_not_given_again_what_bore_on_the_step_before(smart):
+    smart.learn([user("Never edit a database migration") | {"coding": True}])
+    earlier = "change the database migration"
+    assert "Never edit" in smart.context(earlier, coding=True).text
+    assert smart.context("ok, why is that?", said=[earlier], coding=True).text == ""
 
 
 def test_the_shipped_weights_were_fitted_to_these_examples():

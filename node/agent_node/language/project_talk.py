@@ -89,7 +89,8 @@ _FACT = _any(
 )
 _OF_THE_MOMENT = _any(
     r"\bthe (?:first|second|third|other|last|previous|latest) \w|/tmp/|\b(?:want|need) (?:it|them)\b",
-    _LEAD + rf"(?:{_DONT} \w+\W*$|we (?:also )?(?:want to|have \w+ly)\b|if (?:the )?user|users? should\b)",
+    _LEAD + rf"(?:{_DONT} (?:stop,|\w+\W*$)|keep going\b"
+    r"|we (?:also )?(?:want to|have \w+ly)\b|if (?:the )?user|users? should\b)",
     r"\buse an? .* here\b|\bnow I(?: want|'d like| need) to\b",
     r"\b(?:for now|yet|this time|right now|today|currently|at the moment|anymore|still|again|maybe|perhaps|might|may"
     r"|could|probably|wonder|seems?|looks like|option \w|(?:phase|step) \d|your (?:\w+ )?(?:plan|recommendation"

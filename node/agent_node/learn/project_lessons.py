@@ -88,9 +88,10 @@ def _evidence(text: str, sentence: Sentence, kinds: Floats, wording: project_tal
     odds += _GENERAL_WEIGHT * _log_odds(sentence.shares[_LASTING].sum())
     if wording:
         return odds + _FOR_WORDING - _AGAINST_THE_PASSING * project_talk.reports(text) / 2
-    odds += _FOR_A_WORD_LIKE_ALWAYS * says_it_lasts(text)
     signs = project_talk.is_of_the_moment, project_talk.orders_a_task, project_talk.reports
-    return odds - _AGAINST_THE_PASSING * any(shows(text) for shows in signs)
+    if any(shows(text) for shows in signs):
+        return odds - _AGAINST_THE_PASSING
+    return odds + _FOR_A_WORD_LIKE_ALWAYS * says_it_lasts(text)
 
 
 def _log_odds(share: float) -> float:

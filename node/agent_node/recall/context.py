@@ -70,12 +70,12 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
     """With no query, the block is a preamble of what always stands."""
     page, reasons, notice = Page(request.budget, request.query), Reasons(), None
     if request.query.strip():
+        before = request.said
         if request.coding and not progress.ASKS_ABOUT_THE_PAST.search(request.query):
             selection = replace(selection, turns=False)  # Old requests would read as new ones.
+            before = ()  # What bears on an earlier step was given then, and is still in the session.
         held = [index.wording_of_text(each.strip()) for each in (*request.said, request.query)]
-        search = Search(
-            agent, for_a_prompt(request.query, request.said), selection, options._replace(held=held)
-        )
+        search = Search(agent, for_a_prompt(request.query, before), selection, options._replace(held=held))
         notice = search.notice
         if search.candidates is not None:
             _Filler(agent, request, selection, search, Exchanges(search.candidates), page, reasons).fill()
