@@ -22,9 +22,14 @@ TAUGHT = [
     ("We went with Postgres because we need transactions.", "decision", None),
     ("I'm allergic to peanuts, so what can I cook?", "constraint", "I'm allergic to peanuts."),
     ("We tried connection pooling, but it made latency worse.", "failure", None),
+    ("I'm curious about saunas, but I have asthma.", "semantic", None),
     ("Ich bin allergisch gegen Nüsse.", "constraint", None),
 ]
 NOTHING = [
+    "I'm thinking about repainting our hallway.",
+    "Lastly, I'm curious about the latest trends in my field.",
+    "I love the idea of a picnic by the lake!",
+    "I just finished another long shift at the warehouse.",
     "I must have left it at home.",
     "Let's proceed with this option.",
     "The movie was a disaster, lol",

@@ -10,6 +10,7 @@ import numpy as np
 from agent_node.language import cues, handover, people, references, statements
 from agent_node.language.forget_requests import form_of, subject_of
 from agent_node.language.frames import after_retraction
+from agent_node.language.passing import is_passing, may_be_passing
 from agent_node.language.sentences import Piece, pieces_of
 from agent_node.language.statements import (
     is_bare_reply,
@@ -39,7 +40,8 @@ _ACTS = [LABELS.index("decision"), _FAILURE]
 
 _SURE = 0.62
 # What doesn't speak of the user, or say that it lasts, is mostly a part of the task at hand.
-_SURE_OF_THE_IMPERSONAL, _SURE_IN_A_TASK = 0.7, 0.92
+_SURE_OF_THE_IMPERSONAL, _SURE_IN_A_TASK = 0.78, 0.92
+_SURE_OF_AN_AIM = 0.9
 _MANY, _READ = 5, 2_000  # Sentences that make a message a task, and characters searched for an "I".
 _MISHAPS = 0.4  # The share of what sounds like a failure, with no word for trying, that is only a bad day.
 _SHORT, _DOUBT_PER_CHARACTER = 60, 0.001  # The longer a sentence, the more of it is only of the moment.
@@ -92,6 +94,8 @@ class Judge:
         shares = self.shares([text])[0] if shares is None else shares
         needed = _SURE if people.mentions_self(text) or says_it_lasts(text) else if_impersonal
         needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - _WORDS_ALLOWANCE * self.by_words
+        if may_be_passing(text):
+            needed = max(needed, _SURE_OF_AN_AIM - _WORDS_ALLOWANCE * self.by_words)
         mishap = 0 if tells_of_an_attempt(text) else _MISHAPS * shares[_FAILURE]
         if shares[_KEPT].sum() - mishap < needed or not terms(text) or statements.is_one_word(text):
             return None
@@ -191,12 +195,14 @@ def findings_in(sentences: Sequence[Sentence], turns: Sequence[Turn], judge: Jud
             sentence = told.sentence
             if told.type is None or not sentence.may_teach or may_hold_secret(told.text):
                 continue
+            if told.type != "constraint" and is_passing(told.text):
+                continue
             # Losing an allergy costs more than keeping a joke that a later sentence stood between.
             if sentence.is_doubted and told.type != "constraint":
                 continue
             is_quiz_like = is_only_a_task and sentence.shares[_KEPT].sum() < _SURE_IN_A_TASK
-            is_passing = is_quiz_like or _is_corrected(told.text, following.get((at, sentence.place)))
-            if told.type != "semantic" or not is_passing:
+            is_fleeting = is_quiz_like or _is_corrected(told.text, following.get((at, sentence.place)))
+            if told.type != "semantic" or not is_fleeting:
                 yield Finding(told.text, told.type, at)
 
 
