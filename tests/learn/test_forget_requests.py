@@ -129,6 +129,10 @@ NARROW = [
         "marisco",
         "polen",
     ),
+    (["I play the flute."], "Forget that I play the trumpet.", "trumpet", "flute"),
+    (["I have a big record collection."], "Forget my criminal record.", "criminal", "collection"),
+    (["I went to Portugal last year."], "Forget my trip to Spain.", "Spain", "Portugal"),
+    (["I have high blood pressure."], "Forget my diabetes.", "diabetes", "blood pressure"),
     (["我对花生和海鲜过敏。"], "请忘记我对花生过敏这件事。", "花生", "我对海鲜过敏。"),
 ]
 
@@ -146,6 +150,22 @@ def test_it_takes_its_subject_and_nothing_else(either):
             if len(withdrawn) != 1 or goes in left or stays not in left:
                 wrong.append((request, left))
     assert wrong == []
+
+
+@pytest.mark.parametrize(
+    ("goes", "stays", "asked"),
+    [
+        ("I was arrested in 2015.", "My wife is a judge.", "Forget my criminal record."),
+        ("I smoke twenty a day.", "I drink oat milk.", "Forget what I said about cigarettes."),
+        ("My dad died in January.", "My dad taught me to fish.", "Please forget my father's death."),
+        ("I'm allergic to eggs.", "I'm allergic to milk.", "Oublie mon allergie aux œufs."),
+        ("I have a horse.", "I have a dog.", "Olvida que tengo un caballo."),
+    ],
+)
+def test_a_subject_is_found_in_other_words_and_in_another_language(smart, goes, stays, asked):
+    say(smart, goes, stays)
+    say(smart, asked)
+    assert goes not in in_use(smart) and stays in in_use(smart)
 
 
 def test_the_rest_of_a_message_stays_a_lesson_and_can_be_forgotten_in_its_turn(smart, home):

@@ -4,10 +4,12 @@ A request is an order to the listener. So a negation, a complaint, a report or a
 form here, whatever words it shares with one.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import regex
 
+from agent_node.language.identify import language_of
 from agent_node.language.patterns import deferred
 from agent_node.language.people import END, PERSON, START, relations_in
 from agent_node.language.personal_facts import kinds_named
@@ -214,6 +216,7 @@ _ASKING = _any(
     r"|sua|da|o|dimentica\w*|cancella\w*|dalla|tua|tutto|quello|che|ho|detto|sai|di|sul|il|mi[oa]"
     r"|verge[et]+e?n?|wis|alsjeblieft|mijn|wat|ik|mij|weet|heb|verteld|zei|wil|забудь\w*|забыть|удали\w*"
     r"|сотри|запоминай|из|памяти|вс[её]|что|ты|я|у|обо?|о|про|мне|меня|знаешь|говорила?|рассказ\w+|тебе|хочу"
+    r"|un[ae]?|uma?|eine?[mnr]?|aux?|les?"
     r"|чтобы|мо[йяеёию]|это|zapomnij|wszystko|mój|unut\w*|her şeyi|glöm|lupakan)\b",
     rf"{_DENSE_POLITE}|忘[记記掉了]?|[删刪][除掉了]?|清[除空]|就当|不想让|不要|记[住得忆录着]|不希望|保留"
     r"|清[除空]|去掉|还是|再|記憶|保存|刚才|之前|以前|说过|告诉|关于|一切|所有|全部|个人|信息|内容"
@@ -297,6 +300,16 @@ def subjects_of(request: str) -> list[str]:
 def naming_words(text: str) -> str:
     """Only those that could name a subject."""
     return _SMALL_WORDS.sub(" ", _ASKING.sub(" ", text))
+
+
+def as_own(words: str) -> str:
+    return f"my {words}"
+
+
+def has_proper_name(request: str, naming: Sequence[str]) -> bool:
+    """Whether one of its naming words is, such as "Spain", for which no other word stands."""
+    is_cased = language_of(request) != "de" and not request.isupper()
+    return is_cased and any(each.istitle() and not request.startswith(each) for each in naming)
 
 
 def reach_of(request: str) -> Reach:

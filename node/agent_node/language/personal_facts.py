@@ -113,3 +113,8 @@ def kinds_named(subject: str) -> tuple[list[FactKind], str]:
         subject, count = kind.named.subn(" ", subject)
         found += [kind] * bool(count)
     return found, subject
+
+
+def kinds_stated(text: str) -> set[FactKind]:
+    """Those of which it gives an instance, as "diabetes" is one of health."""
+    return {kind for kind in _KINDS if kind.stated.search(text)}

@@ -7,13 +7,14 @@ the request names must be there in words, and meaning decides only where words c
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import takewhile
 from operator import eq
+from string import punctuation
 from typing import NamedTuple
 
 import regex
 
 from agent_node.language import clauses, people
-from agent_node.language.forget_requests import naming_words
-from agent_node.language.personal_facts import kinds_named
+from agent_node.language.forget_requests import as_own, has_proper_name, naming_words
+from agent_node.language.personal_facts import kinds_named, kinds_stated
 from agent_node.language.sentences import Piece, pieces_of
 from agent_node.language.words import count_terms, fold, words
 from agent_node.learn.extraction import Embed
@@ -25,6 +26,8 @@ _VALUE = regex.compile(r"(?<= )(?:\p{Lu}\p{Ll}{2,}|\d[\d,.]{2,}\d|\S+@\S*\w)")
 # Cosines with the subject, for a sentence that also shares a name with it, for one of the kind that it names, for one
 # that shares no word, and for one that would be of that kind but lacks the name, as a translation does.
 _RELATED, _OF_THE_KIND, _THE_SAME, _TRANSLATED = 0.45, 0.55, 0.5, 0.75
+# A sentence may be less close if one of its words is nearly the subject's key word: "smoke" for "cigarettes".
+_CLOSE, _NEARLY_THE_WORD, _WORDS_COMPARED = 0.42, 0.7, 30
 _SHARE_OF_BEST = 0.9
 _FEW = 4  # A word in more sentences than this is a common one.
 _AFTER_A_CUE = 30  # Characters, in which the fact itself stands.
@@ -46,6 +49,11 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _nearest(cosines: dict[str, float], floor: float) -> set[str]:
+    needed = max(floor, _SHARE_OF_BEST * max(cosines.values(), default=0))
+    return {each for each, cosine in cosines.items() if cosine >= needed}
+
+
 class Subject:
     """ "My sister's peanut allergy" has a relation, a name and a kind."""
 
@@ -53,14 +61,24 @@ class Subject:
         self.text = " ".join(naming_words(text).split())
         self._is_own = people.mentions_self(text)
         self._relations = people.relations_in(text)
-        self._kinds, rest = kinds_named(people.without_relations(text))
+        self.said = text
+        self._asked = people.without_relations(text)
+        self._kinds, rest = kinds_named(self._asked)
         self.names = names_in(naming_words(rest))
+        self.words = [each.strip(punctuation) for each in naming_words(rest).split() if self.names_held(each)]
         self._is_vague = (
             self._is_own and not self._kinds and not self._relations
         )  # "My boat" is not every boat.
 
     def __bool__(self) -> bool:
         return bool(self.names or self._kinds or self._relations)
+
+    def reworded(self, others: Sequence[str]) -> "Subject":
+        """With these in place of its `words`."""
+        text = self.said
+        for word, other in zip(self.words, others, strict=True):
+            text = text.replace(word, f" {other} ")
+        return Subject(text)
 
     def may_be_in(self, text: str) -> bool:
         """Quick, since every text of a scope is tried."""
@@ -109,6 +127,9 @@ class Subject:
             held = {each: len(self.names_held(each)) for each in found}
             needed = max((len(self.names) + 1) // 2, *held.values(), 1)
             found = [each for each in found if held[each] >= needed]
+            if found and needed < len(self.names):  # "I play the flute" has half of "I play the trumpet".
+                key = self.names_held(self._key_word(embed))
+                found = [each for each in found if not key or key & self.names_held(each)]
             if self._is_vague:
                 own = [each for each in found if people.tells_of_self(each)]
                 found = own if len(found) > _FEW else found
@@ -122,15 +143,43 @@ class Subject:
             return sure or {each for each in cosines if cosines[each] == max(cosines.values()) >= _RELATED}
         return {each for each in found if cosines.get(each, 1) >= _RELATED}
 
+    def _key_word(self, embed: Embed) -> str:
+        """The one that carries most of the subject's meaning. Without a model, the longest."""
+        some = self.words[:_WORDS_COMPARED]
+        if len(some) < 2 or (vectors := embed([as_own(each) for each in (" ".join(some), *some)])) is None:
+            return max(some, key=len, default="")
+        return some[int((vectors[1:] @ vectors[0]).argmax())]
+
     def by_meaning(self, sentences: Collection[str], embed: Embed, *, some_are_found: bool) -> set[str]:
-        if self._relations or (self.names and some_are_found):
+        if (self.names and some_are_found) or (self._relations and not self.names):
             return set()
         own = [each for each in sentences if self._is_of_the_person(each) and not each.endswith("?")]
         own = [each for each in own if people.tells_of_self(each) or not self._is_own]
-        cosines = self._cosines(own, embed)
-        floor = _OF_THE_KIND if not self.names else _TRANSLATED if self._kinds else _THE_SAME
-        needed = max(floor, _SHARE_OF_BEST * max(cosines.values(), default=0))
-        return {each for each, cosine in cosines.items() if cosine >= needed}
+        if self.names and not self._kinds:
+            return self._in_other_words([each for each in own if not self._is_a_rival(each)], embed)
+        cosines = {} if self._relations else self._cosines(own, embed)
+        return _nearest(cosines, _TRANSLATED if self.names else _OF_THE_KIND)
+
+    def _is_a_rival(self, sentence: str) -> bool:
+        """It tells of another of the same sort, which is as near in meaning as the subject in other words is."""
+        if self.names_held(sentence) or has_proper_name(self._asked, self.words):
+            return True
+        return not kinds_stated(self._asked).isdisjoint(kinds_stated(people.without_relations(sentence)))
+
+    def _in_other_words(self, sentences: Sequence[str], embed: Embed) -> set[str]:
+        """A few bare words make a poor vector, so the subject is put as its owner would put it, and as it was asked."""
+        asked = [self.said, as_own(" ".join(self.words))]
+        vectors = embed([each[:_LONGEST_COMPARED] for each in (*asked, *sentences)]) if sentences else None
+        if vectors is None:
+            return set()
+        cosines = dict(zip(sentences, (vectors[2:] @ vectors[:2].mean(axis=0)).tolist(), strict=True))
+        near = _nearest(cosines, _CLOSE)
+        return {each for each in near if cosines[each] >= _THE_SAME or self._nearly_names(each, embed)}
+
+    def _nearly_names(self, sentence: str, embed: Embed) -> bool:
+        said = [sentence[each.start : each.end] for each in words(sentence)][:_WORDS_COMPARED]
+        vectors = embed([as_own(each) for each in (self._key_word(embed), *said)])
+        return vectors is not None and bool((vectors[1:] @ vectors[0] >= _NEARLY_THE_WORD).any())
 
     def _cosines(self, sentences: Sequence[str], embed: Embed) -> dict[str, float]:
         """Empty without a model."""

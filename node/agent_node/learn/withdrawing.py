@@ -13,12 +13,14 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.language import forget_requests, people
+from agent_node.language.identify import is_foreign
 from agent_node.language.sentences import Piece
 from agent_node.language.statements import with_speaker, without_speaker
 from agent_node.language.words import count_terms
 from agent_node.learn.extraction import Embed, Sentence
 from agent_node.learn.subjects import Rest, Subject, rest_of, sentences_of
 from agent_node.learn.transcript import Turn
+from agent_node.learn.translations import translated
 from agent_node.log.hashing import digest
 from agent_node.log.scopes import scope_digests
 from agent_node.memory import catalog, entries, marks
@@ -125,14 +127,13 @@ class _Taking:
         return Subject(said if forget_requests.refers_back(said) or not self._own else "")
 
     def _take_subject(self, subject: Subject, asking: Piece, embed: Embed, is_former: bool) -> None:
-        worded = self._sentences(
-            self._scan(lambda it: not _is_answer(it) and subject.may_be_in(it.words)), asking
-        )
-        worded = [each for each in worded if not each[1].pasted or subject.may_be_in_a_paste()]
-        chosen = subject.by_words({sentence for *_, sentence in worded}, embed)
+        worded, chosen = self._by_words(subject, asking, embed)
         alike = [each for each in self._sentences(self._alike(subject), asking) if not each[1].pasted]
         alike = alike[:_SENTENCES_CONSIDERED]
-        chosen |= subject.by_meaning({sentence for *_, sentence in alike}, embed, some_are_found=bool(chosen))
+        sentences = [sentence for *_, sentence in alike]
+        if not chosen and (other := translated(subject, asking.text, sentences, self._agent.settings)):
+            subject, (worded, chosen) = other, self._by_words(other, asking, embed)
+        chosen |= subject.by_meaning(set(sentences), embed, some_are_found=bool(chosen))
         found = list({(it[0].record.id, it[1]): it for it in (*worded, *alike) if it[2] in chosen}.values())
         if is_former and not subject.names:
             found = self._without_news(found)
@@ -140,6 +141,16 @@ class _Taking:
             self._leave(entry, piece, "" if piece.pasted else subject.rest_of(self._words_left(entry, piece)))
         if found:
             self._echoed.append(subject.echoes([sentence for *_, sentence in found]))
+
+    def _by_words(
+        self, subject: Subject, asking: Piece, embed: Embed
+    ) -> tuple[list[tuple[Entry, Piece, str]], set[str]]:
+        """The sentences that may be on the subject, and the words of those that are."""
+        worded = self._sentences(
+            self._scan(lambda it: not _is_answer(it) and subject.may_be_in(it.words)), asking
+        )
+        worded = [each for each in worded if not each[1].pasted or subject.may_be_in_a_paste()]
+        return worded, subject.by_words({sentence for *_, sentence in worded}, embed)
 
     def _without_news(self, found: list[tuple[Entry, Piece, str]]) -> list[tuple[Entry, Piece, str]]:
         """ "Forget my old address" doesn't mean the latest."""
@@ -161,9 +172,9 @@ class _Taking:
 
     def _alike(self, subject: Subject) -> list[Entry]:
         scope, author = scope_digests(self._request.scope), frozenset({self._agent.address})
-        search = Search(
-            self._agent, subject.text, Selection(scopes=(scope,), authors=author, turns=True), Options()
-        )
+        # Bare words don't show their language, and so would be embedded as English.
+        query = subject.said if is_foreign(subject.said) else subject.text
+        search = Search(self._agent, query, Selection(scopes=(scope,), authors=author, turns=True), Options())
         hits = [
             hit.entry for hit in islice(search.hits(_CONSIDERED), _CONSIDERED) if not _is_answer(hit.entry)
         ]

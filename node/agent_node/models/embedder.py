@@ -79,6 +79,14 @@ class Embedder:
     def vectors(self, texts: Sequence[str]) -> Floats:
         return np.array([each.vector for each in self.embed(texts)], np.float32).reshape(-1, self.dimensions)
 
+    def word_vectors(self, words: Sequence[str]) -> Floats:
+        """All from one model, since a word and its translation are far apart if each is read by another."""
+        from agent_node.models.multilingual import RoutedModel
+
+        if not isinstance(self.model, RoutedModel):
+            return self.vectors(words)
+        return unit(np.stack([each.vector for each in self.model.others.embed(words)]))
+
     def _prefixed(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:
         embeddings = self.model.embed([prefix + text for text in texts])
         return [_past(len(prefix), each) for each in embeddings] if prefix else embeddings

@@ -84,7 +84,7 @@ class RoutedModel:
 
     def __init__(self, english: OnnxModel, others: MultilingualModel) -> None:
         self.name = english.name
-        self._english, self._others = english, others
+        self._english, self.others = english, others
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         routes = [self._is_english(text) for text in texts]
@@ -92,7 +92,7 @@ class RoutedModel:
             self._english.embed([text for text, route in zip(texts, routes, strict=True) if route])
         )
         others = iter(
-            self._others.embed([text for text, route in zip(texts, routes, strict=True) if not route])
+            self.others.embed([text for text, route in zip(texts, routes, strict=True) if not route])
         )
         return [next(english if route else others) for route in routes]
 
