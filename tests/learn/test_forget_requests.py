@@ -129,6 +129,8 @@ NARROW = [
         "marisco",
         "polen",
     ),
+    (["My mobile is 07700 900456.", "I need a new phone case."], "Forget my phone number.", "900456", "case"),
+    (["I'm at k@example.org.", "I hate long emails."], "Forget my email address.", "k@", "long emails"),
     (["I play the flute."], "Forget that I play the trumpet.", "trumpet", "flute"),
     (["I have a big record collection."], "Forget my criminal record.", "criminal", "collection"),
     (["I went to Portugal last year."], "Forget my trip to Spain.", "Spain", "Portugal"),

@@ -18,10 +18,11 @@ class FactKind(NamedTuple):
     stated_of_self: regex.Pattern[str]  # "My address is", and not "an address field".
 
 
-def _kind(names: str, statements: str = "") -> FactKind:
+def _kind(names: str, statements: str = "", value: str = "") -> FactKind:
+    """`value` must follow a name that has other uses, as in "my phone case"."""
     stated, of_self = (
         deferred("|".join(filter(None, (each, statements))), regex.I)
-        for each in (names, rf"{I_OR_MY}.{{0,20}}?(?:{names})")
+        for each in (names, rf"{I_OR_MY}.{{0,20}}?(?:{names})(?:{value})")
     )
     return FactKind(deferred(names, regex.I), stated, of_self)
 
@@ -33,11 +34,14 @@ _MEDICINE = (
 )
 # In the order in which they are tried: an email address is no address.
 _KINDS = (
-    _kind(r"\be-?mail(?:[ -]?add?ress?e?)?|\bcorreo(?: electrónico)?|邮箱|メール", r"\w@\w"),
+    _kind(
+        r"\be-?mail(?:[ -]?add?ress?e?)?|\bcorreo(?: electrónico)?|邮箱|メール", r"\w@\w", r" is\b|.*\bdot\b"
+    ),
     _kind(
         r"\b(?:(?:tele)?phone|mobile|cell)(?: number)?\b|(?:número de )?(?:tel[eé]fono|móvil|celular)|(?:telefon"
         r"|handy)\w*|(?:numéro de )?téléphone|(?:номер )?телефон\w*|(?:电话|手机|電話)(?:号码?|番号)?|전화번호",
         r"\b(?:call|reach|text) me (?:on|at)\b|\bmy number\b",
+        r" is\b|.*\d",
     ),
     _kind(
         r"\b(?:home )?add?ress?e?\b|\bwhere (?:I|we) live|\b(?:location|city|home ?town|post ?code|zip code)\b"
