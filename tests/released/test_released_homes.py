@@ -2,6 +2,7 @@
 
 `quirks-1` is of 570f1fb: a scope that looks like another, LangGraph's items, and a hot row.
 `conversations-1` is of acc67f7: turns, a request to forget, a traced run, messages, receipts and a capped token.
+`store-3` is of 0.2.0: a named speaker in a time zone, the marks of an erased chat, a thread, and an exact proof.
 """
 
 import lmdb
@@ -97,3 +98,19 @@ def test_forgetting_its_user_leaves_no_word(shop, home):
     shop.compact()
     assert not [word for word in ("peanuts", "coeliac", "parcel is late") if files_holding(home, word)]
     assert shop.audit().ok
+
+
+def test_a_store_of_format_3_keeps_its_speakers_marks_threads_and_proofs(home, tmp_path):
+    with Node.open(home=unpack_home("store-3", home)) as node:
+        for _ in ("as stored", "indexed again"):
+            block = node.context("peanuts", scope="/users/ann").text
+            assert all(each in block for each in ("2026-03-02", "Ann", ALLERGY))
+            node.reindex()
+        erased = [{"role": "user", "content": "I am allergic to latex."}]
+        again = node.learn(erased, scope="/users/bob", session="gloves", at="2026-03-03T10:00:00Z")
+        assert again.left_out and not node.turns(scope="/users/bob").turns
+        reply, question = node.interactions().interactions
+        assert (reply.text, reply.reply_to, question.receipted) == ("Yes, we can", question.id, True)
+        assert [each.scope for each in node.peers().grants] == ["/returns"]
+        assert node.audit().ok
+    assert Node.at(tmp_path / "empty").audit(FOLDER / "store-3" / "run.bundle").ok
