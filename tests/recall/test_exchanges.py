@@ -55,6 +55,48 @@ def test_a_choice_comes_with_what_was_offered(smart, tell):
     assert f'assistant: "{offer}"\nuser: "The second one' in block(smart, "Where are we going this winter?")
 
 
+ADVICE = "Some things to try.\n" + "".join(
+    f"{number}. {each}, and give it a week before you judge whether it has made any difference.\n"
+    for number, each in enumerate(("Oil the hinges", "Plane the edge", "Pack the frame", "Fit a closer"), 1)
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "picks"),
+    [("No matter, my locker code is 4471.", False), ("The third. Locker code: 4471.", True)],
+)
+def test_a_long_numbered_answer_comes_only_with_a_reply_that_picks_from_it(smart, tell, reply, picks):
+    tell(user("The shed door sticks."), model(ADVICE), user(reply))
+    text = block(smart, "What is my locker code?")
+    assert "4471" in text and ("Pack the frame" in text) == picks
+
+
+def test_a_correction_in_plain_words_comes_from_a_few_messages_on(smart, tell):
+    said = [
+        "The survey is booked for May 12.",
+        "fix the typeface on page two",
+        "Those people now say the 19th.",
+    ]
+    tell(*(each for text in said for each in (user(text), model("Done."))))
+    assert "the 19th" in block(smart, "When is our survey booked for?")
+
+
+@pytest.mark.parametrize("query", ["hi", "Hello there, thanks a lot!", "What should I know about volcanoes?"])
+def test_a_greeting_or_a_request_for_general_knowledge_gets_nothing(smart, query):
+    smart.learn(
+        [user("hello"), model("Hi there!"), user("Thanks a lot. I think my boiler is about to fail.")]
+    )
+    assert smart.context(query).text == ""
+
+
+def test_a_profile_prefers_an_introduction_to_a_draft_for_someone_else(smart):
+    smart.learn([user("ok so: Ife, 27, backend dev, Rotterdam")], at="2026-06-01")
+    draft = "Write a post for my friend Dario. I work as an engineer at a bank and live with my twins."
+    smart.learn([user(draft)], at="2026-07-01")
+    text = block(smart, "What do you know about me?", budget=65)
+    assert "Ife, 27" in text and "Dario" not in text
+
+
 def test_the_users_own_name_is_not_lost_among_others(smart):
     smart.learn([user("Hi! I'm Maya, 34, a nurse.")])
     smart.learn([user("My sister has a husband. His name is Tom.")])

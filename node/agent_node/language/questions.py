@@ -45,9 +45,15 @@ _RESUMES = re.compile(
 # "How do I boil an egg?" is about the egg.
 _ASKS_HOW = re.compile(r"\W*(?:why|how|explain|define|describe|tell me|what|who)\b", re.I)
 _ASKER = regex.compile(
-    r"\b(?:(?<!how (?:do|to|can) )i|i'?m|i'?ve|my|mine|we|our|ours|(?<!(?:tell|give|show|help|teach|write) )(?:me|us)"
+    r"\b(?:(?<!how (?:do|to|can) )i(?! (?:need to |should )?know about)"
+    r"|i'?m|i'?ve|my|mine|we|our|ours|(?<!(?:tell|give|show|help|teach|write) )(?:me|us)"
     rf"|the (?:{PERSON}|kids|twins|family|dog|cat|vet)(?! of\b))\b",
     regex.I,
+)
+_PLEASANTRY = re.compile(
+    r"(?:\W*\b(?:hi|hiya|hello|hey|good (?:morning|afternoon|evening|night)|thanks|thank you|thx|cheers|bye|goodbye"
+    r"|hallo|danke|hola|gracias|bonjour|merci)\b(?: there| again| a lot| (?:so|very) much)?){1,3}\W*",
+    re.I,
 )
 
 Intent = Literal["fact", "help", "answer", "profile"]
@@ -75,6 +81,11 @@ def asks_to_know(text: str) -> bool:
         or _ASKS_HOW.match(text) is not None
         or intent_of(text) == "fact"
     )
+
+
+def is_a_pleasantry(text: str) -> bool:
+    """It only greets or thanks."""
+    return _PLEASANTRY.fullmatch(text) is not None
 
 
 def resumes(text: str) -> bool:

@@ -34,6 +34,11 @@ _SETS_A_FRAME = regex.compile(
     regex.I,
 )
 _CHOICE_ABOVE = regex.compile(r"\b(?:which|either|of (?:these|those|them)|sound|that|it)\b", regex.I)
+_PICKS = regex.compile(
+    r"\b(?:first|second|third|fourth|fifth|last|former|latter|both|neither|either|ones?|two|three|four|five|option"
+    r"|number|[1-9](?:st|nd|rd|th)?(?![:.,]\d)|[b-e](?<!'.))\b",
+    regex.I,
+)
 _COURTESY = regex.compile(
     r"(?:how (?:can|may) i (?:help|assist)|what (?:else )?can i (?:do|help)|anything else|on your mind)[^.?!]*\?\W*$",
     regex.I,
@@ -70,6 +75,11 @@ def is_a_courtesy(answer: str) -> bool:
 def offers_a_choice_above(question: str) -> bool:
     """As "Which do you prefer?" does, and "Shall I add it?"."""
     return len(question) < _SHORT_QUESTION and _CHOICE_ABOVE.search(question) is not None
+
+
+def picks_a_choice(reply: str) -> bool:
+    """It may name an item of a list by its place alone."""
+    return _PICKS.search(reply) is not None or foreign_cues.LEANS.found_in(reply)
 
 
 def points_back(query: str) -> bool:

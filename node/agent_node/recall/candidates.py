@@ -212,6 +212,11 @@ def _is(flags: Flags) -> Numbers:
     return flags.astype(np.float32)
 
 
+def _in_a_framed_session(all: Candidates) -> Numbers:
+    sets_a_frame = (all["traits"] & Trait.SETS_A_FRAME > 0) & (all["voice"] == Voice.USER)
+    return _is(np.repeat(np.logical_or.reduceat(sets_a_frame, all.starts[:-1]), np.diff(all.starts)))
+
+
 # The features that tell what a passage is, whatever the query.
 _PRIORS: dict[str, Callable[[Candidates], Numbers]] = {
     "voice": lambda all: -_is(all["voice"] == Voice.MODEL),
@@ -222,6 +227,8 @@ _PRIORS: dict[str, Callable[[Candidates], Numbers]] = {
     "constraint": lambda all: _share(all["constraint"]),
     "instruction": lambda all: _share(all["instruction"]),
     "impersonal": lambda all: -all.over_the_session(_share(all["document"])),
+    "framed": lambda all: -_in_a_framed_session(all),
+    "opening": lambda all: _is((all["day"] == all["day"].min()) & (all["voice"] == Voice.USER)),
     "change": lambda all: _is(all["traits"] & Trait.TELLS_CHANGE > 0),
     "length": lambda all: signals.fullness(all["length"]),
 }

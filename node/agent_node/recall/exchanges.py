@@ -1,7 +1,7 @@
 """Finds how much of a conversation a sentence needs around it to keep its sense, from the index alone.
 
 No wording is a sure sign of a joke or of a later correction, so the user's side of a short conversation is shown
-whole. In a longer one, a sentence brings what its wording leans on, and what takes it back.
+whole. In a longer one, a sentence brings the brief remarks near it, what its wording leans on, and what takes it back.
 """
 
 from bisect import bisect
@@ -18,7 +18,7 @@ from agent_node.recall.signals import Flags, Numbers, Places
 
 _WHOLE_MESSAGE = 260  # Characters. Of a longer one, only some sentences are shown.
 _BRIEF = 120
-_WHOLE_CONVERSATION, _MOST_MESSAGES = 620, 6
+_WHOLE_CONVERSATION, _MOST_MESSAGES, _MOST_WITH_ANSWERS = 620, 6, 2
 _LABEL, _HEADING = 14, 40  # What they cost, in characters of text.
 _REACH = 32  # Passages on each side.
 _LOOKS_BACK, _LOOKS_AHEAD = 2, 3  # The user's messages.
@@ -72,7 +72,9 @@ class Exchanges:
         opens = ((voices == Voice.USER) | (voices == Voice.PASTED)) & (candidates["part"] == 0)
         characters = np.add.reduceat(candidates["size"] * typed, firsts, dtype=np.intp)
         messages = np.add.reduceat(opens, firsts, dtype=np.intp)
-        self._is_short = (messages > 0) & (messages <= _MOST_MESSAGES) & (characters <= _WHOLE_CONVERSATION)
+        has_answers = np.logical_or.reduceat((voices == Voice.BRIEF) | (voices == Voice.MODEL), firsts)
+        most = np.where(has_answers, _MOST_WITH_ANSWERS, _MOST_MESSAGES)  # `remarks_near` needs answers.
+        self._is_short = (messages > 0) & (messages <= most) & (characters <= _WHOLE_CONVERSATION)
         self._sizes = characters + 2 * _LABEL * messages
         self._columns = [candidates[name] for name in _COLUMNS]
         self._starts: list[int] = candidates.starts.tolist()
@@ -114,20 +116,23 @@ class Exchanges:
         return Passage(place, *[each.item(place) for each in self._columns])
 
     def around(self, hit: Passage, *, or_alone: bool) -> Iterator[list[Passage]]:
-        """The ways to show a hit, widest first: in all of a short conversation, and then in what its wording needs."""
+        """The ways to show a hit, widest first: in all of a short conversation, among the remarks near it, and in what
+        its wording needs."""
         thread = bisect(self._starts, hit.place) - 1
         first, last = self._starts[thread : thread + 2]
         reach = _MOST_MESSAGES * _REACH if self._is_short[thread] else _REACH
         messages = self._messages(max(first, hit.place - reach), min(last, hit.place + reach))
         exchange = _Exchange(messages)
-        exchange.show(next(i for i, each in enumerate(messages) if each[0].seq == hit.seq), [hit])
-        narrow = sorted(exchange.shown)
-        for i in exchange.users if self._is_short[thread] else ():
-            exchange.show(i, [each for each in messages[i] if _is_in_whole(each)], _DEEPEST)
-        if len(exchange.shown) > len(narrow):
-            yield sorted(exchange.shown)
-        yield narrow
-        if or_alone and len(narrow) > 1:
+        at = next(i for i, each in enumerate(messages) if each[0].seq == hit.seq)
+        exchange.show(at, [hit])
+        ways = [sorted(exchange.shown)]
+        for others in (exchange.remarks_near(at), exchange.users if self._is_short[thread] else ()):
+            for i in others:
+                exchange.show(i, [each for each in messages[i] if _is_in_whole(each)], _DEEPEST)
+            if len(exchange.shown) > len(ways[-1]):
+                ways.append(sorted(exchange.shown))
+        yield from reversed(ways)
+        if or_alone and len(ways[0]) > 1:
             yield [hit]
 
     def _messages(self, first: int, last: int) -> list[Message]:
@@ -166,6 +171,20 @@ class _Exchange:
             self.show(asked[0], self._closing(asked[0]), 1)
         if at + 1 in self.users and self._replies(at + 1) and self._messages[at][-1] in wanted:
             self.show(at + 1, self._messages[at + 1][:1], 1)
+
+    def remarks_near(self, at: int) -> list[int]:
+        """The user's brief messages to a model around a brief one, any of which may frame or correct it."""
+        rank = bisect(self.users, at) - 1
+        if rank < 0 or self._messages[self.users[rank]][0].message > _WHOLE_MESSAGE:
+            return []
+        near = self.users[max(rank - _LOOKS_BACK, 0) : rank + 1 + _LOOKS_AHEAD]
+        return [
+            i
+            for i in near
+            if i - 1 not in self.users
+            and self._messages[i][0].message <= _BRIEF
+            and not all(each.traits & _ASKS for each in self._messages[i])
+        ]
 
     def _show_said(self, at: int, wanted: Message, depth: int) -> None:
         message, rank = self._messages[at], self.users.index(at)

@@ -228,10 +228,8 @@ def offers_choices(text: str) -> bool:
 
 
 def closing_question(text: str, span: Span) -> Span:
-    """The end of a model's passage, as far back as the reply to it needs."""
+    """The end of a model's passage, as far back as a reply to its question needs."""
     start, end = span
-    if offers_choices(text[start:end]):
-        return span
     pieces = pieces_of(text[start:end])
     asked = [i for i, each in enumerate(pieces) if _asking(each.text)]
     if not asked:

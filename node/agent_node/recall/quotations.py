@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from agent_node.agent import Agent
+from agent_node.language.references import picks_a_choice
 from agent_node.language.words import terms
 from agent_node.memory import catalog, entries
 from agent_node.memory.entries import Entry, Span
@@ -19,7 +20,7 @@ from agent_node.recall.candidates import IS_A_WISH
 from agent_node.recall.checked import checked_so_far, depends_only_on_the_feed
 from agent_node.recall.exchanges import Passage
 from agent_node.recall.notes import note_of, note_of_turn
-from agent_node.recall.passages import Part, Voice, closing_question, passages_of
+from agent_node.recall.passages import Part, Trait, Voice, closing_question, passages_of
 from agent_node.recall.preamble import is_offered
 from agent_node.store.transaction import Txn
 
@@ -62,7 +63,7 @@ class Quotations:
         return cast("Memory | None", memory)
 
     def notes(self, passages: Sequence[Passage], whole: int | None = None) -> list[Note | None]:
-        """None for a passage that must not be shown. After the first `whole`, a model's gives only its question."""
+        """None for a passage that must not be shown. After the first `whole`, a model's gives what its reply needs."""
         unread = []
         for seq in sorted({each.seq for each in passages} - self._turns.keys()):
             selection, self._turns[seq] = self._checked.get(seq, (None, None))
@@ -73,7 +74,10 @@ class Quotations:
             read = self._agent.read(partial(self._read_turns, seqs=unread))
             self._turns |= read
             self._checked |= {seq: (self._selection, each) for seq, each in read.items() if each.is_settled}
-        return [self._note(each, whole is None or i < whole) for i, each in enumerate(passages)]
+        return [
+            self._note(each, whole=True) if whole is None or i < whole else self._beside(each, passages)
+            for i, each in enumerate(passages)
+        ]
 
     def of_spans(self, turn: Entry, spans: Iterable[tuple[int, Span]]) -> list[Note]:
         """Each with the number of its part. No search has rated them, so any of the user's may be a wish."""
@@ -83,6 +87,17 @@ class Quotations:
             [unrated._replace(part=part, start=start, end=end) for part, (start, end) in spans]
         )
         return [each for each in notes if each]
+
+    def _beside(self, passage: Passage, others: Sequence[Passage]) -> Note | None:
+        """Most long answers number their points, and few replies pick one."""
+        if passage.traits & Trait.OFFERS:
+            reply = min((each for each in others if each.place > passage.place), default=None)
+            said = reply and self._note(reply, whole=True)
+            if passage.voice != Voice.MODEL or (said and picks_a_choice(said.shown)):
+                return self._note(passage, whole=True)
+            if not passage.traits & Trait.ASKS:
+                return None
+        return self._note(passage, whole=False)
 
     def _note(self, passage: Passage, whole: bool) -> Note | None:
         turn, span = self._turns[passage.seq], (passage.start, passage.end)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_node.language.questions import is_about_the_asker
+from agent_node.language.questions import is_a_pleasantry, is_about_the_asker
 from agent_node.recall.candidates import IS_A_WISH
 from agent_node.recall.features import Table
 from agent_node.recall.passages import Voice
@@ -46,6 +46,8 @@ def relevance_of(table: Table, *, literal: bool, standing: bool, strict: bool = 
     is_told = (voices == Voice.USER) | (voices == Voice.LESSON) | reports
     if kind == "profile":
         return Relevance(np.where((voices == Voice.MEMORY) | (is_told & ~reports), 1.0, 0.0), True)
+    if is_a_pleasantry(query.asked.text):
+        return Relevance(np.zeros(len(voices)), False)
 
     by_words = literal | ~table.embedded
     found = np.where(by_words, table.coverage, _likeness(table, is_told))

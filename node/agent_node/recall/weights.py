@@ -54,6 +54,8 @@ _FACT = {
 }
 _PROFILE = {
     "core": 8.0,
+    "opening": 2.0,  # People introduce themselves first.
+    "framed": 2.0,
     "change": 0.6,
     "update": 1.4,
     "fact": 2.0,
