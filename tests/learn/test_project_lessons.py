@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from agent_node.models.project_classifier import WEIGHTS, examples, examples_digest
 from support.chats import call, user
@@ -70,3 +71,15 @@ def test_a_coding_agent_is_known_by_its_tools(node):
     said = [user("the proto files are in ../schemas"), user("I get a blank page when I log in")]
     learned = node.learn([*said, *call("Bash", "a.proto", command="ls")])
     assert [each.text for each in learned] == ["The proto files are in ../schemas."]
+
+
+@pytest.mark.parametrize(
+    ("said", "types"),
+    [
+        ("I'm allergic to peanuts.", ["constraint"]),
+        ("I live in York.", ["semantic"]),
+        ("I need the address field to accept a post code.", []),
+    ],
+)
+def test_what_the_user_tells_of_themselves_lasts_in_a_coding_session_too(either, said, types):
+    assert [each.type for each in either.learn([{"role": "user", "content": said, "coding": True}])] == types

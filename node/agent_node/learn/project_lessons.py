@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_node.language import handover, project_talk
+from agent_node.language import handover, people, personal_facts, project_talk
 from agent_node.language.statements import says_it_lasts, statement
 from agent_node.learn.extraction import Judge, Sentence
 from agent_node.learn.findings import Finding
@@ -22,7 +22,7 @@ _CODING_TOOL = re.compile(
 _TYPES = {"rule": "preference", "decision": "decision", "fact": "semantic"}
 _LASTING = [*WISHES, LABELS.index("fact"), LABELS.index("decision")]
 _LONGEST = 400  # Characters.
-_SURE_OF_A_FAILURE = 0.9
+_SURE_OF_A_FAILURE = _SURE_OF_THE_USER = 0.9
 
 # Evidence that a sentence lasts, in log odds.
 _NEEDED = 2.6
@@ -58,6 +58,8 @@ def project_findings(sentences: Sequence[Sentence], judge: Judge) -> Iterator[Fi
             kind = "rule" if is_called_a_rule else wording.kind if wording else KINDS[1 + kinds[1:].argmax()]
             is_a_limit = kind == "rule" and LABELS[sentence.shares.argmax()] == "constraint"
             yield Finding(text, "constraint" if is_a_limit else _TYPES[kind], sentence.turn)
+        elif type := _type_if_about_the_user(text, sentence):
+            yield Finding(text, type, sentence.turn)
 
 
 def _told_in(message: Sequence[Sentence]) -> list[_Told]:
@@ -97,6 +99,16 @@ def _evidence(text: str, sentence: Sentence, kinds: Floats, wording: project_tal
 def _log_odds(share: float) -> float:
     share = np.clip(share, 0.001, 0.999)
     return float(np.log(share / (1 - share)))
+
+
+def _type_if_about_the_user(text: str, sentence: Sentence) -> str | None:
+    """An allergy or a home town is no rule of the project, and lasts all the same."""
+    if not (people.mentions_self(text) and personal_facts.kinds_stated(text)) or project_talk.orders_a_task(
+        text
+    ):
+        return None
+    fact, limit = (sentence.shares[LABELS.index(each)] for each in ("fact", "constraint"))
+    return None if fact + limit < _SURE_OF_THE_USER else "constraint" if limit > fact else "semantic"
 
 
 def _is_a_failure(text: str, sentence: Sentence) -> bool:
