@@ -114,10 +114,10 @@ def erase_a_user(folder, auditor, researcher, writer, courier):
         peer.answer(peer.pending().requests[0].id, "honour")
     expect(
         "both sign that they have dropped it",
-        lambda: all(each.state == "dropped" for each in researcher.erasures(erasure).erasures[0].wallets),
+        lambda: all(each.state != "outstanding" for each in researcher.erasures(erasure).erasures[0].wallets),
     )
     for agent in (researcher, writer, courier):
-        agent.compact()
+        agent.compact()  # Each sidecar would within a minute, and may have already.
     expect("and again once they have compacted", lambda: researcher.erasures(erasure).erasures[0].complete)
     researcher.export(certificate := folder / "ann.bundle", erasure=erasure)
     audit = auditor.audit(certificate)
