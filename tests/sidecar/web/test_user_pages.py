@@ -1,7 +1,5 @@
 """A user, a prompt, a run, requests to erase and invitations, in a browser."""
 
-import re
-
 from playwright.sync_api import expect
 
 from support.browser import button, card, submit
@@ -39,7 +37,7 @@ def test_a_user_is_found_read_exported_and_erased_with_receipts(node, peer, visi
     expect(card(page, "Conversations")).to_contain_text("None is kept")
     expect(
         card(page, "Erasure receipts").locator(".row", has=page.get_by_title(peer.address))
-    ).to_contain_text(re.compile("Dropped|Compacted"))
+    ).to_contain_text("Dropped")
 
 
 def test_a_prompt_and_a_run_show_what_the_agent_is_given(node, visit):
