@@ -1,7 +1,6 @@
 """The first pass: gives every passage that passes the filter a rough score, from postings and signs alone."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from agent_node import times
 from agent_node.models.embedding import Embedding
 from agent_node.recall import index, postings, signals, vectors
 from agent_node.recall.columns import Columns
+from agent_node.recall.lazy import lazy
 from agent_node.recall.passages import Trait, Voice
 from agent_node.recall.postings import facet, term_hash
 from agent_node.recall.query import Asked, read_query
@@ -92,7 +92,7 @@ class Candidates:
             self._gathered[name] = self._columns[name][self.rows]
         return self._gathered[name]
 
-    @cached_property
+    @lazy
     def starts(self) -> Places:
         """The first place of each thread, and then the end of the last."""
         changes = np.flatnonzero(self.threads[1:] != self.threads[:-1]) + 1
@@ -184,7 +184,7 @@ class Candidates:
             cosines = vectors.estimate_cosines(signs, self.query.vector)[self.rows]
         return points + np.where(embedded, cosines * np.float32(8), points * 2), embedded | (points > 0)
 
-    @cached_property
+    @lazy
     def _rough(self) -> Numbers:
         own, linked = self._own_points()
         around = signals.spread(own, self.threads) if "neighbours" in self.weights else own
@@ -199,7 +199,7 @@ class Candidates:
         rough[self._is_held] = -np.inf
         return rough
 
-    @cached_property
+    @lazy
     def _is_held(self) -> Flags:
         return np.isin(self["wording"], np.array(self._held, np.uint64)) & (self["end"] > 0)
 

@@ -1,7 +1,6 @@
 """The second pass: one table of named features for a shortlist, and the points that they add up to."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from agent_node.models.embedding import Floats
 from agent_node.recall import index, signals, vectors
 from agent_node.recall.candidates import Candidates
+from agent_node.recall.lazy import lazy
 from agent_node.recall.passages import Trait
 from agent_node.recall.signals import BEFORE, Flags, Numbers, Places
 from agent_node.recall.topics import Landmarks, spread
@@ -61,7 +61,7 @@ class Table:
     def __getitem__(self, name: str) -> Numbers:
         return self.candidates.column(name, self.places)
 
-    @cached_property
+    @lazy
     def order(self) -> Places:
         """Best first, and of equals the newest."""
         return np.lexsort((self._recency, self.points))[::-1]
@@ -74,7 +74,7 @@ class Table:
             {name: float(weights[name] * values[i]) for name, values in self.features.items()},
         )
 
-    @cached_property
+    @lazy
     def meaning(self) -> Numbers:
         return self._cosines[self._own]
 
@@ -86,7 +86,7 @@ class Table:
     def nearby(self) -> Numbers:
         return signals.nearby(self._cosines, self._window)
 
-    @cached_property
+    @lazy
     def words(self) -> Numbers:
         return self._matches[self._own] @ self._shares
 
@@ -113,7 +113,7 @@ class Table:
     def subject(self) -> Numbers:
         return self._if_it_bears(self.candidates.broad["subject"][self.places])
 
-    @cached_property
+    @lazy
     def date(self) -> Numbers:
         return self._if_it_bears(self.candidates.broad["date"][self.places])
 
@@ -128,7 +128,7 @@ class Table:
     def substance(self) -> Numbers:
         return self._bearing * signals.substance(self["length"], self["traits"], self["names"])
 
-    @cached_property
+    @lazy
     def topic(self) -> Numbers:
         if self._landmarks is None or self.vectors is None or self._query.vector is None:
             return np.zeros(len(self.places))
@@ -177,7 +177,7 @@ class Table:
         cosines: Numbers = np.maximum(np.einsum("pd,d->p", self.vectors, whole), self.meaning)
         return cosines
 
-    @cached_property
+    @lazy
     def coverage(self) -> Numbers:
         """The share of the query's words that each holds or answers."""
         counted = np.array(
@@ -190,17 +190,17 @@ class Table:
         # Only the opening of a turn answers the question before it.
         return np.where(self["part"] == 0, lent, own) / max(weights.sum(), 1e-9)
 
-    @cached_property
+    @lazy
     def _cosines(self) -> Numbers:
         return signals.meaning(self._pool_vectors, self._query.vector, self._holds[:-1] @ self._shares**2)
 
-    @cached_property
+    @lazy
     def _best(self) -> tuple[Places, Numbers]:
         """The best few so far, and the chance of each beside that of the first."""
         best = np.argsort(-self.points)[:_SEEDS]
         return best, np.exp(self.points[best] - self.points[best[0]])
 
-    @cached_property
+    @lazy
     def _links(self) -> Numbers:
         """For each passage and each of the best, how far they share rare words that are not the query's."""
         candidates, seqs = self.candidates, self["seq"]
@@ -213,22 +213,22 @@ class Table:
             links.append(share * signals.linked(holders, self.places) * (seqs != seqs[i]))
         return np.stack(links, axis=1)
 
-    @cached_property
+    @lazy
     def _asks(self) -> Flags:
         return np.append(self.candidates.column("traits", self._pool) & Trait.ASKS > 0, False)
 
-    @cached_property
+    @lazy
     def _answered(self) -> Numbers:
         return signals.reply(self._matches, self._window, self._asks, self._shares)
 
-    @cached_property
+    @lazy
     def _bearing(self) -> Numbers:
         return signals.bearing(self.meaning, self._answered)
 
     def _if_it_bears(self, points: Numbers) -> Numbers:
         return points if self._query.is_only_dates() else points * (0.5 + 0.5 * self._bearing)
 
-    @cached_property
+    @lazy
     def _recency(self) -> Places:
         return np.argsort(np.lexsort((self["seq"], self["at"])))
 

@@ -1,7 +1,7 @@
 """Runs a search, in transactions that stay short however few pass the filter."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from agent_node.models.embedding import Embedding, ModelUnavailable
 from agent_node.recall import backlog, facets, index, waiting
 from agent_node.recall.candidates import Candidates, Options
 from agent_node.recall.features import Ranked, Table
+from agent_node.recall.lazy import lazy
 from agent_node.recall.query import Asked, for_a_search, says_anything
 from agent_node.recall.signals import Places
 from agent_node.recall.topics import Landmarks, landmarks_of
@@ -85,7 +86,7 @@ class Search:
                 return found
             self._catch_up()  # A `reindex` has emptied the index since.
 
-    @cached_property
+    @lazy
     def is_literal(self) -> bool:
         """Whether the query has only identifiers or a script that the model can't read, so cosines say little."""
         found, multilingual = words(self._asked.text), self._embedder and self._embedder.multilingual
