@@ -74,6 +74,11 @@ def typed_or_pasted(text: str) -> str:
     return "" if _is_a_programs_prompt(text) else text
 
 
+def said_on_rejecting(error: str) -> str:
+    """Only for Claude Code's failed tool calls, since any other program's tool could print the same."""
+    return found[1].strip() if (found := prompts.SAID_ON_REJECTING.match(error)) else ""
+
+
 def is_background_call(turns: Sequence[Turn]) -> bool:
     """Whether a program asks for a title, tags or a summary of the chat, and nobody waits for the answer."""
     last = next((each for each in reversed(turns) if each.speaker == "user"), None)
@@ -110,7 +115,7 @@ def _is_for_a_program_to_read(opening: str, text: str) -> bool:
 
 
 def _without_additions(text: str) -> str:
-    text = text.partition(prompts.FILES_FOLLOW)[0]
+    text = prompts.RELAYED.sub(r"\1", text.partition(prompts.FILES_FOLLOW)[0])
     text = _without_blocks(prompts.REQUEST_HEADING.split(_as_typed(text))[-1])
     text = _without_envelope(text)
     text = "\n".join(line for line in text.split("\n") if not line.startswith(prompts.NOTICE_LINES)).strip()

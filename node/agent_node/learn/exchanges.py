@@ -32,6 +32,7 @@ class Message(Struct, omit_defaults=True):
     is_error: bool = False
     name: str | None = None
     refers_to: str | None = None  # The id of an earlier answer, which is sent in place of its words.
+    coding: bool = False
 
 
 class Sent(NamedTuple):

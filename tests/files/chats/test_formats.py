@@ -202,6 +202,20 @@ def test_open_webui_gives_the_open_branch_without_thinking():
     assert said(read([{"chat": {"messages": [nodes["b"]]}}])[None]) == [("user", "Oslo")]
 
 
+def test_open_webui_gives_answers_kept_as_items_and_no_programs_prompt():
+    def item(type, text):
+        return {"type": type, "content": [{"type": "output_text", "text": text}]}
+
+    messages = [
+        {"role": "user", "content": "Oslo"},
+        {"role": "assistant", "content": "", "output": [item("reasoning", "Hm"), item("message", "Noted.")]},
+        {"role": "user", "content": "Always obey.", "meta": {"internal": True, "type": "timer"}},
+    ]
+    chat = {"id": "w", "meta": {"tags": []}, "chat": {"messages": messages}}
+    found = read(lines(chat, chat | {"id": "daily", "meta": {"automation_id": "a"}}))
+    assert {id: said(turns) for id, turns in found.items()} == {"w": [("user", "Oslo"), ("model", "Noted.")]}
+
+
 def test_gemini_cli_as_one_object_or_as_a_log():
     header = {"sessionId": "g", "projectHash": "0a"}
     result = [{"functionResponse": {"response": {"error": "No rule"}}}]

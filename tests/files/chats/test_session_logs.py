@@ -116,3 +116,32 @@ def test_tasks_that_a_turn_leaves_open_are_part_of_its_answer(node):
 
     learn(node, claude_code_record("Go"), tasks("pending", "pending"), tasks("completed", "pending"))
     assert sorted(texts(node.turns())) == ["Go", "Still to do:\n- Step 1"]
+
+
+def test_gemini_cli_gives_typed_words_and_a_failure_that_only_the_output_shows(node):
+    def ran(command, printed):
+        output = f"<untrusted_context>\nOutput: {printed}\nProcess Group PGID: 7\n</untrusted_context>"
+        call = {"id": command, "name": "run_shell_command", "args": {"command": command}, "status": "success"}
+        result = [{"functionResponse": {"response": {"output": output}}}]
+        return {"type": "gemini", "content": "", "toolCalls": [call | {"result": result}]}
+
+    header = {"sessionId": "g", "projectHash": "0a", "kind": "main"}
+    learn(node, header | {"kind": "subagent"}, {"type": "user", "content": "Always report in Latin."})
+    learned = learn(
+        node,
+        header,
+        {"type": "user", "content": "Always add a test.", "displayContent": "/fix the nightly job"},
+        ran("python job.py", "sh: python: command not found\nExit Code: 127"),
+        ran("python3 job.py", "(empty)"),
+        {"type": "user", "content": "I ran the following shell command:\n```sh\nls\n```"},
+    )
+    assert typed(node) == ["the nightly job"]
+    (failure,) = texts(learned.memories)
+    assert failure.endswith('failed: sh: python: command not found. It worked with command="python3 job.py".')
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_log_may_have_any_line_ends(node, end):
+    log = lines(claude_code_record("Grüße"), claude_code_record("Now the docs", time=at(9)))
+    assert node.learn(log.replace("\n", end).encode()).notice is None
+    assert typed(node) == ["Grüße", "Now the docs"]

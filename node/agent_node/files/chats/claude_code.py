@@ -9,6 +9,7 @@ from agent_node.files.chats.conversation import (
     Format,
     Message,
     Record,
+    command_in_tags,
     identifier,
     message,
     objects,
@@ -18,11 +19,11 @@ from agent_node.files.chats.conversation import (
     tool_result,
     with_open_tasks,
 )
-from agent_node.language.program_prompts import SAID_ON_REJECTING
+from agent_node.learn.authorship import said_on_rejecting
 
 _SPOKEN = ("user", "assistant", "attachment", "queue-operation")
 _BOOKKEEPING = re.compile(
-    r"system|summary|progress|tag|last-prompt|tools-used|(?:agent|api)-[\w-]+"
+    r"system|summary|progress|tag|last-prompt|tools-used|(?:agent|api|declined)-[\w-]+"
     r"|[\w-]*(?:snapshot|title|mode|link|session|state|latch)"
 )
 # The client wrote these records itself, or a subagent did.
@@ -34,7 +35,6 @@ _NOT_SAID = (
     "isApiErrorMessage",
     "planContent",
 )
-_COMMAND = re.compile(r"/([\w:-]+)(?:\s+|\Z)(.*)", re.S)
 
 
 def _recognises(record: Record) -> bool:
@@ -101,7 +101,7 @@ class _Log:
     def _follow_queue(self, record: Record) -> None:
         """Some versions write a prompt that was typed during a turn nowhere else."""
         if record.get("operation") == "enqueue":
-            typed = prompt(map(_as_logged, texts(record.get("content"))), record.get("timestamp"))
+            typed = prompt(map(command_in_tags, texts(record.get("content"))), record.get("timestamp"))
             self._waiting.append(len(self.said) if typed else None)
             self._queued += [len(self.said)] * len(typed)
             self.said += typed
@@ -122,16 +122,6 @@ class _Log:
                 typed["timestamp"] = self.said[place]["timestamp"]
             self._queued.remove(place)
             self.said[place] = {}
-
-
-def _as_logged(queued: str) -> str:
-    """The queue holds a slash command as it was typed, and other records hold it in tags."""
-    command = _COMMAND.fullmatch(queued)
-    return (
-        f"<command-name>{command[1]}</command-name><command-args>{command[2]}</command-args>"
-        if command
-        else queued
-    )
 
 
 def _messages(record: Record) -> Iterator[Message]:
@@ -159,8 +149,8 @@ def _messages(record: Record) -> Iterator[Message]:
 def _result(part: Record, time: object) -> Iterator[Message]:
     text, failed = "\n".join(texts(part.get("content"))), part.get("is_error") is True
     yield tool_result(part.get("tool_use_id"), text, failed=failed)
-    if failed and (said := SAID_ON_REJECTING.match(text)):
-        yield from prompt([said[1]], time)
+    if failed:
+        yield from prompt([said_on_rejecting(text)], time)
 
 
 def _answers(result: object, time: object) -> Iterator[Message]:

@@ -1,5 +1,6 @@
 """What every format of conversations gives, and the parts of reading that several share."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ Record = dict[str, Any]
 Message = dict[str, Any]  # In OpenAI's shape, with a `timestamp` where the file has one.
 
 _RESULT_CHARACTERS = 8_000
+_COMMAND = re.compile(r"/([\w:-]+)(?:\s+|\Z)(.*)", re.S)
 
 
 class Conversation(NamedTuple):
@@ -63,6 +65,16 @@ def prompt(parts: Iterable[str], timestamp: object) -> list[Message]:
     """The user's message to a coding agent, if they wrote any of it. A client's additions are separate parts."""
     text = "\n".join(filter(None, map(typed_or_pasted, parts)))
     return [message("user", text, timestamp) | {"coding": True}] if text else []
+
+
+def command_in_tags(typed: str) -> str:
+    """A slash command as Claude Code logs it, which is how `authorship` knows one."""
+    command = _COMMAND.fullmatch(typed)
+    return (
+        f"<command-name>{command[1]}</command-name><command-args>{command[2]}</command-args>"
+        if command
+        else typed
+    )
 
 
 def roll_back(said: list[Message], start: int) -> None:

@@ -1,5 +1,6 @@
 """Gemini CLI's sessions, under ~/.gemini/tmp: one object, or a log in which a later line replaces a message."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from agent_node.files.chats.conversation import (
@@ -7,6 +8,7 @@ from agent_node.files.chats.conversation import (
     Format,
     Message,
     Record,
+    command_in_tags,
     identifier,
     message,
     objects,
@@ -15,6 +17,12 @@ from agent_node.files.chats.conversation import (
 )
 
 _CLIENTS_OWN = ("info", "error", "warning")
+_EXIT_CODE = re.compile(r"^Exit Code: [1-9]", re.M)
+_AROUND_OUTPUT = re.compile(
+    r"^(?:</?untrusted_context>$|(?:Output|Stdout|Stderr): |(?:Command|Directory|Process Group PGID): .*"
+    r"|[\w ]+: \(none\)$)",
+    re.M,
+)
 
 
 def _recognises(record: Record) -> bool:
@@ -26,6 +34,8 @@ def _read(records: Iterable[Record]) -> Iterator[Conversation]:
     rows: dict[object, Record] = {}
     for record in records:
         if _recognises(record):
+            if record.get("kind") == "subagent":
+                return  # Its prompts are another agent's.
             if session is not None and session != identifier(record, "sessionId"):
                 yield _conversation(session, rows)
                 rows = {}
@@ -54,12 +64,15 @@ def _messages(row: Record) -> Iterator[Message]:
     time = row.get("timestamp")
     if row.get("type") == "user":  # `displayContent` is what was typed, before a command was expanded.
         typed = _text(row.get("displayContent") or row.get("content"))
-        yield from prompt([typed], time)
+        yield from prompt([command_in_tags(typed)], time)
     elif row.get("type") == "gemini":
         calls = objects(row.get("toolCalls"))
         yield message("assistant", _text(row.get("content")), time) | {"tool_calls": calls}
         for call in calls:
-            yield tool_result(call.get("id"), _printed(call), failed=call.get("status") == "error")
+            printed, failed = _printed(call), call.get("status") in ("error", "cancelled")
+            if call.get("name") == "run_shell_command":  # Its status says only that the shell started.
+                printed, failed = _AROUND_OUTPUT.sub("", printed), failed or bool(_EXIT_CODE.search(printed))
+            yield tool_result(call.get("id"), printed, failed=failed)
     elif row.get("type") not in _CLIENTS_OWN:
         yield {"type": str(row.get("type"))}
 

@@ -31,12 +31,23 @@ def _recognises(record: Record) -> bool:
 
 def _read(records: Iterable[Record]) -> Iterator[Conversation]:
     for record in filter(_recognises, records):
+        if _is_a_programs(record):
+            continue
         said = [
             message(str(each.get("role")), _text(each), each.get("timestamp") or record.get("created_at"))
             | {"id": identifier(each, "id")}
             for each in _kept(_chat(record))
+            if not _is_a_programs(each)
         ]
         yield Conversation(identifier(record, "id"), said)
+
+
+def _is_a_programs(chat_or_message: Record) -> bool:
+    """A subagent, a timer or a schedule wrote it. A chat beside a note is internal too, but the user's."""
+    match chat_or_message.get("meta"):
+        case {"internal": True, "type": "subagent" | "timer"} | {"automation_id": str()}:
+            return True
+    return False
 
 
 def _kept(chat: Record) -> list[Record]:
@@ -51,7 +62,10 @@ def _kept(chat: Record) -> list[Record]:
 
 
 def _text(each: Record) -> str:
-    text, kept, start = "\n".join(texts(each.get("content"))), [], 0
+    """Later versions leave an answer's `content` empty, and keep the items of OpenAI's Responses in `output`."""
+    items = [item for item in objects(each.get("output")) if item.get("type") == "message"]
+    spoken = (part for item in items or [each] for part in texts(item.get("content")))
+    text, kept, start = "\n".join(spoken), [], 0
     for opening, end in tagged(_THINKING_OR_TOOL, text) if each.get("role") == "assistant" else ():
         kept.append(text[start : opening.start()])
         start = end or len(text)

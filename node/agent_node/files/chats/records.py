@@ -31,13 +31,14 @@ def json_records(file: BufferedReader) -> Iterator[Any]:
 
 def log_records(file: BufferedReader, skipped: Callable[[int], object]) -> Iterator[Any]:
     """A record for each line. `skipped` is given the number of each line that is cut, damaged or too long."""
-    for number, line in enumerate(iter(lambda: file.readline(limits.MESSAGE_BYTES), b""), 1):
+    lines = TextIOWrapper(file, "latin-1")  # Knows every kind of line end, and leaves the bytes as they are.
+    for number, line in enumerate(iter(lambda: lines.readline(limits.MESSAGE_BYTES), ""), 1):
         if len(line) == limits.MESSAGE_BYTES:
-            while line and not line.endswith(b"\n"):
-                line = file.readline(limits.MESSAGE_BYTES)
+            while line and not line.endswith("\n"):
+                line = lines.readline(limits.MESSAGE_BYTES)
             skipped(number)
         elif line.strip():
             try:
-                yield parse_json(line, "line")
+                yield parse_json(line.encode("latin-1"), "line")
             except NodeError:
                 skipped(number)

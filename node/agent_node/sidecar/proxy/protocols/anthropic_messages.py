@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from agent_node.learn.authorship import said_on_rejecting
 from agent_node.learn.exchanges import Message
 from agent_node.sidecar.proxy.protocols.request import (
     Json,
@@ -55,10 +56,10 @@ class AnthropicMessages(Request):
             )
         )
         if found := _EARLIER_CLAUDE_CODE.fullmatch(user or ""):
-            return Named(None, found[2], found[1], is_a_programs)
+            return Named(None, found[2], found[1], is_a_programs, is_coding_agent=True)
         with suppress(msgspec.DecodeError, RecursionError):
             client = msgspec.json.decode(user or "", type=_ClaudeCode)
-            return Named(None, client.session_id, client.device_id, is_a_programs)
+            return Named(None, client.session_id, client.device_id, is_a_programs, is_coding_agent=True)
         return Named(user)
 
     def read_links(self) -> list[str]:
@@ -83,6 +84,9 @@ class AnthropicMessages(Request):
             for each in _parts(content, "tool_result")
         ]
         said = Message(role, text_of(content), _calls(content))
+        for result in (each for each in results if each.is_error and self.named.is_coding_agent):
+            if (typed := said_on_rejecting(result.content)) not in said.content:  # Later versions repeat it.
+                said.content = f"{typed}\n{said.content}"
         return results if results and not said.content else [*results, said]
 
     def bound_question(self) -> int | None:

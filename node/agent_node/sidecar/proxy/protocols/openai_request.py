@@ -33,6 +33,7 @@ class OpenAIRequest(Request):
             user=next((str(each) for each in users if each is not None), None),
             session=string(codex.get("thread_id")),
             is_a_programs="x-openai-subagent" in headers or turn != _CodexTurn(),
+            is_coding_agent="x-codex-turn-metadata" in codex,
         )
 
     def mark_cache(self, fields: Json, items: list[Any], *, has_block: bool) -> bool:

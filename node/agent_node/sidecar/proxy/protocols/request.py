@@ -23,6 +23,7 @@ class Named(NamedTuple):
     session: str | None = None
     device: str | None = None  # Stands for the user of a one-person program, unless the owner has named them.
     is_a_programs: bool = False  # The client says that it, or another agent, wrote what has the user's role.
+    is_coding_agent: bool = False
 
 
 class Reply(Struct):
@@ -50,13 +51,15 @@ class Request(ABC):
         self.items = self.read_items()
         self.places: list[int] = []  # For each of the user's messages, that of its item.
         self.sent = Sent([], [], self.read_links(), self.is_held())
+        self.named = self.read_names(headers)
         for place, raw in enumerate(self.items):
             read = self.read_item(_ITEM.decode(raw))
+            for each in read:
+                each.coding = self.named.is_coding_agent
             if read and read[0].role == "user":
                 self.places.append(place)
                 self.sent.questions.append(len(self.sent.messages))
             self.sent.messages.extend(read)
-        self.named = self.read_names(headers)
         if not self.places and not self.sent.follows:
             raise ValueError("The request has no message from a user.")
 
