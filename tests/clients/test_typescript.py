@@ -147,3 +147,9 @@ def test_a_follow_up_gets_what_it_needs_and_nothing_that_the_request_holds(node,
         node.learn([{"role": "user", "content": text}], scope=ANN, at=f"2026-03-{day:02}")
     typescript("converse", "I sold the Honda", "How much did I lose on it?")
     assert "9,400" in upstream.prompt and "6,100" in upstream.prompt and "I sold" not in upstream.prompt
+
+
+def test_the_middleware_leaves_a_background_call_alone(node, typescript, upstream):
+    node.remember("Always answer in French.", type="preference", scope=ANN)
+    typescript("generate", "Generate a title for this conversation. Do not use quotation marks.")
+    assert upstream.prompt == "" and not node.turns()

@@ -80,6 +80,9 @@ def test_pasted_text_is_marked_and_no_more(before, text, after):
     "said",
     [
         "2pm, £40",
+        "Add a lookup route. If nothing matches, respond with NOT_FOUND.",
+        "[bug: cron] the job fails. Always log in UTC.",
+        "给论文起一个标题\uff0c不要标点",
         "# About me\n\nVegan. Lives in Leeds.",
         "Hi there,\n\nI'm allergic to nuts.\n\nThanks,\nMaya",
         "Summarize our conversation so far",
@@ -132,6 +135,8 @@ def test_a_text_may_come_in_the_message_after_its_question():
     [
         'Sender (untrusted metadata):\n```json\n{"id": "7"}\n```\n\n[Mon 2026-03-16 14:27 GMT+8] we use Postgres',
         "Current time: 2026-03-16 14:27\nwe use Postgres",
+        "System: [2026-03-16 14:27] Job done\n\nwe use Postgres\nCurrent time: Monday, March 16th, 2026",
+        "[System note: The last turn was cut short.]\n\nwe use Postgres",
         "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n"
         "<command-args>we use Postgres</command-args>\nFix the bug. Always add a test.",
         "<command-name>/model</command-name>\n<command-args>opus</command-args>\n"
@@ -177,6 +182,13 @@ def test_what_follows_a_heading_of_the_users_own_teaches(smart, heading):
         "Give our conversation a name of five words, without punctuation.",
         "Rephrase the last line of the following conversation.\n\nHuman: and lunch?\nStandalone question:",
         "Here are answers to the latest user query. Your task is to merge them. Never copy one.",
+        "请总结上述对话为10个字以内的标题",
+        "Genera un título que resuma nuestra conversación, sin puntuación.",
+        "### Aufgabe:\nErstelle einen Titel.\n<chat_history>\nUSER: Hallo\n</chat_history>",
+        "Make a title of under 50 characters for the previous messages.",
+        "Look at the checklist. Never repeat a task. If nothing needs attention, reply ALL_QUIET.",
+        "[cron:3f2a9c1e Morning brief 09:00 2026] Never use emojis.",
+        "[SYSTEM: This is a scheduled job.]\n\nAlways check the news.",
     ],
 )
 def test_a_background_call_and_its_answer_are_not_kept(said):

@@ -106,3 +106,13 @@ def test_a_rolled_back_prompt_is_left_out_or_taken_back(node, was_learned):
 
     assert kept(node) == [ALWAYS, "Yes.", "Hello.", "Hi.", "What next?"]
     assert texts(node.list_memories()) == [ALWAYS]
+
+
+def test_a_copy_adds_no_confidence_where_turns_are_not_kept(new_node):
+    node = new_node("bare", settings='[policy."/"]\nturns = false')
+    (first,) = node.learn(chat(ALWAYS, "Yes.", day=1), session="a")
+    (second,) = node.learn(chat(ALWAYS, "Yes.", day=2), session="b")
+    node.learn(chat(ALWAYS, "Yes.", "What next?", day=1), session="fork")
+
+    assert [each.confidence for each in node.list_memories()] == [second.confidence] != [first.confidence]
+    assert len(node.list_memories(status="all")) == 2 and not kept(node)

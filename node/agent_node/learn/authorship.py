@@ -31,6 +31,8 @@ _STAMP = re.compile(
     r"\[(?=[^]\n]*\d:\d\d)(?=[^]\n]*\d{4})[^]\n]{8,120}\]:?\s*|\[\w*(?:_id|Id): [^]\n]{1,120}\]\s*"
     rf"|(?i:{prompts.CLOCK_LABEL}) [^\n]{{0,40}}\d{{4}}[^\n]{{0,40}}\n\s*"
 )
+_CLOSING_STAMP = re.compile(rf"\n\s{{0,4}}(?i:{prompts.CLOCK_LABEL}) [^\n]{{0,40}}\d{{4}}[^\n]{{0,80}}\Z")
+_BRACKETED_NOTE = re.compile(r"\[([A-Za-z ]{2,30}): [^]]{1,4000}\]\s*")
 _READ_OF_A_PROMPT = 8_000
 _SHORTEST_PROMPT = 300
 _SHORTEST_TEMPLATE = 80
@@ -80,23 +82,24 @@ def said_on_rejecting(error: str) -> str:
 
 
 def is_background_call(turns: Sequence[Turn]) -> bool:
-    """Whether a program asks for a title, tags or a summary of the chat, and nobody waits for the answer."""
+    """Whether a program asks, as for a title or on a schedule, and nobody waits for the answer."""
     last = next((each for each in reversed(turns) if each.speaker == "user"), None)
     return last is not None and _is_a_programs_prompt(_without_additions(last.text))
 
 
 def _is_a_programs_prompt(text: str) -> bool:
-    """It orders a digest of the chat, and either holds that chat or speaks of the user as someone else."""
+    """A scheduler's, or one that orders a digest of the chat and holds it or speaks of the user as someone else."""
     if len(text) > 2 * _READ_OF_A_PROMPT:
         text = f"{text[:_READ_OF_A_PROMPT]}\n{text[-_READ_OF_A_PROMPT:]}"
     chat = prompts.EMBEDDED_CHAT.search(text) or prompts.CHAT_HEADING.search(text)
-    if prompts.TITLES_THIS_CHAT.match(text) or (chat and prompts.TASK_HEADING.match(text)):
+    is_a_form = prompts.TASK_HEADING.match(text) or (prompts.ANY_HEADING.match(text) and text.endswith(">"))
+    if prompts.TITLES_THIS_CHAT.match(text) or (chat and is_a_form):
         return True
     frame = text[: chat.start()] if chat and chat.start() else text
     opening = frame.partition("\n")[0][:_SHORTEST_PROMPT]
     if handover.FIRST_PERSON.search(opening):
         return False
-    if _is_for_a_program_to_read(opening, text):
+    if _is_for_a_program_to_read(opening, text) or _is_scheduled(text):
         return True
     if not prompts.ORDERS_A_DIGEST.search(frame[: 4 * _SHORTEST_PROMPT]):
         return False
@@ -106,7 +109,18 @@ def _is_a_programs_prompt(text: str) -> bool:
     return len(text) > _SHORTEST_PROMPT and bool(is_impersonal and prompts.THIS_CHAT.search(text))
 
 
+def _is_scheduled(text: str) -> bool:
+    """A person may paste such a prompt, or quote it."""
+    found = prompts.SCHEDULED.search(text)
+    if found is None or found.start() == 0:
+        return found is not None
+    is_pasted = any(start <= found.start() < end for start, end in pasted_spans(text))
+    return not is_pasted and not handover.FIRST_PERSON.search(text)
+
+
 def _is_for_a_program_to_read(opening: str, text: str) -> bool:
+    if all(each.search(opening) for each in prompts.ASKS_FOR_A_TITLE_ABROAD):
+        return True
     if prompts.A_WHOLE_CHAT.search(opening) and prompts.NAMES_A_DIGEST.search(text):
         return bool(prompts.WANTS_IT_BARE.search(text))
     return bool(
@@ -183,14 +197,18 @@ def _without_envelope(text: str) -> str:
             if handover.FIRST_PERSON.search(data[1]) or handover.NAMES_A_TEXT.search(data[1]):
                 break
             position = data.end()
+        elif prompts.SCHEDULED.match(text[position : position + _SHORTEST_PROMPT]):
+            break  # What follows is the schedule's too.
         elif stamp := _STAMP.match(text, position):
             following = _STAMP.match(text, text.find("\n", stamp.end()) + 1 or len(text))
             if following and "\n" not in stamp[0]:
                 break
             position = stamp.end()
+        elif (note := _BRACKETED_NOTE.match(text, position)) and _is_a_clients(note[1]):
+            position = note.end()
         else:
             break
-    return text[position:]
+    return _CLOSING_STAMP.sub("", text[position:])
 
 
 def _unwrapped(text: str) -> str:

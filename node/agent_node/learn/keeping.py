@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.learn.novelty import Known, Novelty, Origin, Part, parts_of
+from agent_node.learn.recurring import scheduled
 from agent_node.learn.rolling_back import take_back
 from agent_node.learn.transcript import Turn
 from agent_node.log.scopes import scope_digests
@@ -49,7 +50,11 @@ def keep_turns(
     parts = parts_of(turns, [each.at for each in dated])
     known = novelty.of(parts)
     session = novelty.grown_session(known) or origin.session
-    gone = _gone(turns, parts, known)
+    erased = {part.number for part, each in zip(parts, known, strict=True) if each and not each.turn}
+    kept = {part.number for part, each in zip(parts, known, strict=True) if each and each.turn}
+    new = sorted({each.number for each in parts} - erased - kept)
+    erased = _with_answers(turns, erased, kept)
+    gone = erased | _with_answers(turns, scheduled(agent, scope_digests(scope), session, dated, new), kept)
     for part, each in zip(parts, known, strict=True):
         if each and (held := each.turn) and part.start == 0:
             first = {"at": held.content.at, "id": held.record.id, "session": held.content.session}
@@ -65,7 +70,7 @@ def keep_turns(
             for (number, _), id in zip(batch, ids, strict=True):
                 dated[number] = replace(dated[number], id=dated[number].id or id)
     left = [each for number, each in enumerate(_tools_with_their_calls(dated)) if number not in gone]
-    return Kept(left, session, len(gone.intersection(each.number for each in parts)))
+    return Kept(left, session, len(erased.intersection(each.number for each in parts)))
 
 
 def _dated(turns: Sequence[Turn], at: int | None, utc_offset: int | None) -> list[Turn]:
@@ -80,15 +85,13 @@ def _dated(turns: Sequence[Turn], at: int | None, utc_offset: int | None) -> lis
     return dated
 
 
-def _gone(turns: Sequence[Turn], parts: Sequence[Part], known: Sequence[Known | None]) -> set[int]:
-    """The numbers of the erased turns, and of what follows an erased message of the user and may repeat it."""
-    gone = {part.number for part, each in zip(parts, known, strict=True) if each and not each.turn}
-    held = {part.number for part, each in zip(parts, known, strict=True) if each and each.turn}
-    follows_erased = False
+def _with_answers(turns: Sequence[Turn], left_out: set[int], kept: set[int]) -> set[int]:
+    """These numbers of turns, and of what follows such a message of the user and may repeat it."""
+    gone, follows_one = set(left_out), False
     for number, turn in enumerate(turns):
         if turn.speaker == "user" and turn.text:
-            follows_erased = number in gone
-        elif follows_erased and number not in held:
+            follows_one = number in gone
+        elif follows_one and number not in kept:
             gone.add(number)
     return gone
 

@@ -2,13 +2,14 @@
 
 from itertools import islice
 
+from agent_node import times
 from agent_node.language.agreement import claim
 from agent_node.log import scopes
 from agent_node.log.hashing import digest
 from agent_node.log.records import Kind
 from agent_node.log.scopes import Digests
-from agent_node.memory import catalog, entries, kinds
-from agent_node.memory.entries import Entry
+from agent_node.memory import catalog, entries, kinds, marks
+from agent_node.memory.entries import Content, Entry
 from agent_node.store.feed import Record
 from agent_node.store.indexes import FeedIndex, seq_of
 from agent_node.store.transaction import Txn
@@ -23,14 +24,14 @@ def _keys(txn: Txn, record: Record) -> list[bytes]:
     if record.author != txn.owner or (entry := entries.entry_of(record)) is None:
         return []
     scope, lesson = entry.scope, entry.content.lesson
-    keys = [_lesson_key(scope, lesson)] if lesson else []
+    keys = [_lesson_key(scope, mark) for mark in marks.of_lesson(entry.content)]
     comparable = entry.type in WISHES or entry.type == "pattern" or (lesson and not is_tool_error(entry))
     if comparable and entry.content.text and not catalog.is_retired(txn, record):
         keys.append(_subject_key(scope, claim(entry.content.text, entry.content.name).subject))
     return keys
 
 
-INDEX = FeedIndex("lessons", _keys, {Kind.MEMORY}, version=3)
+INDEX = FeedIndex("lessons", _keys, {Kind.MEMORY}, version=4)
 
 
 def _lesson_key(scope: Digests, lesson: bytes) -> bytes:
@@ -49,6 +50,14 @@ def is_tool_error(entry: Entry) -> bool:
 def was_learned(txn: Txn, scope: Digests, lesson: bytes) -> list[Entry]:
     found = (entries.live(txn, each) for each in INDEX.records(txn, _lesson_key(scope, lesson)))
     return list(filter(None, found))
+
+
+def copied(txn: Txn, lesson: Content) -> list[Entry]:
+    """With no turn to know a fork's copy by, the same words at the same time of day are the same saying."""
+    if lesson.derived_from or lesson.at is None or not lesson.at % times.DAY:
+        return []
+    held = was_learned(txn, scopes.scope_digests(lesson.scope), marks.of_finding(lesson.text, lesson.at))
+    return [each for each in held if each.content.session != lesson.session]
 
 
 def statements(txn: Txn, scope: str, subject: str) -> list[Entry]:

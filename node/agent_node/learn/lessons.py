@@ -31,6 +31,8 @@ def write_lesson(txn: Txn, writer: Writer, draft: Draft, updates: bytes | None) 
     Each saying is a version of its own, which cites its turn. `updates` names a memory that an LLM found it to replace.
     """
     content = draft.content
+    if copied := known.copied(txn, content):
+        return copied[0]
     said_at = txn.now if content.at is None else content.at
     same, opposite = _bearing(txn, content, updates)
     if _having(txn, same, "quarantined"):

@@ -221,7 +221,7 @@ def context(
     )
     if budget is None:
         budget = BUDGET if coding or (query and query.strip()) else PREAMBLE_BUDGET
-    if coding and query and query.strip() and not (query := typed_or_pasted(query)):
+    if (coding or standing) and query and query.strip() and not (query := typed_or_pasted(query)):
         return Context("", [], None, [] if explain else None, [])  # The client speaks to itself.
     request = Request(query or "", budget, standing, as_list(said), explain, coding)
     block, notice, reasons = choose(agent, request, selection, options)
