@@ -96,7 +96,10 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
       const block = exchange.block ? [{ type: "text" as const, text: exchange.block }] : [];
       const history = before.slice(0, -1).map(withoutBoundThinking);
       const changed = { ...params, prompt: [...history, { ...newest, content: [...newest.content, ...block] }, ...steps] };
-      calls.set(changed, { exchange, asked: before.slice(before.findLastIndex(({ role }) => role !== "user") + 1), steps });
+      // The system prompt is never kept, but it can show that a program asks, as for a title.
+      const system = before.slice(0, 1).filter(({ role }) => role === "system");
+      const asked = [...system, ...before.slice(before.findLastIndex(({ role }) => role !== "user") + 1)];
+      calls.set(changed, { exchange, asked, steps });
       return changed;
     },
 

@@ -22,7 +22,7 @@ CLOCK_LABEL = r"(?:current|today's|local|message) (?:date|time)(?: ?(?:and|&|/) 
 
 # A scheduler signs its prompt, or asks for a code word that it can discard unseen.
 SCHEDULED = re.compile(
-    r"\A\[(?i:cron|heartbeat|scheduled task):|\A\[[A-Z ]{2,30}(?:MODE:|:[^]]{0,200}\b(?:cron|scheduled)\b)"
+    r"\A\[(?:(?i:cron|scheduled task):|(?i:heartbeat)[]:])|\A\[[A-Z ]{2,30}(?:MODE:|:[^]]{0,200}\b(?:cron|scheduled)\b)"
     r"|(?:(?i:\bif (?:there is |there's )?nothing (?:needs|requires|to|is worth|new)\b)[^.\n]{0,100}, "
     r"(?:just )?(?:reply|respond|answer|say)(?: with| exactly| only)*:? |没有[^。\n]{0,40}回复 ?)"
     r"\W?(?:[A-Z]+_[A-Z_]+|\[[A-Z]+\]|'Nothing\b)"
@@ -81,7 +81,8 @@ ORDERS_A_DIGEST = re.compile(
 NAMES_A_DIGEST = re.compile(r"\b(?:title|summar\w+|name|tags|standalone question|emoji)\b", re.I)
 WANTS_IT_BARE = re.compile(
     r"\b(?:(?:no|without(?: any)?|remove) (?:[\w-]+,? (?:or )?){0,2}(?:punctuation|quotes|quotation marks)"
-    r"|(?:only|just) (?:return|provide|output) the|for future context)\b|^standalone question:",
+    r"|(?:only|just) (?:return|provide|output) the|(?:return|output|with) only the"
+    r"|for future context)\b|^standalone question:",
     re.I | re.M,
 )
 # Or it gives the model a job to do on what the user said.
@@ -90,7 +91,7 @@ THE_USERS_WORDS = re.compile(
     r"\b(?:the (?:latest user query|speaker's)|the user's (?:recent|last) messages?)\b", re.I
 )
 A_WHOLE_CHAT = re.compile(
-    r"\b(?:(?:this|our|the|following) (?:conversation|discussion)|chat history)\b", re.I
+    r"\b(?:(?:this|our|the|following) (?:conversation|discussion)|chat history|conversation above)\b", re.I
 )
 THE_CHAT = re.compile(r"\b(?:chat|conversation|dialogue)\b", re.I)
 THIS_CHAT = re.compile(
@@ -104,6 +105,14 @@ TITLES_THIS_CHAT = re.compile(
     r"\b(?:this|our|the (?:following|above|previous)) (?:chat|conversation|messages)\b",
     re.I,
 )
+IS_A_TITLER = re.compile(
+    r"\W*(?:you are (?:an? )?(?:(?:chat|conversation|thread|session) )?(?:title generator"
+    r"|expert (?:in|at) \w+ing (?:[\w-]+ ){0,2}titles for chat)"
+    r"|(?:you will |your (?:task|job) is to )?(?:generate|create|write) (?:[\w,-]+ ){1,6}title\b[^.\n]{0,80}"
+    r"\b(?:chat|conversation|first message|user's message)\b"
+    r"|[^。\n]{0,60}(?:对话|会话)[^。\n]{0,20}(?:总结为|生成)[^。\n]{0,20}标题)",
+    re.I,
+)
 # Chat pages translate that prompt. It has all three: a digest, the chat, and a length or a ban on punctuation.
 ASKS_FOR_A_TITLE_ABROAD = tuple(
     re.compile(each, re.I)
@@ -113,11 +122,13 @@ ASKS_FOR_A_TITLE_ABROAD = tuple(
         r"|conversa|chat|разговор|диалог|бесед|чат)|(?:上述|以上|下面|以下|这段|這段|本次|一下)的?(?:对话|對話|会话|聊天)"
         r"|这句话|這句話|(?:この|上記の)(?:会話|チャット)|(?:이|위) 대화",
         r"satzzeichen|interpunktion|puntuación|pontuação|ponctuation|punteggiatura|препинания|标点|標點|句読点|구두점"
-        r"|字以内|字以內|자 이내",
+        r"|字以内|字以內|不超过\d+个?字|자 이내"
+        r"|anführungszeichen|comillas|aspas|guillemets|virgolette|引号",
     )
 )
 EMBEDDED_CHAT = re.compile(
-    r"^<(?:chat|conversation)(?:[_-]history)?>|^\W{0,4}(?:user|human)\W{0,3}:(?s:.{0,4000}?)^\W{0,4}(?:assistant|ai)\W{0,3}:",
+    r"^<(?:chat|conversation)(?:[_-]history)?>|^\W{0,4}(?:user"
+    r"|human)\W{0,3}:(?s:.{0,4000}?)^\W{0,4}(?:assistant|ai)\W{0,3}:",
     re.I | re.M,
 )
 TASK_HEADING = re.compile(r"\A#{1,4} ?(?:task|instructions?)\b", re.I)

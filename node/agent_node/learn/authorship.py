@@ -13,6 +13,7 @@ from agent_node.language import handover
 from agent_node.language import program_prompts as prompts
 from agent_node.language.tags import tagged
 from agent_node.learn.transcript import Turn
+from agent_node.learn.unannounced import unannounced
 from agent_node.memory.entries import Span
 from agent_node.memory.write.secrets import redact
 from agent_node.recall.pasted import announces_a_text, pasted_spans
@@ -46,22 +47,26 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
     """The same turns, with no secret and no program's text. A tool's result is left as it is, since none is stored."""
     own: list[Turn] = []
     templates = _Templates()
-    in_background = is_announced = False
+    in_background = is_announced = is_answered = False
+    is_for_a_title = _sets_up_a_titler(turns)
     for turn in turns:
         if turn.speaker == "user":
             text = _without_additions(turn.text)
-            in_background = _is_a_programs_prompt(text)
+            in_background = is_for_a_title or _is_a_programs_prompt(text)
             text = "" if in_background else redact(text, after=own[-1].text if own else "")
             if not turn.rolled_back:  # Or the prompt that replaces it would lose what the two share.
                 text = templates.removed_from(text, len(own))
             pasted = pasted_spans(text)
             if is_announced and not pasted and len(text.split()) > 2 * _WORDS_OF_A_SETTING:
                 pasted = ((0, len(text)),)
+            elif span := unannounced(text, pasted, coding=turn.coding, is_first=not is_answered):
+                pasted = _joined(pasted, span)
             is_announced = not pasted and announces_a_text(text)
             turn = replace(turn, text=text, pasted=pasted)
         elif turn.speaker == "model":
             turn = replace(turn, text="" if in_background else redact(_without_blocks(turn.text)))
             is_announced &= len(turn.text) <= _LONGEST_INVITATION
+            is_answered = True
         elif turn.speaker == "tool":
             is_announced = False
         own.append(turn)
@@ -84,7 +89,15 @@ def said_on_rejecting(error: str) -> str:
 def is_background_call(turns: Sequence[Turn]) -> bool:
     """Whether a program asks, as for a title or on a schedule, and nobody waits for the answer."""
     last = next((each for each in reversed(turns) if each.speaker == "user"), None)
-    return last is not None and _is_a_programs_prompt(_without_additions(last.text))
+    return last is not None and (
+        _sets_up_a_titler(turns) or _is_a_programs_prompt(_without_additions(last.text))
+    )
+
+
+def _sets_up_a_titler(turns: Sequence[Turn]) -> bool:
+    """Some pages put the order in the system prompt, and send the user's first message once more."""
+    opening = turns[0].text[:_SHORTEST_PROMPT] if turns and turns[0].speaker == "other" else ""
+    return prompts.IS_A_TITLER.match(opening) is not None
 
 
 def _is_a_programs_prompt(text: str) -> bool:
@@ -101,12 +114,13 @@ def _is_a_programs_prompt(text: str) -> bool:
         return False
     if _is_for_a_program_to_read(opening, text) or _is_scheduled(text):
         return True
-    if not prompts.ORDERS_A_DIGEST.search(frame[: 4 * _SHORTEST_PROMPT]):
-        return False
+    is_ordered = prompts.ORDERS_A_DIGEST.search(frame[: 4 * _SHORTEST_PROMPT])
     if chat:
-        return bool(prompts.THE_CHAT.search(text))
+        return bool((is_ordered or prompts.NAMES_A_DIGEST.search(opening)) and prompts.THE_CHAT.search(text))
     is_impersonal = prompts.THE_USER.search(text) or prompts.TASK_HEADING.match(text)
-    return len(text) > _SHORTEST_PROMPT and bool(is_impersonal and prompts.THIS_CHAT.search(text))
+    return len(text) > _SHORTEST_PROMPT and bool(
+        is_ordered and is_impersonal and prompts.THIS_CHAT.search(text)
+    )
 
 
 def _is_scheduled(text: str) -> bool:

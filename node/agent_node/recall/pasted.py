@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import regex
@@ -18,7 +18,7 @@ from agent_node.language.tags import tagged
 from agent_node.memory.entries import Span
 
 _LEAD_IN = 300  # Characters at the end of a line, in which a text is handed over.
-_LONGEST_SENTENCE = 1_500
+_WRAPPED, _LONGEST_SENTENCE = 50, 1_500
 _LONGEST_IMPERSONAL, _LONGEST_TYPED = 8_000, 30_000
 _CHARACTERS_PER_I = 400  # Who tells of themselves says "I" or "my" at least this often.
 
@@ -45,6 +45,8 @@ _DIFF_OPENING = re.compile(r"diff --git |@@ .*@@|--- (?:a/|\S+\.\w+)|\+\+\+ \S")
 _DIFF_LINE = re.compile(r"[-+@\\]|index \w|(?:new|deleted) file ")
 _SPEAKER = re.compile(r"(?:\[[^]]{1,30}\] )?(\w[\w .]{0,24}): \S")
 _COLON = re.compile(r":(?=\s|$)|\uff1a")
+_BREAK = re.compile(r"\s[-=]+>?\s|\s?[\u2013\u2014]\s?|(?:\.\.\.|\u2026|;)\s")
+_TIMED = re.compile(r"\[[^]]*\d:\d\d")
 _CLOSED = re.compile(r'```|~~~|"""|>|[<"\u201c\u00ab\u201e].*\n|["\u201c\u00ab\u201e]')
 
 
@@ -122,7 +124,10 @@ def _enclosed(text: str) -> Iterator[Span]:
         if not opening[1]:
             yield opening.span()
         # An element within a sentence is what the sentence is about.
-        elif closed and ("\n" in text[opening.start() : closed] or text[closed : closed + 1] in ("", "\n")):
+        elif closed and (
+            _SENTENCE_END.search(text[opening.end() : closed].replace("<", " "))
+            or text[closed : closed + 1] in ("", "\n")
+        ):
             yield opening.start(), closed
 
 
@@ -144,7 +149,7 @@ def _machine_made(lines: list[_Line]) -> Iterator[Span]:
     for is_spoken, spoken in groupby(lines, _is_spoken):
         run = list(spoken)
         speakers = Counter(line.text.partition(": ")[0].rpartition("] ")[2] for line in run)
-        if is_spoken and 1 < len(speakers) < len(run):
+        if is_spoken and len(speakers) > 1 and (len(speakers) < len(run) or _TIMED.match(run[0].text)):
             yield run[0].start, run[-1].end
 
 
@@ -153,13 +158,17 @@ def _is_spoken(line: _Line) -> bool:
 
 
 def _are_prose(lines: list[_Line]) -> Iterator[bool]:
-    in_diff = False
+    in_diff = is_unfinished = False
     for line in lines:
         continues = bool(line.indent or _DIFF_LINE.match(line.text)) and not (
             line.opens_paragraph and _BULLET.match(line.text) and not line.indent
         )
         in_diff = bool(_DIFF_OPENING.match(line.text)) or (in_diff and continues)
-        yield not in_diff and not _is_marked(line) and _is_wordy(line.text)
+        if is_unfinished and not line.opens_paragraph:  # A terminal indents the lines that it wraps.
+            line = line._replace(indent=0)
+        is_prose = not in_diff and not _is_marked(line) and _is_wordy(line.text)
+        is_unfinished = is_prose and len(line.text) > _WRAPPED and not line.text.endswith(":")
+        yield is_prose
 
 
 def _is_marked(line: _Line) -> bool:
@@ -215,6 +224,19 @@ def _handed_over(text: str, prose: list[_Line], marked: tuple[Span, ...]) -> Ite
             yield start, len(text.rstrip())
     if closing and not marked and _asks_about_what_is_above(closing.text):
         yield prose[0].start, end
+    elif not marked and (asked := _question_in_the_last_line(text)):
+        yield prose[0].start, asked
+
+
+def _question_in_the_last_line(text: str) -> int | None:
+    """Where a text ends that such a question follows. Who says "I" before it tells their own story."""
+    last = _SENTENCE_END.split(text[-_LEAD_IN:])[-1]
+    before = text[: len(text) - len(last)].rstrip()
+    asks = last.endswith("?") and (
+        handover.ASKS_IN_PASSING.search(last) or handover.ASKS_HOW_TO_ANSWER.match(last)
+    )
+    is_a_text = _SENTENCE_END.search(before) and not handover.FIRST_PERSON.search(before)
+    return len(before) if asks and is_a_text and before[-1] not in "?\uff1f" else None
 
 
 def _shows_its_end(text: str, marked: Span, lead_in: str) -> bool:
@@ -250,11 +272,23 @@ def _start_of_handed(line: _Line, following: re.Match[str] | None) -> int | None
     for colon in _COLON.finditer(line.text, 0, 4 * _LEAD_IN):
         lead_in = _SENTENCE_END.split(line.text[position : colon.start()][-_LEAD_IN:])[-1]
         rest = line.text[colon.end() :].lstrip()
+        is_reported = handover.REPORTS.search(line.text, position, colon.end() + 4)
+        is_a_link = rest.startswith(("http://", "https://")) and not handover.SURELY_ASKS.search(lead_in)
+        if is_a_link or (is_reported and not _SENTENCE_END.search(rest)):
+            break
         if _hands_over(lead_in) or (not rest and handover.NAMES_OUTPUT.search(lead_in)):
             return line.end - len(rest) if rest else following and following.start()
         position = colon.end()
+    if rest := _after_a_dash(line.text):
+        return line.end - len(rest)
     if len(line.text) <= _LEAD_IN and following is not None:
-        asks = handover.ASKS_ABOUT_A_TEXT.search(line.text) and not _BULLET.match(line.text)
+        if handover.ASKS_HOW_TO_ANSWER.match(line.text):
+            return following.start()
+        asks = not _BULLET.match(line.text) and (
+            handover.ASKS_ABOUT_A_TEXT.search(line.text)
+            or (handover.BEFORE_A_BREAK.search(line.text) and not line.text.endswith("."))
+            or (not line.start and handover.ASKS_FOR_A_REACTION.match(line.text))
+        )
         goes_on = handover.OPENS_ON_THE_SPEAKER.match(following[0]) and not (
             handover.SURELY_ASKS.search(line.text)
             or handover.SECOND_PERSON.search(
@@ -272,13 +306,24 @@ def _start_of_handed(line: _Line, following: re.Match[str] | None) -> int | None
     return None
 
 
+def _after_a_dash(line: str) -> str:
+    """The text that it hands over, if it does."""
+    for dash in islice(_BREAK.finditer(line, 0, _LEAD_IN), 2):
+        lead_in, rest = _SENTENCE_END.split(line[: dash.start()])[-1], line[dash.end() :].lstrip()
+        goes_on = handover.GOES_ON.match(rest) and not handover.SECOND_PERSON.search(rest[:_LEAD_IN])
+        is_an_aside = rest[:1].islower() and not handover.IS_ABOUT_A_GIVEN_TEXT.search(lead_in)
+        if not (goes_on or is_an_aside) and handover.BEFORE_A_BREAK.search(lead_in) and _hands_over(lead_in):
+            return rest
+    return ""
+
+
 def _hands_over(lead_in: str) -> bool:
     return bool(handover.BEFORE_A_COLON.search(lead_in)) and not handover.NAMES_OWN_RULES.search(lead_in)
 
 
 def _opens_a_document(prose: list[_Line], number: int, is_asked_about: bool) -> bool:
     line, later = prose[number].text, prose[number + 1 : number + 60]
-    if handover.FORMAL_GREETING.match(line):
+    if handover.FORMAL_GREETING.match(line) or handover.LETTER_IN_A_LINE.match(line[:_LONGEST_SENTENCE]):
         return True
     if not later:
         return False

@@ -242,7 +242,9 @@ def _read(protocol: type[Request], body: bytes, headers: Mapping[str, str]) -> t
     """With whether a program, and no person, asks."""
     request = protocol(body, headers)
     newest = [Turn("user", request.sent.messages[at].content) for at in request.sent.questions[-1:]]
-    return request, request.named.is_a_programs or is_background_call(newest)
+    return request, request.named.is_a_programs or is_background_call(
+        [Turn("other", request.system_prompt()), *newest]
+    )
 
 
 async def _done(work: Iterable[Future[Any]], seconds: float) -> None:

@@ -286,3 +286,16 @@ def test_a_follow_up_is_read_in_the_light_of_the_messages_before_it(node, sideca
     chat.say("How much did I lose on it?")
 
     assert "9,400" in upstream.prompt and "6,100" in upstream.prompt
+
+
+@pytest.mark.parametrize(
+    ("protocol", "field"), [(Chat, "history"), (Responses, "instructions"), (Messages, "system")]
+)
+def test_a_system_prompt_may_make_it_a_call_for_a_title(node, sidecar, upstream, protocol, field):
+    node.remember("Always answer in French.", type="preference", scope="/users/ann")
+    order = "You will generate a short title based on the first message of a user."
+    given = [{"role": "system", "content": order}] if field == "history" else order
+    protocol(sidecar.proxy_url, "ann", **{field: given}).say("I live in Leeds.")
+    sidecar.close()
+
+    assert upstream.prompt == "" and not node.turns()

@@ -66,6 +66,12 @@ class Request(ABC):
     def value(self, name: str, type: Any) -> Any:
         return msgspec.json.decode(self.fields.get(name, b"null"), type=type | None)
 
+    def system_prompt(self) -> str:
+        first = _ITEM.decode(self.items[0]) if self.items else {}
+        if first.get("role") in ("system", "developer"):
+            return text_of(first.get("content"))
+        return text_of(self.value("system", object) or self.value("instructions", object))
+
     def read_items(self) -> list[Raw]:
         return self.value(self.items_field, list[Raw]) or []
 
