@@ -22,6 +22,11 @@ NPM = (
     "npm error code ERESOLVE\nnpm error ERESOLVE unable to resolve dependency tree\n"
     + "npm error more\n" * 20
 )
+NO_PACKAGE = "npm error code ENOENT\nnpm error syscall open\nnpm error enoent Could not read package.json"
+
+
+def not_found(program):
+    return f"bash: {program}: command not found"
 
 
 def ran(command, printed="", failed=False):
@@ -64,6 +69,31 @@ def lessons(*calls):
             "Connection refused",
             'after Bash(command="docker compose up -d")',
         ),
+        (
+            [ran("npm run build", NO_PACKAGE, True), ran("cd web && npm run build 2>&1 | tail -5")],
+            "npm error enoent Could not read package.json",
+            'with command="cd web && npm run build"',
+        ),
+        (
+            [ran("rsync -a dist/ web:/srv/www", not_found("rsync"), True), ran("scp -r dist web:/srv/www")],
+            not_found("rsync"),
+            'with command="scp -r dist web:/srv/www"',
+        ),
+        (
+            [ran("timeout 9 make", not_found("timeout"), True), EDIT, ran("make")],
+            not_found("timeout"),
+            'with command="make"',
+        ),
+        (
+            [ran("tool sync --all --fast", "Unknown flag: --fast", True), ran("tool sync --all")],
+            "Unknown flag: --fast",
+            'with command="tool sync --all"',
+        ),
+        (
+            [ran("taskkill /PID 7", "ERROR: Invalid argument 'C:/PID'", True), ran("taskkill //PID 7")],
+            "ERROR: Invalid argument 'C:/PID'",
+            'with command="taskkill //PID 7"',
+        ),
     ],
 )
 def test_a_failure_holds_its_error_and_its_fix(calls, error, fix):
@@ -87,3 +117,42 @@ def test_a_failure_holds_its_error_and_its_fix(calls, error, fix):
 )
 def test_no_fix_is_invented(calls):
     assert lessons(*calls) == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "later"),
+    [
+        ("npm run lint", "sh: eslint: not found", ["npm run build"]),
+        (
+            'ssh web "cd app && npm run build"',
+            "error: script build failed",
+            ['ssh web "cd app && docker ps"'],
+        ),
+        ('psql -c "select name from a"', 'ERROR: no such column "name"', ['psql -c "select * from a"']),
+        ("npm test", "Error: Cannot find module 'canvas'", ["npm test -- --testPathPattern=utils"]),
+        ("ruff check .", "error: unused import", ["ruff check . --fix"]),
+        ("git push", "error: failed to push some refs", ["git pull --rebase", "git push"]),
+        ("make docs", "make: error: no makefile", ["cd /home/ann/app && make docs"]),
+        ("npm start", "Error: address already in use", ["npm start -- --port 3001"]),
+        ("bash a/run.sh", "bash: a/run.sh: No such file or directory", ["bash b/run.sh"]),
+        ("make", "error: expected ';'", ["sed -i 's/a/b/' a.c", "make --jobs=2"]),
+        ("tool sync", "Starting\nVersion 5\nLoading\nBye", ["tool login", "tool sync"]),
+    ],
+)
+def test_a_command_that_merely_came_next_is_no_fix(failed, error, later):
+    assert lessons(ran(failed, error, True), *map(ran, later)) == []
+
+
+def test_a_command_that_still_runs_has_not_worked():
+    started = ran("python3 app.py", "Command running in background with ID: b1")
+    assert lessons(ran("python app.py", not_found("python"), True), started) == []
+
+
+def test_a_missing_program_is_mended_even_if_the_job_then_fails():
+    (lesson,) = lessons(ran("pytest", not_found("pytest"), True), ran("uv run pytest", "FAILED test_a", True))
+    assert lesson.endswith('command not found. It got further with command="uv run pytest".')
+
+
+def test_another_page_or_element_is_no_fix():
+    missing = call("fetch", "Error: 404 Not Found", url="https://example.com/a", prompt="Find it")
+    assert lessons(missing, call("fetch", "Here", url="https://example.com/b", prompt="Find it")) == []

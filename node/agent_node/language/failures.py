@@ -20,13 +20,31 @@ SHORT_ERROR = re.compile(
     r"|already in use|invalid|expired)\b",
     re.I,
 )
+FAILED_TEST = re.compile(
+    r"assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?)\b|--- FAIL", re.I | re.M
+)
 # Errors that are part of everyday work, and say nothing of the next time.
 ROUTINE = re.compile(
     r"\buser (?:\w+ ){0,2}(?:doesn't want|declined|rejected|denied|cancell?ed|aborted|interrupted)"
     r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user|tool_use_error|requires approval"
-    r"|assert|\b[1-9]\d* (?:tests? )?fail(?:ed|ing)|^(?-i:FAIL(?:ED)?)\b|--- FAIL|SyntaxError|NameError"
-    r"|no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|to replace|not been read",
+    rf"|{FAILED_TEST.pattern}|SyntaxError|NameError"
+    r"|(?:file|path|directory) (?:does not exist|not found)|to replace|not been read|already (?:in use|exists)"
+    r"|EADDRINUSE",
     re.I | re.M,
+)
+# A program doesn't know a word that it was given, or the shell doesn't know the program.
+REJECTS = re.compile(
+    r"\b(?:not found|no such|no module named|not recogni[sz]ed|(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal"
+    r"|unsupported|missing) (?:\w+ )?(?:(?:sub)?command|option|flag|argument|script|choice|switch|field)"
+    r"|no rule to make)",
+    re.I,
+)
+# The result of a command that goes on, and may yet fail.
+STILL_RUNS = re.compile(r"^(?:Command|Process) (?:is )?running (?:in (?:the )?background|with session)", re.M)
+# What errors say of anything, so that a step which shares one of these is not thereby its fix.
+COMMON_WORD = re.compile(
+    r"error|fatal|fail\w*|found|module|named|command|cannot|could|find|file|such|line|bash|with|from|package|python\d?"
+    r"|node|test|install\w*|import\w*|users|home"
 )
 # An error that names its kind, as a traceback's last line and pytest's lines after an E do.
 NAMED_ERROR = re.compile(
@@ -34,6 +52,8 @@ NAMED_ERROR = re.compile(
 )
 # Lines that only announce an error.
 BANNER = re.compile(
-    r"\W*(?:[=_*#-]{3}|(?:npm )?(?:ERR!|error) code\b|(?:errors?|failures?|failed)\W*$)", re.I
+    r"\W*(?:[=_*#-]{3}|(?:errors?|failures?|failed)\W*$"
+    r"|(?:npm )?(?:ERR!|error)(?: (?:code|syscall|path|errno|workspace|location|command|Lifecycle|A complete)\b|$))",
+    re.I,
 )
 EXIT = re.compile(r"^\W{0,3}(?:\w+ )?exit(?:ed with)? (?:code|status):? (\d{1,9})\W{0,3}$", re.I | re.M)

@@ -5,9 +5,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_node.language.failures import BANNER, ERROR, EXIT, NAMED_ERROR, ROUTINE, SHORT_ERROR
+from agent_node.language.failures import (
+    BANNER,
+    COMMON_WORD,
+    ERROR,
+    EXIT,
+    FAILED_TEST,
+    NAMED_ERROR,
+    REJECTS,
+    ROUTINE,
+    SHORT_ERROR,
+    STILL_RUNS,
+)
 from agent_node.language.sentences import pieces_of
-from agent_node.learn.commands import changes_how, is_same_job, read_command
+from agent_node.learn.commands import changes_how, mends_a_word, read_command, takes_over
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
 from agent_node.memory.write.instructions import addresses_the_model
@@ -17,14 +28,28 @@ from agent_node.values import parse_json
 
 _READ = 4_000  # An error shows at the start or the end of a result.
 _QUOTED = 170
-_CALLS_TO_A_FIX = 12
+_CALLS_TO_A_FIX, _LINES_OF_A_REASON = 12, 2
 _NO_REASON = "no reason given"
 _SEARCHED = 20_000  # Characters of a result, for instructions.
 _INSTRUCTIONS_PER_RESULT = 2  # So that one page can't flood the owner with proposals.
 _COMMANDS = ("command", "cmd")
 _FILES = ("path", "file", "file_path", "filePath", "filename", "target_file", "pattern")
+_TARGETS = (
+    *_FILES,
+    "url",
+    "ref",
+    "uid",
+    "selector",
+    "element",
+    "query",
+    "sql",
+    "code",
+    "function",
+    "script",
+    "skill",
+)
 _EDITOR = re.compile(
-    r"(?:multi|notebook)?edit|write|apply_patch|replace|str_replace\w*|(?:write|edit)_file", re.I
+    r"(?:multi|notebook)?edit|write|apply_patch|replace|str_replace\w*|(?:write|edit)_file|task|agent", re.I
 )
 _READER = re.compile(r"read|glob|grep|ls|read_file|view_image|todowrite|update_plan|write_stdin", re.I)
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -32,29 +57,22 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
     results = [(at, turn, error_of(turn)) for at, turn in enumerate(turns) if turn.speaker == "tool"]
-    told: set[int] = set()
+    told: set[tuple[str, str]] = set()
     for index, (at, turn, error) in enumerate(results):
         if error is None:
             yield from _planted(turn, at)
             continue
-        if (
-            at in told
-            or ROUTINE.search(error)
-            or _EDITOR.fullmatch(turn.tool)
-            or _READER.fullmatch(turn.tool)
-        ):
+        is_routine = ROUTINE.search(error) or _EDITOR.fullmatch(turn.tool) or _READER.fullmatch(turn.tool)
+        if is_routine or (turn.tool, error) in told:
             continue
-        later = results[index + 1 : index + 1 + _CALLS_TO_A_FIX]
-        fix = next(
-            (n for n, (_, retry, failed) in enumerate(later) if not failed and _retries(turn, retry)), None
-        )
-        if fix is None:
-            continue
-        told.update(
-            when for when, retry, failed in later[:fix] if retry.tool == turn.tool and failed == error
-        )
-        steps = [step for _, step, failed in later[:fix] if not failed]
-        if remedy := (_command_remedy if _command(turn) else _remedy)(turn, error, later[fix][1], steps):
+        later = [each[1:] for each in results[index + 1 : index + 1 + _CALLS_TO_A_FIX]]
+        passed = [step for step, failed in later if not failed]
+        if _command(turn):
+            remedy = _command_remedy(turn, error, passed) or _partial_remedy(turn, error, later[:2])
+        else:
+            remedy = _remedy(turn, error, passed)
+        if remedy:
+            told.add((turn.tool, error))
             yield Finding(f"{_call(turn)} failed: {error.rstrip('.')}. {remedy}.", "failure", at, error)
 
 
@@ -97,7 +115,8 @@ def error_of(result: Turn) -> str | None:
     else:
         error = _logged(result.text) if result.failed or _may_have_failed(result) else None
     if error is None and result.failed:
-        error = EXIT.sub("", _ends(result.text)).strip().rpartition("\n")[2] or _NO_REASON
+        lines = EXIT.sub("", _ends(result.text)).strip().split("\n")  # Of many, any could be the reason.
+        error = " ".join(lines if len(lines) <= _LINES_OF_A_REASON else ()) or _NO_REASON
     return None if error is None else _quoted(error)
 
 
@@ -156,54 +175,67 @@ def _logged(text: str) -> str | None:
     text = EXIT.sub("", _COLOUR.sub("", _ends(text))).strip() or text
     if named := NAMED_ERROR.findall(text):
         return str(named[-1 if "Traceback (most recent call last)" in text else 0])
-    if len(text) <= _QUOTED:
-        return text if ERROR.search(text) or SHORT_ERROR.search(text) else None
     lines = [each for line in text.split("\n") if (each := line.strip())]
     errors = [at for at, line in enumerate(lines) if ERROR.search(line[: 2 * _QUOTED])]
     if not errors:
-        return None
+        return text if len(text) <= _QUOTED and (SHORT_ERROR.search(text) or REJECTS.search(text)) else None
     telling = next((at for at in errors if not BANNER.match(lines[at])), errors[0])
     told = [line for line in lines[telling : telling + 6] if not BANNER.match(line)] or [lines[telling]]
-    told[1:] = [line for line in told[1:] if line not in told[0]]
-    return " ".join(told[:2] if told[0].endswith(":") or len(told[0]) < _QUOTED // 4 else told[:1])
+    return " ".join(told[: 1 + told[0].endswith(":")])
 
 
-def _retries(failed: Turn, later: Turn) -> bool:
-    """A shell does many jobs, so for it a retry must also resemble the call that failed."""
-    if later.tool != failed.tool or not _command(failed):
-        return later.tool == failed.tool
-    old, new = read_command(_command(failed)), read_command(_command(later))
-    return is_same_job(old, new) and (old.prepares or not new.prepares or {*old.words} <= {*new.words})
-
-
-def _command_remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | None:
+def _command_remedy(failed: Turn, error: str, passed: list[Turn]) -> str | None:
     """None unless the log shows what helped. After an edit, only a change that the error points to counts."""
-    if error == _NO_REASON:
+    old = read_command(_command(failed))
+    if error == _NO_REASON or not old.steps:
         return None
-    old, new = read_command(_command(failed)), read_command(_command(worked))
-    was_edited = any(_EDITOR.fullmatch(each.tool) for each in steps)
-    done = [(each, command) for each in steps if (command := read_command(_command(each))).steps]
-    named = [each for each, command in done if command.prepares and _names(error, each)]
-    if changes_how(old, new, error) and not named and (not was_edited or old.words[0] != new.words[0]):
-        return f"It worked with {_quoted(_pairs({'command': _command(worked)}))}"
-    likely = [] if was_edited else [each for each, command in done if command.prepares or _names(error, each)]
-    helped = (named or likely) if {*old.words} <= {*new.words} or named else []
-    return f"It worked after {_call(helped[-1], _QUOTED // 2)}" if helped else None
+    was_edited = False
+    preparing: list[Turn] = []
+    for step in passed:
+        new = read_command(_command(step))
+        named = [each for each in preparing if _names(error, _command(each))]
+        has_ended = new.steps and not STILL_RUNS.search(step.text[:_READ])
+        if has_ended and (
+            mends_a_word(old, new, error, _ends(failed.text))
+            or (changes_how(old, new) and not was_edited and not named)
+            or (step is passed[0] and takes_over(old, new, error))
+        ):
+            worked = _pairs({"command": str(new)})
+            return f"It worked with {_quoted(worked)}" if len(worked) <= _QUOTED else None
+        if has_ended and {*old.words} <= {*new.words}:
+            helped = named or ([] if was_edited or len(preparing) > 1 else preparing)
+            return f"It worked after {_call(helped[-1])}" if helped and old.words == new.words else None
+        was_edited = was_edited or new.writes or bool(_EDITOR.fullmatch(step.tool))
+        preparing += [step] * new.prepares
+    return None
 
 
-def _remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | None:
+def _partial_remedy(failed: Turn, error: str, following: list[tuple[Turn, str | None]]) -> str | None:
+    """`python3` is the fix for a missing `python`, even if the script then fails for a reason of its own."""
+    for step, new_error in following if REJECTS.search(error) and not NAMED_ERROR.match(error) else ():
+        old, new = read_command(_command(failed)), read_command(_command(step))
+        is_past_it = new_error and (NAMED_ERROR.match(new_error) or FAILED_TEST.search(new_error))
+        if is_past_it and new.steps and (mends_a_word(old, new, error, "") or changes_how(old, new)):
+            return f"It got further with {_quoted(_pairs({'command': str(new)}))}"
+    return None
+
+
+def _remedy(failed: Turn, error: str, passed: list[Turn]) -> str | None:
     """None unless it would help next time: a plain retry, an edit or a call about something else would not."""
+    if (worked := next((each for each in passed if each.tool == failed.tool), None)) is None:
+        return None
     before, after = _parsed(failed.arguments), _parsed(worked.arguments)
     if not isinstance(before, dict) or not isinstance(after, dict):
         before, after = {"input": failed.arguments}, {"input": worked.arguments}
     if before == after:
-        done = [each for each in steps if not _argument(each, *_FILES) and _names(error, each)]
+        steps = (each for each in passed[: passed.index(worked)] if not _argument(each, *_FILES))
+        done = [each for each in steps if _names(error, f"{each.tool} {each.arguments}")]
         return f"It worked after {_call(done[-1], _QUOTED // 2)}" if done else None
     changed = {name: value for name, value in after.items() if before.get(name) != value}
     dropped = [name for name in before if name not in after]
     replaced = [name for name in changed if name in before]
     is_blamed = any(word in error.lower() for name in replaced for word in _words(f"{name} {before[name]}"))
-    is_another_job = any(name in _FILES for name in replaced) or (
+    is_another_job = any(name in _TARGETS for name in replaced) or (
         len(replaced) == len(before) > 0 and not is_blamed
     )
     if len(_pairs(changed)) > _QUOTED or is_another_job:
@@ -215,10 +247,9 @@ def _remedy(failed: Turn, error: str, worked: Turn, steps: list[Turn]) -> str | 
     )
 
 
-def _names(error: str, step: Turn) -> bool:
+def _names(error: str, step: str) -> bool:
     """Whether the step has a word of the error in it, as `pip install pyyaml` has of "No module named yaml"."""
-    done = f"{step.tool} {_command(step) or step.arguments}"[:_READ].lower()
-    return any(word in done for word in _words(error))
+    return any(word in step[:_READ].lower() for word in _words(error) if not COMMON_WORD.fullmatch(word))
 
 
 def _words(text: str) -> list[str]:
@@ -226,7 +257,7 @@ def _words(text: str) -> list[str]:
 
 
 def _call(turn: Turn, length: int = _QUOTED * 2 // 3) -> str:
-    arguments = {"command": line} if (line := _command(turn)) else _parsed(turn.arguments)
+    arguments = {"command": str(read_command(line))} if (line := _command(turn)) else _parsed(turn.arguments)
     written = _pairs(arguments) if isinstance(arguments, dict) else turn.arguments
     return f"{_quoted(turn.tool, 60)}({_quoted(written, length)})"
 
