@@ -3,11 +3,23 @@
 import re
 
 TELLS_OF_OPEN_WORK = re.compile(
-    r"\b(?:still (?:to do|open|needs?|fail\w*|missing|pending|broken|ha(?:s|ve) to)|remain(?:s|ing)|left to do"
+    r"\b(?:still (?:to do|open|needs?|fail\w*|missing|pending|broken|ha(?:s|ve) to)|left to do|what(?:'s| is) left"
+    r"|remaining (?:\w+ )?(?:work|tasks?|items?|steps?|issues?|errors?|failures?)|(?:what|errors?|issues?) remains?"
     r"|not (?:yet|done|implemented|tested|run|committed|pushed)|yet to|to-?do|next steps?|follow-ups?|outstanding"
     r"|open (?:items?|questions?|issues?)|blocked|unfinished|untested|you(?:'ll| will)? (?:still )?need to"
-    r"|(?:have|has|did|could|was|were|is|are) ?n[o'\u2019]t\b.{0,60}\byet|I (?:have|did|could) ?n[o'\u2019]t)\b"
-    r"|^\W*(?:next|open|left|pending)\W*[:,]",
+    r"|(?:have|has|did|could|was|were|is|are) ?n[o'\u2019]t\b.{0,60}\byet|I could ?n[o'\u2019]t"
+    r"|I (?:have|did) ?n[o'\u2019]t (?:run|test|verif|commit|push|implement|finish|get)\w*)\b"
+    r"|^\W*(?:next|open|left|pending|remaining)\W*(?:[:,]|$)|^\W*ready (?:for|to start) (?:phase|step|the next)\b",
+    re.I,
+)
+OFFERS = re.compile(
+    r"\?\W*$|^\W*(?:if you(?: want|(?:'d| would)? like), I can|let me know (?:if|when))\b", re.I
+)
+# An agent says this before it calls a tool, so an answer that ends with it was cut short.
+ANNOUNCES_A_STEP = re.compile(
+    r"[:\uff1a]$|^(?:now,? |next,? |first,? )?(?:let me(?! know)|let's|I['\u2019](?:ll(?! always| never| keep"
+    r"| remember)"
+    r"|m (?:now )?\w+ing))\b",
     re.I,
 )
 NOTHING_IS_OPEN = re.compile(

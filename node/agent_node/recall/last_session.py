@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,23 +12,32 @@ from agent_node.language import progress
 from agent_node.language.sentences import Piece, pieces_of
 from agent_node.memory import catalog
 from agent_node.memory.entries import Entry, Span
+from agent_node.memory.lifecycle import lineage
 from agent_node.memory.query import listing
 from agent_node.memory.query.selection import Selection
 from agent_node.recall.block import Note, Quoted
 from agent_node.recall.passages import Voice, passages_of
-from agent_node.recall.pasted import pasted_spans
+from agent_node.recall.pasted import marked_spans
 from agent_node.recall.quotations import Quotations
 from agent_node.store.transaction import Txn
 
 _TURNS_READ, _STEP, _SESSIONS = 200, 10, 2
 _EXCHANGES = 4  # How far back a real request is looked for, past "yes" and "commit that".
 _WORDS_OF_A_REQUEST = 6
-_ASKED, _DONE, _OPEN = 300, 360, 360  # Characters.
+_ANSWERS = 2  # A report, and the list of tasks that are left.
+_ASKED, _DONE, _OPEN, _REPORT = 300, 360, 360, 200  # Characters.
 
 
 class _Exchange(NamedTuple):
     prompt: Entry | None
-    answers: list[Entry]  # Oldest first.
+    answers: list[Entry]  # The last few, oldest first.
+
+
+class _Report(NamedTuple):
+    answer: Entry
+    done: list[Span]
+    left: list[Span]
+    is_cut_short: bool  # It only says what it is about to do.
 
 
 def last_session(agent: Agent, selection: Selection) -> list[list[Note]]:
@@ -55,18 +64,29 @@ def _quoted(exchanges: list[_Exchange], quotations: Quotations) -> list[list[Not
         notes = quotations.of_spans(turn, parts)
         return [each._replace(author=Quoted(f"last session, {label}, {each.author}")) for each in notes]
 
-    request = next((each for each in exchanges if _is_a_request(each.prompt)), exchanges[0])
     found: list[list[Note]] = []
-    for exchange in [request] if request is exchanges[0] else [request, exchanges[0]]:
+    last, main = exchanges[0], _main(exchanges)
+    for exchange in [last] if main is last else [main, last]:
         if exchange.prompt:
             label = "asked" if exchange.answers else "open, asked and not answered"
             found.append(quote(label, exchange.prompt, _typed(exchange.prompt)))
-        reports = [(each, *_done_and_open(each)) for each in exchange.answers[-2:]]
-        for answer, done, _ in [each for each in reports if each[1]][-1:]:
-            found.append(quote("done", answer, ((0, span) for span in _within(done, _DONE))))
-        for answer, _, left in reports:
-            found.append(quote("open", answer, ((0, span) for span in _within(left, _OPEN))))
+        has_moved_on = exchange is not last and _is_a_request(last.prompt)  # A bare "yes" needs its question.
+        reports = [_report(each, with_offers=not has_moved_on) for each in exchange.answers]
+        for each in [each for each in reports if each.done][-1:]:
+            label = "open, stopped at" if each.is_cut_short else "done"
+            found.append(quote(label, each.answer, ((0, span) for span in _within(each.done, _DONE))))
+        for each in reports:
+            found.append(quote("open", each.answer, ((0, span) for span in _within(each.left, _OPEN))))
     return [each for each in found if each]
+
+
+def _main(exchanges: list[_Exchange]) -> _Exchange:
+    """The latest request that led to real work, or else the fullest. A small correction often follows it."""
+    requests = [each for each in exchanges if _is_a_request(each.prompt)]
+    fullest = max(
+        requests, key=lambda each: len(each.prompt.words if each.prompt else ""), default=exchanges[0]
+    )
+    return next((each for each in requests if _reports_work(each.answers)), fullest)
 
 
 def _last_exchanges(txn: Txn, newest: Entry) -> list[_Exchange]:
@@ -77,15 +97,16 @@ def _exchanges(txn: Txn, newest: Entry) -> Iterator[_Exchange]:
     """Newest first."""
     turn: Entry | None = newest
     answers: list[Entry] = []
-    for _ in range(_TURNS_READ):
-        if turn is None:
-            break
+    while turn is not None:
         if turn.content.source == "user":
             yield _Exchange(turn, answers[::-1])
             answers = []
         else:
             answers.append(turn)
-        turn = catalog.turn_before(txn, turn)
+        if len(answers) == _ANSWERS:  # An agent may write hundreds of messages for one prompt.
+            turn = next((each for each in lineage.answered(txn, turn) if each.content.source == "user"), None)
+        else:
+            turn = catalog.turn_before(txn, turn)
     if answers:
         yield _Exchange(None, answers[::-1])
 
@@ -95,7 +116,7 @@ def _is_a_request(prompt: Entry | None) -> bool:
 
 
 def _reports_work(answers: list[Entry]) -> bool:
-    return sum(len(each.content.text) for each in answers) > _DONE
+    return sum(len(each.content.text) for each in answers) > _REPORT
 
 
 def _typed(prompt: Entry) -> Iterable[tuple[int, Span]]:
@@ -107,14 +128,14 @@ def _typed(prompt: Entry) -> Iterable[tuple[int, Span]]:
     return zip(typed, _within(list(typed.values()), _ASKED), strict=False)
 
 
-def _done_and_open(answer: Entry) -> tuple[list[Span], list[Span]]:
-    """A heading such as "Still to do:" holds for the list under it, and a closing question is open too."""
+def _report(answer: Entry, *, with_offers: bool) -> _Report:
+    """A heading such as "Still to do:" holds for the list under it, and a closing offer is open too."""
     text = answer.content.text
-    pieces = [each for each in pieces_of(text, pasted_spans(text)) if not each.pasted]
+    pieces = [each for each in pieces_of(text, marked_spans(text)) if not each.pasted]
     done: list[Span] = []
     left: list[Span] = []
     is_under_heading = False
-    for piece in pieces:
+    for before, piece in pairwise([None, *pieces]):
         is_open = bool(
             progress.TELLS_OF_OPEN_WORK.search(piece.text)
         ) and not progress.NOTHING_IS_OPEN.search(piece.text)
@@ -122,13 +143,27 @@ def _done_and_open(answer: Entry) -> tuple[list[Span], list[Span]]:
             is_under_heading = is_open
         elif not _is_listed(text, piece):
             is_under_heading = False
-        is_open = is_open or is_under_heading or (piece is pieces[-1] and piece.text.endswith("?"))
-        (left if is_open else done).append((piece.start, piece.end))
-    return done, left
+        if is_open or is_under_heading:
+            if before and not is_under_heading and _is_a_title(before):  # As in "Tests", "Not run".
+                left.append((before.start, before.end))
+            left.append((piece.start, piece.end))
+        elif piece is pieces[-1] and progress.OFFERS.search(piece.text):
+            left += [(piece.start, piece.end)] * with_offers
+        elif not _is_a_title(piece):
+            done.append((piece.start, piece.end))
+    ends_in_prose = bool(pieces) and not text[pieces[-1].end :].strip()
+    is_cut_short = (
+        ends_in_prose and len(text) <= _DONE and bool(progress.ANNOUNCES_A_STEP.search(pieces[-1].text))
+    )
+    return _Report(answer, done, left, is_cut_short)
 
 
 def _is_heading(piece: Piece) -> bool:
     return piece.text.startswith("#") or piece.text.endswith((":", "**"))
+
+
+def _is_a_title(piece: Piece) -> bool:
+    return piece.text.startswith(("#", "**")) and _is_heading(piece)
 
 
 def _is_listed(text: str, piece: Piece) -> bool:

@@ -73,10 +73,15 @@ def pasted_spans(text: str) -> tuple[Span, ...]:
     return spans
 
 
-def _find_spans(text: str) -> tuple[Span, ...]:
+def marked_spans(text: str) -> tuple[Span, ...]:
+    """Only those that show their own ends."""
     enclosed = list(_enclosed(text))
     lines = list(_lines(text, enclosed))
-    marked = _merged(text, [*enclosed, *_machine_made(lines), *_quotations(text, enclosed)])
+    return _merged(text, [*enclosed, *_machine_made(lines), *_quotations(text, enclosed)])
+
+
+def _find_spans(text: str) -> tuple[Span, ...]:
+    marked = marked_spans(text)
     prose = list(_lines(text, marked))
     return _merged(text, [*marked, *_handed_over(text, prose, marked), *_too_long_to_type(prose)])
 
