@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice, pairwise
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -135,7 +135,7 @@ def _report(answer: Entry, *, with_offers: bool) -> _Report:
     done: list[Span] = []
     left: list[Span] = []
     is_under_heading = False
-    for before, piece in pairwise([None, *pieces]):
+    for before, piece in zip([None, *pieces], pieces, strict=False):
         is_open = bool(
             progress.TELLS_OF_OPEN_WORK.search(piece.text)
         ) and not progress.NOTHING_IS_OPEN.search(piece.text)
