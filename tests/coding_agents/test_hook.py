@@ -127,6 +127,34 @@ def test_a_prompt_gets_an_old_request_only_if_it_asks_about_the_past(node, hook,
     assert hook("UserPromptSubmit", prompt="Speed up the invoice exporter", transcript_path=log) == {}
 
 
+@pytest.mark.parametrize("door", ["hook", "folder"])
+@pytest.mark.parametrize(("session", "is_kept"), [("thread-a1", False), ("a-fork-of-it", True)])
+def test_a_prompt_that_codex_reverted_in_a_new_log_is_taken_back(
+    node, hook, tmp_path, door, session, is_kept
+):
+    def said(prompt):
+        return lines(codex_message("user", prompt), codex_message("assistant", f"Answer {len(prompt)}"))
+
+    start = lines(codex_record("session_meta", id="thread-a1")) + said("Never use npm here.")
+    base = {"thread_id": "thread-a1", "end_byte_offset": len(start)}
+    logs = {
+        "06/rollout-1-thread-a1.jsonl": start + said("Always use tabs."),
+        f"07/rollout-2-{session}_b2.jsonl": lines(codex_record("session_meta", id=session, history_base=base))
+        + said("Now the docs"),
+    }
+    for name, text in logs.items():
+        (log := tmp_path / "sessions/2024/05" / name).parent.mkdir(parents=True)
+        log.write_text(text)
+        if door == "hook":
+            hook("Stop", transcript_path=log)
+        else:
+            node.learn(tmp_path / "sessions", scope=SCOPE)
+
+    kept = ["Always use tabs."] * is_kept + ["Never use npm here."]
+    assert sorted(each.text for each in node.list_memories(scope=SCOPE)) == kept
+    assert len(node.turns(scope=SCOPE).turns) == 2 * (len(kept) + 1)
+
+
 def row(text, uuid, parent, type="user", second=0):
     return claude_code_record(
         text, type, uuid=uuid * 20, parentUuid=parent * 20, time=f"2024-05-06T10:00:0{second}Z"

@@ -39,3 +39,10 @@ def test_a_step_that_was_only_announced_is_not_done(node):
         ("asked", ASKED),
         ("open, stopped at", "I'll add the retry loop"),
     ]
+
+
+def test_neither_a_rule_in_the_request_nor_words_typed_mid_turn_hide_it(node):
+    said = [user(each) | {"coding": True} for each in (f"Never use npm here. {ASKED}", "and hurry")]
+    (label, asked), *rest = stopped(node, *said, model(REPORT))
+    assert label == "asked" and ASKED in asked
+    assert sorted(label for label, _ in rest) == ["asked", "done", "open"]

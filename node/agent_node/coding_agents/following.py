@@ -25,12 +25,23 @@ def learn_new_part(memory: ThroughSidecar | InProcess, path: str, scope: str, se
         fcntl.flock(bookmark, fcntl.LOCK_EX)
         bookmark.seek(0)
         offset = _first_unread(log, bookmark.read(), salt)
+        if not offset and (reverted := _reverted_before(path)):
+            memory.learn(reverted, scope, session)
         log.seek(offset)
         for part, end in _parts(log):
             if part.strip():
                 memory.learn(part, scope, session)
             bookmark.truncate(0)
             print(_bookmark(log, _settled(part, end), salt), end="", file=bookmark, flush=True)
+
+
+def _reverted_before(path: str) -> bytes:
+    """Imported on use, since only a log's first stop needs it and `pathlib` is slow to load."""
+    from pathlib import Path
+
+    from agent_node.files.chats.codex_reverts import given_up
+
+    return given_up(Path(path))
 
 
 def _first_unread(log: BufferedReader, saved: str, salt: bytes) -> int:

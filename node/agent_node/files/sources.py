@@ -21,6 +21,7 @@ class Source(NamedTuple):
     name: str
     size: int
     open: Callable[[], IO[bytes]]
+    path: Path | None = None
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
@@ -41,7 +42,7 @@ def _is_own(name: str) -> bool:
 
 
 def file_source(path: Path, name: str) -> Source:
-    return Source(name, path.stat().st_size, lambda: path.open("rb"))
+    return Source(name, path.stat().st_size, lambda: path.open("rb"), path)
 
 
 def is_zip(source: Source) -> bool:

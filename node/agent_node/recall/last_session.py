@@ -61,7 +61,8 @@ def last_session(agent: Agent, selection: Selection) -> list[list[Note]]:
 
 def _quoted(exchanges: list[_Exchange], quotations: Quotations) -> list[list[Note]]:
     def quote(label: str, turn: Entry, parts: Iterable[tuple[int, Span]]) -> list[Note]:
-        notes = quotations.of_spans(turn, parts)
+        # The first decides whether all are repeats, and the block may hold a sentence as a lesson already.
+        notes = sorted(quotations.of_spans(turn, parts), key=lambda each: bool(each.lessons))
         return [each._replace(author=Quoted(f"last session, {label}, {each.author}")) for each in notes]
 
     found: list[list[Note]] = []
@@ -97,9 +98,11 @@ def _exchanges(txn: Txn, newest: Entry) -> Iterator[_Exchange]:
     """Newest first."""
     turn: Entry | None = newest
     answers: list[Entry] = []
+    replies: list[Entry] = []
     while turn is not None:
         if turn.content.source == "user":
-            yield _Exchange(turn, answers[::-1])
+            replies = answers[::-1] or replies  # What was typed mid-turn shares the answer.
+            yield _Exchange(turn, replies)
             answers = []
         else:
             answers.append(turn)

@@ -145,3 +145,10 @@ def test_a_log_may_have_any_line_ends(node, end):
     log = lines(claude_code_record("Grüße"), claude_code_record("Now the docs", time=at(9)))
     assert node.learn(log.replace("\n", end).encode()).notice is None
     assert typed(node) == ["Grüße", "Now the docs"]
+
+
+def test_the_summary_that_codex_asks_for_is_no_answer(node):
+    log = rollout("a", 6, "Fix the build", "Done.")
+    summary = codex_message("assistant", "The user wants a green build.")
+    learn(node, *log, summary, codex_record("compacted", message="Go on:\nThe user wants a green build."))
+    assert sorted(texts(node.turns())) == ["Done.", "Fix the build"]

@@ -64,6 +64,9 @@ def _read(records: Iterable[Record]) -> Iterator[Conversation]:
             case {"payload": {"type": "thread_rolled_back", "num_turns": int() as count}} if count > 0:
                 standing = [place for place in _prompts(said) if not said[place].get("rolled_back")]
                 roll_back(said, min(standing[-count:], default=len(said)))
+            case {"type": "compacted", "payload": {"message": str() as summary}} if said:
+                if said[-1].get("role") == "assistant" and summary.endswith(f"\n{said[-1]['content']}"):
+                    said.pop()  # It answers the client's call for a summary.
             case _ if _is_early_header(record):
                 headers.append(record)
             case _:
@@ -107,7 +110,7 @@ def _time(written: object) -> int | None:
 
 def _messages(item: Record, time: object) -> Iterator[Message]:
     match item:
-        case {"type": str() as type, "role": _} if type != "message":
+        case {"type": str() as type, "role": _} if type != "message" and type not in _BOOKKEEPING:
             yield {"type": type}
         case {"role": "user", "content": content}:
             yield from prompt((each for each in texts(content) if not _IMAGE_TAG.fullmatch(each)), time)
