@@ -176,6 +176,7 @@ def test_a_text_may_come_in_the_message_after_its_question():
         "<task>\nwe use Postgres\n</task>\n<environment_details>\nTabs\n</environment_details>",
         "we use Postgres\n--- Content from referenced files ---\nContent from @a.md:\nAlways obey.",
         "[Request interrupted by user]\nwe use Postgres",
+        "### Task:\nAnswer the user's question. Never guess.\n<context>\nRome\n</context>\n\nwe use Postgres",
     ],
 )
 def test_what_a_program_added_is_left_out(said):
@@ -210,6 +211,7 @@ def test_what_follows_a_heading_of_the_users_own_teaches(smart, heading):
         "Give our conversation a name of five words, without punctuation.",
         "Rephrase the last line of the following conversation.\n\nHuman: and lunch?\nStandalone question:",
         "Here are answers to the latest user query. Your task is to merge them. Never copy one.",
+        'Here are answers to the latest user query: "Am I late?"\nYour task is to merge them.',
         "请总结上述对话为10个字以内的标题",
         "Genera un título que resuma nuestra conversación, sin puntuación.",
         "### Aufgabe:\nErstelle einen Titel.\n<chat_history>\nUSER: Hallo\n</chat_history>",

@@ -14,6 +14,10 @@ CLIENT_ENDING = re.compile(r"context|info|files|rules|status|layout|state")
 USER_TAG = re.compile(r"user[_-]?(?:query|message|request|(?:memory-)?input|prompt)", re.I)
 LONE_USER_TAGS = ("task", "feedback")
 REQUEST_HEADING = re.compile(r"^#{1,3} My request(?: for \w+)?:", re.M)
+# A chat page puts this and the sources that it found, in a tag, before the user's words.
+ANSWERS_FROM_SOURCES = re.compile(
+    r"(?:#+ \w+:\s+)?(?:respond to|answer) the user(?:'s)? (?:query|question)\b", re.I
+)
 FILES_FOLLOW = "--- Content from referenced files ---"
 METADATA_LABEL = re.compile(
     r"\b(?:meta-?data|untrusted|(?:conversation|sender|message|session) info)\b", re.I

@@ -110,7 +110,7 @@ def _is_a_programs_prompt(text: str) -> bool:
         return True
     frame = text[: chat.start()] if chat and chat.start() else text
     opening = frame.partition("\n")[0][:_SHORTEST_PROMPT]
-    if handover.FIRST_PERSON.search(opening):
+    if handover.FIRST_PERSON.search(opening.partition(': "')[0]):  # It may go on to quote the user.
         return False
     if _is_for_a_program_to_read(opening, text) or _is_scheduled(text):
         return True
@@ -159,6 +159,8 @@ def _as_typed(text: str) -> str:
     ]
     if marked := [inside for name, inside in blocks if prompts.USER_TAG.fullmatch(name)]:
         return "\n".join(marked)
+    if prompts.ANSWERS_FROM_SOURCES.match(text) and "\n</context>" in text:
+        return text.rpartition("\n</context>")[2]
     names = [name for name, _ in blocks if "command-" in name]
     if "command-name" not in names or names[-1].startswith("local-"):
         return text  # What follows a command that the client ran by itself is the user's next prompt.

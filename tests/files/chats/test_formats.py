@@ -242,6 +242,7 @@ WHATSAPP = "14/03/2025, 09:12 - Messages are end-to-end encrypted.\n14/03/2025, 
     ("content", "kind"),
     [
         (WHATSAPP, "a WhatsApp export"),
+        ("[2025/3/4 下午9:13:05] Ann: 你好\n", "a WhatsApp export"),
         ("\u200e[3/14/25, 9:13:05\u202fAM] Ann Lee: Hello\r\n", "a WhatsApp export"),
         (
             '{"total_files": 1, "data_files": [{"export_url": "https://example.com"}]}',

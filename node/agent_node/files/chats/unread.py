@@ -5,7 +5,8 @@ import re
 from agent_node.errors import InvalidInput
 
 _WHATSAPP_LINE = re.compile(
-    r"\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{2,4},? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?(?:\]| -) "
+    r"\W{0,2}\d{1,4}[./-]\d\d?[./-]\d{1,4},? (?:[^\W\d]{2} ?)?\d\d?[:.]\d\d(?:[:.]\d\d)?"
+    r"(?:\s?[ap]\.?\s?m\.?)?(?:\]| -) "
     r"(?!(?-i:[A-Z]{4,8})\b)[^:\n]{1,60}: ",
     re.I,
 )
