@@ -10,6 +10,7 @@ from agent_node.memory.entries import Span
 
 _READ = 4_000  # Characters.
 _ARTICLE, _LONGEST_TITLE = 300, 80
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 _FOOTNOTE = re.compile(r"[a-zA-Z)][.,]\[\d{1,3}\]")
 
 
@@ -54,13 +55,14 @@ def _is_the_users(sentence: str) -> bool:
 
 
 def _is_an_article(sentences: list[Piece]) -> bool:
-    """Under its title, it opens with a statement, and its writer takes no part."""
+    """Under its title, it opens with a statement, it names things, and its writer takes no part."""
     said = [each.text for each in sentences]
     if len(whole := " ".join(said)) < _ARTICLE or handover.TAKES_PART.search(" ".join(said[:4])):
         return False
     has_title = len(said[0]) < _LONGEST_TITLE and said[0][-1].isalnum()
     return (
         len(said) > 2
+        and (has_title or len(_NAME.findall(whole)) > 1)
         and handover.OPENS_AN_ARTICLE.match(said[has_title]) is not None
         and not any(orders.ORDER.match(each.lower()) for each in said[: has_title + 2])
         and not handover.FIRST_PERSON.search(whole)
