@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -127,7 +128,7 @@ def test_a_prompt_gets_an_old_request_only_if_it_asks_about_the_past(node, hook,
     assert hook("UserPromptSubmit", prompt="Speed up the invoice exporter", transcript_path=log) == {}
 
 
-@pytest.mark.parametrize("door", ["hook", "folder"])
+@pytest.mark.parametrize("door", ["hook", "folder", "zip"])
 @pytest.mark.parametrize(("session", "is_kept"), [("thread-a1", False), ("a-fork-of-it", True)])
 def test_a_prompt_that_codex_reverted_in_a_new_log_is_taken_back(
     node, hook, tmp_path, door, session, is_kept
@@ -147,8 +148,10 @@ def test_a_prompt_that_codex_reverted_in_a_new_log_is_taken_back(
         log.write_text(text)
         if door == "hook":
             hook("Stop", transcript_path=log)
-        else:
+        elif door == "folder":
             node.learn(tmp_path / "sessions", scope=SCOPE)
+        else:
+            node.learn(Path(shutil.make_archive(tmp_path / "logs", "zip", tmp_path, "sessions")), scope=SCOPE)
 
     kept = ["Always use tabs."] * is_kept + ["Never use npm here."]
     assert sorted(each.text for each in node.list_memories(scope=SCOPE)) == kept

@@ -39,9 +39,10 @@ def _reverted_before(path: str) -> bytes:
     """Imported on use, since only a log's first stop needs it and `pathlib` is slow to load."""
     from pathlib import Path
 
-    from agent_node.files.chats.codex_reverts import given_up
+    from agent_node.files.chats.codex_reverts import given_up, logs_beside
 
-    return given_up(Path(path))
+    log = Path(path)
+    return given_up((log.name, lambda: log.open("rb")), logs_beside(log))
 
 
 def _first_unread(log: BufferedReader, saved: str, salt: bytes) -> int:

@@ -2,18 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from agent_node import limits
 
 _ROLL_BACK_ALL = b'{"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1000000}}\n'
 _ID = re.compile(r"[\w-]{8,64}")
 
+Log = tuple[str, Callable[[], IO[bytes]]]  # A file's name, without its folder, and how to open it.
 
-def given_up(log: Path) -> bytes:
+
+def given_up(log: Log, others: Iterable[Log]) -> bytes:
     """A log of those messages that ends by rolling them back. Empty unless this log begins at a revert."""
-    with log.open("rb") as file:
+    name, open_log = log
+    with open_log() as file:
         header = file.readline(limits.MIB)
     try:
         start = json.loads(header)["payload"]
@@ -23,25 +28,27 @@ def given_up(log: Path) -> bytes:
         kept = f"{base['thread_id']}.jsonl", int(base["end_byte_offset"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return b""
+    # Logs are named by their time and session. A fork's base is another session's.
+    named = re.compile(rf"rollout-.*{session}.*\.jsonl")
+    earlier = (each for each in others if named.fullmatch(each[0]) and each[0] < name)
     lines, room = [], limits.MESSAGE_BYTES // 2
-    for line in _lines_after(log, session, *kept):
+    for line in _lines_after(earlier, *kept):
         if b'"role"' in line and line.endswith(b"\n") and (room := room - len(line)) > 0:
             lines.append(line)
     return b"".join([header, *lines, _ROLL_BACK_ALL]) if lines else b""
 
 
-def _lines_after(log: Path, session: str, base: str, offset: int) -> Iterator[bytes]:
-    """Logs are named by their time and session, in a folder for each day. A fork's base is another session's."""
-    days = log.absolute().parent
-    pattern = f"rollout-*{session}*.jsonl"
-    found = (
-        days.parents[2].glob(f"*/*/*/{pattern}") if days.match("[0-9]*/[0-9]*/[0-9]*") else days.glob(pattern)
-    )
-    for each in sorted(
-        (each for each in found if each.name < log.name), key=lambda each: each.name, reverse=True
-    ):
-        with each.open("rb") as file:
-            file.seek(max(offset, 0) if each.name.endswith(base) else 0)
+def logs_beside(log: Path) -> Iterator[Log]:
+    """Codex keeps a folder for each day. Nothing is searched until the first is asked for."""
+    day = log.absolute().parent
+    found = day.parents[2].glob("*/*/*/*") if day.match("[0-9]*/[0-9]*/[0-9]*") else day.glob("*")
+    yield from ((each.name, partial(each.open, "rb")) for each in found)
+
+
+def _lines_after(earlier: Iterable[Log], base: str, offset: int) -> Iterator[bytes]:
+    for name, open_log in sorted(earlier, key=lambda each: each[0], reverse=True):
+        with open_log() as file:
+            file.seek(max(offset, 0) if name.endswith(base) else 0)
             yield from iter(lambda: file.readline(limits.MIB), b"")
-        if each.name.endswith(base):
+        if name.endswith(base):
             return

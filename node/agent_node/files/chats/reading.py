@@ -10,7 +10,7 @@ from agent_node import limits
 from agent_node.errors import InvalidInput, LimitExceeded, NodeError
 from agent_node.files import sources, wrong_verb
 from agent_node.files.chats import unread
-from agent_node.files.chats.codex_reverts import given_up
+from agent_node.files.chats.codex_reverts import Log, given_up, logs_beside
 from agent_node.files.chats.conversation import Conversation, Format, Record, objects
 from agent_node.files.chats.formats import format_of
 from agent_node.files.chats.records import json_records, log_records
@@ -120,7 +120,8 @@ class Reader:
         skipped: list[int] = []
         # A log is named after its session, and keeps that name as it grows.
         session = self._session or (PurePath(source.name).stem if format.is_log else None) or None
-        if format.is_log and source.path and (reverted := given_up(source.path)):
+        others = logs_beside(source.path) if source.path else map(_as_log, self._sources)
+        if format.is_log and (reverted := given_up(_as_log(source), others)):
             yield from self._exported(Source("", 0, lambda: io.BytesIO(reverted)), format, lambda count: None)
         with sources.reading(source, advance) as file:
             by_line = format.is_log and _has_a_record_a_line(source)
@@ -134,6 +135,10 @@ class Reader:
                 f"Line {skipped[0]:,} of {source.name or 'the log'} is cut short, damaged or over 16 MiB, and was "
                 f"skipped{more}."
             )
+
+
+def _as_log(source: Source) -> Log:
+    return PurePath(source.name).name, source.open
 
 
 def _refuse_unread_text(archive: Source) -> None:
