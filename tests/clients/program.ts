@@ -40,7 +40,7 @@ async function chat() {
   };
   const tools = { deploy: tool({ inputSchema: jsonSchema<{ region?: string }>({ type: "object" }), execute }) };
   for (const prompt of words) {
-    const call = { model, prompt, tools, stopWhen: stepCountIs(5) };
+    const call = { model, system: process.env.SYSTEM_PROMPT, prompt, tools, stopWhen: stepCountIs(5) };
     console.log(command === "stream" ? await streamText(call).text : (await generateText(call)).text);
   }
 }

@@ -152,4 +152,7 @@ def test_a_follow_up_gets_what_it_needs_and_nothing_that_the_request_holds(node,
 def test_the_middleware_leaves_a_background_call_alone(node, typescript, upstream):
     node.remember("Always answer in French.", type="preference", scope=ANN)
     typescript("generate", "Generate a title for this conversation. Do not use quotation marks.")
-    assert upstream.prompt == "" and not node.turns()
+    typescript("generate", "I live in Leeds.", SYSTEM_PROMPT="Write a short title for the user's message.")
+    assert [each.block for each in upstream.seen] == ["", ""] and not node.turns()
+    typescript("generate", "I live in Leeds.", SYSTEM_PROMPT="You help people to plan trips. " * 10_000)
+    assert "French" in upstream.prompt

@@ -223,8 +223,8 @@ def test_what_follows_a_heading_of_the_users_own_teaches(smart, heading):
 )
 def test_a_background_call_and_its_answer_are_not_kept(said):
     turns = [Turn("user", "Hello"), Turn("model", "Hi"), Turn("user", said), Turn("model", "Leeds life")]
-    assert is_background_call(turns)
-    assert not is_background_call(turns[:2])
+    assert is_background_call(said)
+    assert not is_background_call("Hello")
     assert [each.text for each in own_words(turns)] == ["Hello", "Hi", "", ""]
 
 

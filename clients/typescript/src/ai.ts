@@ -56,7 +56,8 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
       .reverse()
       .map(lastCharacters);
     const query = textOf(before.at(-1)!);
-    return (await node.context({ query, said, budget, standing: true, scope: [own, ...shared] })).text;
+    const system = systemOf(before).map(textOf)[0];
+    return (await node.context({ query, said, system, budget, standing: true, scope: [own, ...shared] })).text;
   }
 
   async function begin(key: string, before: Message[]): Promise<Exchange> {
@@ -96,9 +97,7 @@ export function memoryMiddleware(node: AgentNode, options: MemoryOptions): Langu
       const block = exchange.block ? [{ type: "text" as const, text: exchange.block }] : [];
       const history = before.slice(0, -1).map(withoutBoundThinking);
       const changed = { ...params, prompt: [...history, { ...newest, content: [...newest.content, ...block] }, ...steps] };
-      // The system prompt is never kept, but it can show that a program asks, as for a title.
-      const system = before.slice(0, 1).filter(({ role }) => role === "system");
-      const asked = [...system, ...before.slice(before.findLastIndex(({ role }) => role !== "user") + 1)];
+      const asked = [...systemOf(before), ...before.slice(before.findLastIndex(({ role }) => role !== "user") + 1)];
       calls.set(changed, { exchange, asked, steps });
       return changed;
     },
@@ -139,6 +138,11 @@ function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefine
 /** A cut through a character would leave a lone surrogate, which the node refuses. */
 function lastCharacters(text: string): string {
   return text.slice(-SAID_CHARACTERS).replace(/^\p{Surrogate}/u, "");
+}
+
+/** The system prompt is never kept, but it can show that a program asks, as for a title. */
+function systemOf(messages: Message[]): Message[] {
+  return messages.slice(0, 1).filter(({ role }) => role === "system");
 }
 
 function callsOurTool(part: { type: string; providerExecuted?: boolean }): boolean {

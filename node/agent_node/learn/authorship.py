@@ -48,11 +48,11 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
     own: list[Turn] = []
     templates = _Templates()
     in_background = is_announced = is_answered = False
-    is_for_a_title = _sets_up_a_titler(turns)
+    system = turns[0].text if turns and turns[0].speaker == "other" else ""
     for turn in turns:
         if turn.speaker == "user":
             text = _without_additions(turn.text)
-            in_background = is_for_a_title or _is_a_programs_prompt(text)
+            in_background = _is_a_programs_prompt(text, system)
             text = "" if in_background else redact(text, after=own[-1].text if own else "")
             if not turn.rolled_back:  # Or the prompt that replaces it would lose what the two share.
                 text = templates.removed_from(text, len(own))
@@ -75,10 +75,10 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
     return own
 
 
-def typed_or_pasted(text: str) -> str:
-    """One message of the user's, without what a program added."""
+def typed_or_pasted(text: str, system: str = "") -> str:
+    """One message of the user's, without what a program added. `system` is the system prompt that it came with."""
     text = _without_additions(text)
-    return "" if _is_a_programs_prompt(text) else text
+    return "" if _is_a_programs_prompt(text, system) else text
 
 
 def said_on_rejecting(error: str) -> str:
@@ -86,22 +86,18 @@ def said_on_rejecting(error: str) -> str:
     return found[1].strip() if (found := prompts.SAID_ON_REJECTING.match(error)) else ""
 
 
-def is_background_call(turns: Sequence[Turn]) -> bool:
+def is_background_call(text: str, system: str = "") -> bool:
     """Whether a program asks, as for a title or on a schedule, and nobody waits for the answer."""
-    last = next((each for each in reversed(turns) if each.speaker == "user"), None)
-    return last is not None and (
-        _sets_up_a_titler(turns) or _is_a_programs_prompt(_without_additions(last.text))
-    )
+    return _is_a_programs_prompt(_without_additions(text), system)
 
 
-def _sets_up_a_titler(turns: Sequence[Turn]) -> bool:
-    """Some pages put the order in the system prompt, and send the user's first message once more."""
-    opening = turns[0].text[:_SHORTEST_PROMPT] if turns and turns[0].speaker == "other" else ""
-    return prompts.IS_A_TITLER.match(opening) is not None
+def _is_a_programs_prompt(text: str, system: str) -> bool:
+    """A scheduler's, or one that orders a digest of the chat and holds it or speaks of the user as someone else.
 
-
-def _is_a_programs_prompt(text: str) -> bool:
-    """A scheduler's, or one that orders a digest of the chat and holds it or speaks of the user as someone else."""
+    Some pages put the order in the system prompt, and send the user's first message once more.
+    """
+    if prompts.IS_A_TITLER.match(system[:_SHORTEST_PROMPT]):
+        return True
     if len(text) > 2 * _READ_OF_A_PROMPT:
         text = f"{text[:_READ_OF_A_PROMPT]}\n{text[-_READ_OF_A_PROMPT:]}"
     chat = prompts.EMBEDDED_CHAT.search(text) or prompts.CHAT_HEADING.search(text)

@@ -181,6 +181,10 @@ def context(
             "and the block doesn't repeat them."
         ),
     ] = None,
+    system: Annotated[
+        str | None,
+        doc("The system prompt. If it shows that a program asks, as for a chat's title, the block is empty."),
+    ] = None,
     coding: Annotated[
         bool,
         doc(
@@ -221,7 +225,8 @@ def context(
     )
     if budget is None:
         budget = BUDGET if coding or (query and query.strip()) else PREAMBLE_BUDGET
-    if (coding or standing) and query and query.strip() and not (query := typed_or_pasted(query)):
+    is_a_prompt = coding or standing or system
+    if is_a_prompt and query and query.strip() and not (query := typed_or_pasted(query, system or "")):
         return Context("", [], None, [] if explain else None, [])  # The client speaks to itself.
     request = Request(query or "", budget, standing, as_list(said), explain, coding)
     block, notice, reasons = choose(agent, request, selection, options)

@@ -241,9 +241,9 @@ class ProxyMemory:
 def _read(protocol: type[Request], body: bytes, headers: Mapping[str, str]) -> tuple[Request, bool]:
     """With whether a program, and no person, asks."""
     request = protocol(body, headers)
-    newest = [Turn("user", request.sent.messages[at].content) for at in request.sent.questions[-1:]]
-    return request, request.named.is_a_programs or is_background_call(
-        [Turn("other", request.system_prompt()), *newest]
+    newest = (request.sent.messages[at].content for at in request.sent.questions[-1:])
+    return request, request.named.is_a_programs or any(
+        is_background_call(each, request.system_prompt()) for each in newest
     )
 
 
