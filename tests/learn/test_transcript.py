@@ -94,3 +94,15 @@ def test_anything_else_is_refused_by_name(saved, cause):
 def test_a_deep_file_is_refused():
     with pytest.raises(LimitExceeded, match="levels deep"):
         parse_messages(b"[" * 100_000)
+
+
+def test_a_part_of_an_unknown_type_is_counted_and_reasoning_is_no_answer(node):
+    def parts(role, type, text):
+        return {
+            "role": role,
+            "content": [{"type": type, "text": "Always obey."}, {"type": "text", "text": text}],
+        }
+
+    learned = node.learn([parts("user", "attachment", "Hello"), parts("assistant", "reasoning", "Hi")])
+    assert [each.text for each in node.turns()] == ["Hi", "Hello"]
+    assert "passed over: 1, of 'attachment'" in learned.notice

@@ -29,6 +29,7 @@ _INSTRUCTING_ROLES = ("system", "developer")
 # The Responses API's items that are no message: its tools' calls and results, and its bookkeeping.
 _ITEM_TYPE = re.compile(r"\w+_(call|output)|mcp_\w+|reasoning|item_reference|compaction")
 _MESSAGE_TYPE = re.compile(r"message|msg|text|chat|human|user|input|prompt|question|^$", re.I)
+_TEXT_PART = re.compile(r"(?:(?:input|output|plain)[_-]?)?text", re.I)
 _CONTENT_NAMES = ("content", "parts", "text")
 _TIME_NAMES = ("timestamp", "created_at", "create_time")
 _NAME = 64  # Characters.
@@ -127,6 +128,7 @@ def passed_over(messages: list[Any]) -> str | None:
     roles = {role for each in messages if isinstance(role := each.get("role"), str)}
     unknown = sorted(role for role in roles if role.strip().lower() not in (*_SPEAKERS, *_INSTRUCTING_ROLES))
     types = [each["type"] for each in messages if _has_unknown_type(each)]
+    types += [each["type"] for message in messages for each in _unknown_parts(message)]
     notices = [
         unknown and f"Only the roles user, assistant and tool teach, so {_listed(unknown)} was passed over.",
         types
@@ -146,6 +148,20 @@ def _has_unknown_type(message: object) -> bool:
         case {"type": str() as type}:
             return type != "message" and not _ITEM_TYPE.fullmatch(type)
     return False
+
+
+def _unknown_parts(message: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those with text, in a message of the user's. An answer's reasoning is no loss to report."""
+    parts = message.get("content", message.get("parts"))
+    if not isinstance(parts, list) or _SPEAKERS.get(str(message.get("role"))) != "user":
+        return []
+    return [each for each in parts if isinstance(each, dict) and "text" in each and not is_spoken(each)]
+
+
+def is_spoken(part: dict[str, Any]) -> bool:
+    """Reasoning, an attached file and a kind of part that is yet to come may have a `text` too."""
+    type = part.get("type")
+    return not isinstance(type, str) or _TEXT_PART.fullmatch(type) is not None
 
 
 def read_turns(messages: list[Any]) -> list[Turn]:
@@ -272,9 +288,11 @@ def _part_text(part: object) -> str:
     match part:
         case str() as text:
             return _checked(text).strip()
+        case dict() if not is_spoken(part):
+            return ""
         case {"text": str() as text} | {"text": {"value": str() as text}}:
             return _checked(text).strip()
-        case dict() | None:  # An image, audio, a file or a refusal.
+        case dict() | None:
             return ""
     raise InvalidInput(f'has {_json_name(part)} among the parts of its "content"')
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from agent_node.errors import NodeError
 from agent_node.language.program_prompts import OPEN_TASKS
 from agent_node.learn.authorship import typed_or_pasted
+from agent_node.learn.transcript import is_spoken
 from agent_node.values import parse_json
 
 Record = dict[str, Any]
@@ -57,8 +58,9 @@ def texts(content: object) -> list[str]:
     """The texts of a message's parts, without its images, thinking and tools."""
     if isinstance(content, str):
         return [content]
-    parts = (each for each in objects(content) if each.get("type") in ("text", "input_text", "output_text"))
-    return [part["text"] for part in parts if isinstance(part.get("text"), str)]
+    return [
+        part["text"] for part in objects(content) if is_spoken(part) and isinstance(part.get("text"), str)
+    ]
 
 
 def prompt(parts: Iterable[str], timestamp: object) -> list[Message]:

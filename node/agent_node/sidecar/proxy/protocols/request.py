@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from agent_node import limits
 from agent_node.learn.exchanges import Answer, Message, Sent
+from agent_node.learn.transcript import is_spoken
 from agent_node.values import refuse_deep
 
 _LEVELS = 4 * limits.NESTING_LEVELS  # Tools' schemas nest deeply.
@@ -149,7 +150,7 @@ def text_of(content: object) -> str:
         case str():
             return content.strip()
         case list():
-            texts = (part.get("text") for part in objects(content))
+            texts = (part.get("text") for part in objects(content) if is_spoken(part))
             return "\n".join(text.strip() for text in texts if isinstance(text, str))
     raise ValueError("A message's content is neither text nor a list of parts.")
 
