@@ -163,6 +163,10 @@ def test_a_text_may_come_in_the_message_after_its_question():
     [
         'Sender (untrusted metadata):\n```json\n{"id": "7"}\n```\n\n[Mon 2026-03-16 14:27 GMT+8] we use Postgres',
         "Current time: 2026-03-16 14:27\nwe use Postgres",
+        "<chat_metadata>\nlocale: en\n</chat_metadata>\n2026-03-16T14:27:00Z\nwe use Postgres",
+        "---\nsender: bob\ntime: 2026-03-16 14:27\n---\nwe use Postgres",
+        "[Message metadata]\nChannel: sms\nSent: 2026-03-16T14:27:09+01:00\n\n(2026-03-16 14:27) we use Postgres",
+        "<task-notification>\n<id>1</id>\n</task-notification>\nSee: C:\\Users\\Jo Lee\\1.out\nwe use Postgres",
         "System: [2026-03-16 14:27] Job done\n\nwe use Postgres\nCurrent time: Monday, March 16th, 2026",
         "[System note: The last turn was cut short.]\n\nwe use Postgres",
         "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n"
@@ -194,6 +198,18 @@ def test_what_a_program_added_is_left_out(said):
 )
 def test_a_message_that_a_client_wrote_is_left_out(said):
     assert typed_or_pasted(said) == ""
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "2026-03-16 14:27 is when I land.",
+        "---\ntitle: Rome\ndate: 2026-03-16\n---\nWhy is the page blank?",
+        "Here is my metadata\ntaken: 2026-03-16 14:27\n\nWhich camera was it?",
+    ],
+)
+def test_a_date_that_is_the_subject_is_no_stamp(said):
+    assert typed_or_pasted(said) == said
 
 
 @pytest.mark.parametrize("heading", ["Here's my situation:", "Some background:", "A bit about how I live:"])

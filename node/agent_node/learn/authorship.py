@@ -23,12 +23,20 @@ _OPENING_OR_CODE = re.compile(rf"```.*?```|`[^`\n]{{1,200}}`|{_TAG.pattern}", re
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
 _HEADING_ABOVE = re.compile(r"(?:\A|\n)#{1,3} [^\n]{1,300}\s{1,4}\Z")
-_PATH_BELOW = re.compile(r"\n[^\n]{0,200}: (?:/|[A-Z]:\\)\S+(?=\n|\Z)")
+_PATH_BELOW = re.compile(r"\n{1,2}[^\n]{0,200}: (?:~?/|[A-Z]:\\)(?:[^\n]{0,400}[/\\])?\S+(?=\n|\Z)")
 _GOES_ON = re.compile(r" +[^\s<]")
 _LABELLED_DATA = re.compile(
     r"([^\n]{1,120}):[ \t]*\n(?:```\w*\n.{0,20000}?\n```|[{\[].{0,20000}?[}\]](?=\n|\Z))\s*", re.S
 )
+_MOMENT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]{0,13}(?:Z| ?(?:UTC|GMT)?[+-][\d:]{1,5}| [A-Z]{2,4})?"
+# Fields that tell when a message was sent, between rules or under a label.
+_DATED_FIELDS = re.compile(
+    rf"(?:---|[^\n]{{0,40}}(?i:{prompts.METADATA_LABEL.pattern})[^\n]{{0,20}})\n"
+    rf"(?=(?:[^\n]{{1,200}}\n){{0,19}}[^\n]{{1,40}}{_MOMENT})"
+    r"(?:(?:- )?[\w -]{1,30}: [^\n]{1,160}\n){1,20}(?:---\n|\n)\s*"
+)
 _STAMP = re.compile(
+    rf"\({_MOMENT}\):?\s*|{_MOMENT}\n\s*(?=[^\W\d])|"
     r"\[(?=[^]\n]*\d:\d\d)(?=[^]\n]*\d{4})[^]\n]{8,120}\]:?\s*|\[\w*(?:_id|Id): [^]\n]{1,120}\]\s*"
     rf"|(?i:{prompts.CLOCK_LABEL}) [^\n]{{0,40}}\d{{4}}[^\n]{{0,40}}\n\s*"
 )
@@ -206,9 +214,11 @@ def _without_envelope(text: str) -> str:
     position = 0
     while True:
         if (data := _LABELLED_DATA.match(text, position)) and prompts.METADATA_LABEL.search(data[1]):
-            if handover.FIRST_PERSON.search(data[1]) or handover.NAMES_A_TEXT.search(data[1]):
+            if _is_the_users_label(data[1]):
                 break
             position = data.end()
+        elif (fields := _DATED_FIELDS.match(text, position)) and not _is_the_users_label(fields[0]):
+            position = fields.end()
         elif prompts.SCHEDULED.match(text[position : position + _SHORTEST_PROMPT]):
             break  # What follows is the schedule's too.
         elif stamp := _STAMP.match(text, position):
@@ -221,6 +231,11 @@ def _without_envelope(text: str) -> str:
         else:
             break
     return _CLOSING_STAMP.sub("", text[position:])
+
+
+def _is_the_users_label(block: str) -> bool:
+    label = block.partition("\n")[0]
+    return bool(handover.FIRST_PERSON.search(label) or handover.NAMES_A_TEXT.search(label))
 
 
 def _unwrapped(text: str) -> str:
