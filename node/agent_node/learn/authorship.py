@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from agent_node.language import handover
 from agent_node.language import program_prompts as prompts
 from agent_node.language.tags import tagged
-from agent_node.learn.transcript import Turn
+from agent_node.learn.transcript import Turn, span_of
 from agent_node.learn.unannounced import unannounced
 from agent_node.memory.entries import Span
 from agent_node.memory.write.secrets import redact
@@ -69,6 +69,8 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
                 pasted = ((0, len(text)),)
             elif span := unannounced(text, pasted, coding=turn.coding, is_first=not is_answered):
                 pasted = _joined(pasted, span)
+            for start, end in turn.pasted if text else ():
+                pasted = _joined(pasted, span_of(redact(turn.text[start:end]), text))
             is_announced = not pasted and announces_a_text(text)
             turn = replace(turn, text=text, pasted=pasted)
         elif turn.speaker == "model":
@@ -87,6 +89,17 @@ def typed_or_pasted(text: str, system: str = "") -> str:
     """One message of the user's, without what a program added. `system` is the system prompt that it came with."""
     text = _without_additions(text)
     return "" if _is_a_programs_prompt(text, system) else text
+
+
+def piped_before(prompt: str) -> str:
+    """For a client that puts standard input and a blank line before the prompt. A file ends with a line break."""
+    return prompt.strip().rpartition("\n\n\n")[0]
+
+
+def piped_after(prompt: str) -> str:
+    """For one that puts it on the next line. A prompt that is a file itself has a blank line under its first."""
+    rest = prompt.partition("\n")[2]
+    return rest if rest.endswith("\n") and not rest.startswith("\n") else ""
 
 
 def said_on_rejecting(error: str) -> str:

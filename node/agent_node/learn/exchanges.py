@@ -33,6 +33,7 @@ class Message(Struct, omit_defaults=True):
     name: str | None = None
     refers_to: str | None = None  # The id of an earlier answer, which is sent in place of its words.
     coding: bool = False
+    pasted: str = ""
 
 
 class Sent(NamedTuple):

@@ -51,7 +51,7 @@ class Turn(msgspec.Struct, frozen=True):
     reply_to: bytes | None = None  # The id of an earlier call's turn.
     name: str | None = None
     utc_offset: int | None = None  # The speaker's, in minutes.
-    pasted: tuple[Span, ...] = ()
+    pasted: tuple[Span, ...] = ()  # What its client knows of, to which `authorship` adds.
     row: str | None = None  # The id that its client gave it.
     rolled_back: bool = False
     session: str | None = None  # The one that holds it already, which for a fork's copy is another.
@@ -241,7 +241,18 @@ def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
             case {"type": "tool_result"}:  # It arrives in a user's message, but the user didn't say it.
                 results.append(_result(part, part.get("content"), calls))
     text = _text(content)
-    return [*results, Turn(speaker, text, name=_name_of(message))] if text else results
+    said = Turn(speaker, text, name=_name_of(message), pasted=_pasted(message.get("pasted"), text))
+    return [*results, said] if text else results
+
+
+def _pasted(given: object, text: str) -> tuple[Span, ...]:
+    return (span_of(part, text),) if isinstance(given, str) and (part := _checked(given).strip()) else ()
+
+
+def span_of(pasted: str, text: str) -> Span:
+    """The whole text, if that part can't be found in it."""
+    start = text.find(pasted) if pasted else -1
+    return (start, start + len(pasted)) if start >= 0 else (0, len(text))
 
 
 def _note_call(call: object, calls: dict[str, tuple[str, str]]) -> None:

@@ -19,7 +19,7 @@ from agent_node.files.chats.conversation import (
     tool_result,
     with_open_tasks,
 )
-from agent_node.learn.authorship import said_on_rejecting
+from agent_node.learn.authorship import piped_after, said_on_rejecting
 
 _SPOKEN = ("user", "assistant", "attachment", "queue-operation")
 _BOOKKEEPING = re.compile(
@@ -139,7 +139,8 @@ def _messages(record: Record) -> Iterator[Message]:
                 if part.get("type") == "tool_result":
                     yield from _result(part, time)
             yield from _answers(record.get("toolUseResult"), time)
-            yield from prompt(texts(content), time)
+            may_be_piped = record.get("entrypoint") == "sdk-cli" and isinstance(content, str)
+            yield from prompt(texts(content), time, piped_after(content) if may_be_piped else "")
         case {"attachment": {"type": "queued_command", "prompt": content}}:  # Typed during a turn.
             queued = record["attachment"]
             if queued.get("commandMode", "prompt") == "prompt" and not _is_injected(queued):

@@ -63,10 +63,10 @@ def texts(content: object) -> list[str]:
     ]
 
 
-def prompt(parts: Iterable[str], timestamp: object) -> list[Message]:
+def prompt(parts: Iterable[str], timestamp: object, piped: str = "") -> list[Message]:
     """The user's message to a coding agent, if they wrote any of it. A client's additions are separate parts."""
     text = "\n".join(filter(None, map(typed_or_pasted, parts)))
-    return [message("user", text, timestamp) | {"coding": True}] if text else []
+    return [message("user", text, timestamp) | {"coding": True, "pasted": piped}] if text else []
 
 
 def command_in_tags(typed: str) -> str:

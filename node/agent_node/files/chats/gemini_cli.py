@@ -15,6 +15,7 @@ from agent_node.files.chats.conversation import (
     prompt,
     tool_result,
 )
+from agent_node.learn.authorship import piped_before
 
 _CLIENTS_OWN = ("info", "error", "warning")
 _EXIT_CODE = re.compile(r"^Exit Code: [1-9]", re.M)
@@ -64,7 +65,7 @@ def _messages(row: Record) -> Iterator[Message]:
     time = row.get("timestamp")
     if row.get("type") == "user":  # `displayContent` is what was typed, before a command was expanded.
         typed = _text(row.get("displayContent") or row.get("content"))
-        yield from prompt([command_in_tags(typed)], time)
+        yield from prompt([command_in_tags(typed)], time, piped_before(typed))
     elif row.get("type") == "gemini":
         calls = objects(row.get("toolCalls"))
         yield message("assistant", _text(row.get("content")), time) | {"tool_calls": calls}

@@ -31,13 +31,13 @@ QUIET = (
 def run(tmp_path):
     (project := tmp_path / "project").mkdir()
 
-    def run_client(*command, **variables):
+    def run_client(*command, piped="", **variables):
         environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), **variables}
         done = subprocess.run(
             command,
             cwd=project,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=piped,
             capture_output=True,
             text=True,
             timeout=120,
@@ -70,9 +70,10 @@ def test_claude_code_is_one_user_with_its_own_sessions(node, sidecar, upstream, 
     upstream.script = [lambda each: each.say(tool="Agent", **task), lambda each: each.say("Ita.")]
     run(binary, "-p", "--resume", first, "Look around.", **settings)
     assert any("Always report in Latin." in str(each.json["messages"][0]) for each in upstream.seen)
-    run(binary, "-p", "Where does my sister live?", **settings)
+    run(binary, "-p", "Where does my sister live?", piped="Always use tabs.\n", **settings)
     sidecar.close()
 
+    assert "tabs" not in str(node.list_memories())
     assert "Bergen" in upstream.prompt
     *_, question, system = upstream.seen[-1].json["messages"]
     assert "cache_control" in question["content"][-2] and "cache_control" not in str(system)
@@ -80,7 +81,7 @@ def test_claude_code_is_one_user_with_its_own_sessions(node, sidecar, upstream, 
     assert (scope, session) == (same_scope, first)
     assert list(kept.values()) == [
         ["My sister lives in Bergen.", "Noted.", "Look around.", "Noted."],
-        ["Where does my sister live?", "Noted."],
+        ["Where does my sister live?\nAlways use tabs.", "Noted."],
     ]
 
 

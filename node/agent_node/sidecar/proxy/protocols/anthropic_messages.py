@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from agent_node.learn.authorship import said_on_rejecting
+from agent_node.learn.authorship import piped_after, said_on_rejecting
 from agent_node.learn.exchanges import Message
 from agent_node.sidecar.proxy.protocols.request import (
     Json,
@@ -62,6 +63,10 @@ class AnthropicMessages(Request):
             return Named(None, client.session_id, client.device_id, is_a_programs, is_coding_agent=True)
         return Named(user)
 
+    @cached_property
+    def _may_be_piped(self) -> bool:
+        return b"cc_entrypoint=sdk-cli" in bytes(self.fields.get("system", b""))
+
     def read_links(self) -> list[str]:
         return list(filter(None, [(self.value("thread", _Thread) or _Thread()).previous_message_id]))
 
@@ -84,6 +89,9 @@ class AnthropicMessages(Request):
             for each in _parts(content, "tool_result")
         ]
         said = Message(role, text_of(content), _calls(content))
+        if role == "user" and self._may_be_piped:
+            last = [{"text": content}, *_parts(content, "text")][-1]
+            said.pasted = piped_after(string(last.get("text")) or "")
         for result in (each for each in results if each.is_error and self.named.is_coding_agent):
             if (typed := said_on_rejecting(result.content)) not in said.content:  # Later versions repeat it.
                 said.content = f"{typed}\n{said.content}"
