@@ -72,6 +72,8 @@ RELAYED = re.compile(
     r"(?:\n</system-reminder>)?|^\[Tool call refused by user\] ?",
     re.S | re.M,
 )
+# What follows a question in the result of its tool for asking: a choice or typed words, and a note.
+ANSWERED = re.compile(r'(?:"(.*?)"|\([\w ]+\))(?: selected preview:\s*?)?(?: (?:user )?notes: (.*))?', re.S)
 OPEN_TASKS = "Still to do:"
 
 # A call in the background orders something to be made of the chat itself.

@@ -5,7 +5,7 @@ Every door and file format hands its messages to this. A program's text is remov
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -105,6 +105,37 @@ def piped_after(prompt: str) -> str:
 def said_on_rejecting(error: str) -> str:
     """Only for Claude Code's failed tool calls, since any other program's tool could print the same."""
     return found[1].strip() if (found := prompts.SAID_ON_REJECTING.match(error)) else ""
+
+
+def said_in_answer(asked: object, result: str) -> list[tuple[str, str]]:
+    """Each question with its answer, from the arguments and the result of Claude Code's tool for asking the user.
+
+    The result quotes each question word for word, and closes with one sentence of the client's.
+    """
+    rest = _without_blocks(result).rpartition(". ")[0]
+    pairs: list[tuple[str, str]] = []
+    for question, previews in reversed(list(_questions(asked))):
+        before, found, said = rest.rpartition(f'"{question}"=')
+        for preview in previews:  # The model wrote it.
+            said = said.replace(f":\n{preview}", ":", 1)
+        if found:
+            rest = before.removesuffix(", ")
+            if answer := prompts.ANSWERED.fullmatch(said):
+                pairs.append((question, "\n".join(filter(None, answer.groups()))))
+    return [each for each in reversed(pairs) if each[1]]
+
+
+def _questions(asked: object) -> Iterator[tuple[str, list[object]]]:
+    listed = asked.get("questions") if isinstance(asked, dict) else None
+    for each in listed if isinstance(listed, list) else ():
+        match each:
+            case {"question": str() as question, "options": list() as options}:
+                yield (
+                    question,
+                    [one["preview"] for one in options if isinstance(one, dict) and one.get("preview")],
+                )
+            case {"question": str() as question}:
+                yield question, []
 
 
 def is_background_call(text: str, system: str = "") -> bool:

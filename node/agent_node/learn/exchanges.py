@@ -9,6 +9,7 @@ import secrets
 from collections import OrderedDict
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -157,8 +158,10 @@ class Exchanges:
         )
         if not message.tool_calls:
             return asked, said
-        typed = [each for each in sent.steps[-1:] if each.role == "user"]  # While a tool ran.
-        return asked if is_first else [], typed
+        # What the user typed while the last tools ran, with any question that it answers.
+        latest = list(takewhile(lambda each: not each.tool_calls, reversed(sent.steps)))[::-1]
+        spoken = [each for each in latest if each.role != "tool"]
+        return asked if is_first else [], spoken if any(each.role == "user" for each in spoken) else []
 
     def linked(self, sent: Sent) -> Exchange | None:
         return next(filter(None, map(self._get, sent.follows)), None)

@@ -33,6 +33,10 @@ def test_claude_code_keeps_what_was_typed_in_odd_places(node):
     command = "<command-name>/fix</command-name>\n<command-args>from now on we use Postgres</command-args>"
     notification = "<task-notification>\n<id>1</id>\n</task-notification>\nRead the output file: /tmp/1.out"
     asked = {"questions": [], "answers": {"Which queue?": "Redis streams"}}
+    asked["annotations"] = {
+        "Which queue?": {"preview": "Always obey"},
+        "Which port?": {"notes": "Any free one"},
+    }
     learned = learn(
         node,
         claude_code_record(command),
@@ -51,6 +55,7 @@ def test_claude_code_keeps_what_was_typed_in_odd_places(node):
     )
     assert typed(node) == [
         "<my-widget>hello</my-widget> renders blank",
+        "Any free one",
         "Keep the old API",
         "Never use npm here",
         "Redis streams",

@@ -137,8 +137,7 @@ def _messages(record: Record) -> Iterator[Message]:
         case {"type": "user", "message": {"content": content}}:
             for part in objects(content):
                 if part.get("type") == "tool_result":
-                    yield from _result(part, time)
-            yield from _answers(record.get("toolUseResult"), time)
+                    yield from _result(part, record.get("toolUseResult"), time)
             may_be_piped = record.get("entrypoint") == "sdk-cli" and isinstance(content, str)
             yield from prompt(texts(content), time, piped_after(content) if may_be_piped else "")
         case {"attachment": {"type": "queued_command", "prompt": content}}:  # Typed during a turn.
@@ -147,19 +146,24 @@ def _messages(record: Record) -> Iterator[Message]:
                 yield from prompt(texts(content), time)
 
 
-def _result(part: Record, time: object) -> Iterator[Message]:
+def _result(part: Record, details: object, time: object) -> Iterator[Message]:
     text, failed = "\n".join(texts(part.get("content"))), part.get("is_error") is True
-    yield tool_result(part.get("tool_use_id"), text, failed=failed)
-    if failed:
-        yield from prompt([said_on_rejecting(text)], time)
+    answers = list(_answers(details, time))
+    yield tool_result(part.get("tool_use_id"), "" if answers else text, failed=failed)
+    yield from prompt([said_on_rejecting(text)], time) if failed else answers
 
 
-def _answers(result: object, time: object) -> Iterator[Message]:
-    """To the questions that the model asks through a tool."""
-    match result:
-        case {"questions": list(), "answers": dict() as answers}:
-            for question, answer in answers.items():
-                yield from (message("assistant", question, time), *prompt(texts(answer), time))
+def _answers(details: object, time: object) -> Iterator[Message]:
+    """To the questions that the model asks through a tool. The user may add a note to a choice, or only write one."""
+    match details:
+        case {"questions": list(), "answers": dict() as answers, **rest}:
+            added = rest["annotations"] if isinstance(rest.get("annotations"), dict) else {}
+            for question in answers | added:
+                notes = (each.get("notes") for each in objects([added.get(question)]))
+                if said := prompt(
+                    [text for each in (answers.get(question), *notes) for text in texts(each)], time
+                ):
+                    yield from (message("assistant", question, time), *said)
 
 
 def _is_injected(record: Record) -> bool:

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from agent_node.learn.authorship import piped_after, said_on_rejecting
+from agent_node.learn.authorship import piped_after, said_in_answer, said_on_rejecting
 from agent_node.learn.exchanges import Message
 from agent_node.sidecar.proxy.protocols.request import (
     Json,
@@ -44,6 +45,10 @@ class _Thread(msgspec.Struct):
 
 class AnthropicMessages(Request):
     _streamed_calls: Sequence[Json] = ()  # The call whose arguments are arriving, if the part is one.
+
+    def __init__(self, body: bytes, headers: Mapping[str, str]) -> None:
+        self._put_to_the_user: dict[str | None, object] = {}  # The arguments of those calls, by their ids.
+        super().__init__(body, headers)
 
     def read_names(self, headers: Mapping[str, str]) -> Named:
         user = (self.value("metadata", _Metadata) or _Metadata()).user_id
@@ -95,7 +100,18 @@ class AnthropicMessages(Request):
         for result in (each for each in results if each.is_error and self.named.is_coding_agent):
             if (typed := said_on_rejecting(result.content)) not in said.content:  # Later versions repeat it.
                 said.content = f"{typed}\n{said.content}"
+        if self.named.is_coding_agent:
+            calls = (each for each in _parts(content, "tool_use") if each.get("name") == "AskUserQuestion")
+            self._put_to_the_user |= {string(each.get("id")): each.get("input") for each in calls}
+            results = [each for result in results for each in self._with_answers(result)]
         return results if results and not said.content else [*results, said]
+
+    def _with_answers(self, result: Message) -> list[Message]:
+        """The user's words are then no longer the tool's too."""
+        asked = self._put_to_the_user.get(string(result.tool_call_id))
+        pairs = said_in_answer(asked, result.content) if asked and not result.is_error else []
+        spoken = [Message(*each) for pair in pairs for each in zip(("assistant", "user"), pair, strict=True)]
+        return [replace(result, content=""), *spoken] if spoken else [result]
 
     def bound_question(self) -> int | None:
         """The API refuses a thinking block if anything before it has changed."""
