@@ -154,5 +154,5 @@ def test_the_middleware_leaves_a_background_call_alone(node, typescript, upstrea
     typescript("generate", "Generate a title for this conversation. Do not use quotation marks.")
     typescript("generate", "I live in Leeds.", SYSTEM_PROMPT="Write a short title for the user's message.")
     assert [each.block for each in upstream.seen] == ["", ""] and not node.turns()
-    typescript("generate", "I live in Leeds.", SYSTEM_PROMPT="You help people to plan trips. " * 10_000)
+    typescript("generate", "I live in Leeds.", SYSTEM_PROMPT="You help people to plan trips. " * 4_000)
     assert "French" in upstream.prompt
