@@ -39,10 +39,9 @@ def _reverted_before(path: str) -> bytes:
     """Imported on use, since only a log's first stop needs it and `pathlib` is slow to load."""
     from pathlib import Path
 
-    from agent_node.files.chats.codex_reverts import given_up, logs_beside
+    from agent_node.files.chats.codex_reverts import given_up, log_at, logs_beside
 
-    log = Path(path)
-    return given_up((log.name, lambda: log.open("rb")), logs_beside(log))
+    return given_up(log_at(Path(path)), logs_beside(Path(path)))
 
 
 def _first_unread(log: BufferedReader, saved: str, salt: bytes) -> int:

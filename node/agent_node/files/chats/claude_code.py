@@ -157,7 +157,7 @@ def _answers(details: object, time: object) -> Iterator[Message]:
     """To the questions that the model asks through a tool. The user may add a note to a choice, or only write one."""
     match details:
         case {"questions": list(), "answers": dict() as answers, **rest}:
-            added = rest["annotations"] if isinstance(rest.get("annotations"), dict) else {}
+            added = given if isinstance(given := rest.get("annotations"), dict) else {}
             for question in answers | added:
                 notes = (each.get("notes") for each in objects([added.get(question)]))
                 if said := prompt(

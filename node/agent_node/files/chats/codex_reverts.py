@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -38,11 +37,15 @@ def given_up(log: Log, others: Iterable[Log]) -> bytes:
     return b"".join([header, *lines, _ROLL_BACK_ALL]) if lines else b""
 
 
+def log_at(path: Path) -> Log:
+    return path.name, lambda: path.open("rb")
+
+
 def logs_beside(log: Path) -> Iterator[Log]:
     """Codex keeps a folder for each day. Nothing is searched until the first is asked for."""
     day = log.absolute().parent
     found = day.parents[2].glob("*/*/*/*") if day.match("[0-9]*/[0-9]*/[0-9]*") else day.glob("*")
-    yield from ((each.name, partial(each.open, "rb")) for each in found)
+    yield from map(log_at, found)
 
 
 def _lines_after(earlier: Iterable[Log], base: str, offset: int) -> Iterator[bytes]:
