@@ -116,3 +116,18 @@ def test_a_copy_adds_no_confidence_where_turns_are_not_kept(new_node):
 
     assert [each.confidence for each in node.list_memories()] == [second.confidence] != [first.confidence]
     assert len(node.list_memories(status="all")) == 2 and not kept(node)
+
+
+def test_a_fork_with_new_dates_revives_nothing_where_turns_are_not_kept(new_node):
+    node = new_node("bare", settings='[policy."/"]\nturns = false')
+    node.learn(chat(ALWAYS, "Yes.", day=1), session="a")
+    node.learn(chat(NEVER, "Fine.", day=2), session="b")
+    said = chat(ALWAYS, "Yes.", "I live in Oslo.", "Nice.", ALWAYS, day=3)
+
+    learn_conversation(node._agent, said[:4], "/", "c", forked_from="a")
+    assert {(each.text, each.session) for each in node.list_memories()} == {
+        (NEVER, "b"),
+        ("I live in Oslo.", "c"),
+    }
+    learn_conversation(node._agent, said, "/", "c", forked_from="a")
+    assert (ALWAYS, "c") in {(each.text, each.session) for each in node.list_memories()}

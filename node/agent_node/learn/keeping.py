@@ -69,6 +69,8 @@ def keep_turns(
                 ids = agent.write(keep)
             for (number, _), id in zip(batch, ids, strict=True):
                 dated[number] = replace(dated[number], id=dated[number].id or id)
+    else:
+        dated = novelty.with_sessions_of_lessons(dated)
     left = [each for number, each in enumerate(_tools_with_their_calls(dated)) if number not in gone]
     return Kept(left, session, len(erased.intersection(each.number for each in parts)))
 

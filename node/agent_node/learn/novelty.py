@@ -14,11 +14,14 @@ message of its conversation.
 All else is new, so what the user really says again is kept, and counts again.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from agent_node import limits, times
 from agent_node.agent import Agent
@@ -97,6 +100,10 @@ def parts_of(turns: Sequence[Turn], dates: Sequence[int | None]) -> list[Part]:
     return parts
 
 
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+
+
 class Novelty:
     """Each look-up is a transaction of its own, since a conversation may be of any length."""
 
@@ -151,6 +158,28 @@ class Novelty:
         standing = held([each for each in turns if not each.rolled_back])
         given_up = (each for id, each in held(turns).items() if id not in standing)
         return [each for each in given_up if each.content.session == self._origin.session]
+
+    def with_sessions_of_lessons(self, turns: Sequence[Turn]) -> list[Turn]:
+        """Where no turns are kept, a fork's copy is known by the lesson that it gave in the session that is named."""
+        if not (parent := self._origin.forked_from):
+            return list(turns)
+
+        def lessons(txn: Txn) -> list[str]:
+            held = catalog.under(txn, catalog.in_session(parent))
+            return [
+                _words(each.content.text)
+                for each in held
+                if each.scope == self._scope and each.content.lesson
+            ]
+
+        unmatched, placed = self._agent.read(lessons), []
+        for turn in turns:
+            said = _words(turn.text) if turn.speaker == "user" else ""
+            given = {each for each in unmatched if each in said}
+            for each in given:
+                unmatched.remove(each)
+            placed.append(replace(turn, session=parent) if given else turn)
+        return placed
 
     def grown_session(self, known: Sequence[Known | None]) -> str | None:
         """The session that a conversation with no id lies in whole, or goes on from the end of."""
