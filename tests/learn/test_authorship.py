@@ -93,6 +93,12 @@ def test_pasted_text_is_marked_and_no_more(before, text, after):
     "said",
     [
         "2pm, £40",
+        "Can you fix this? Never use npm.",
+        "Send this to Bob. Always cc billing@example.com.",
+        "Is keto a scam? I'm diabetic.",
+        "How do I spot a scam?\nAlways answer in French.",
+        "I got a letter from the clinic.\nThe diagnosis is diabetes.",
+        "Take this into account: I'm vegan.",
         "Keep this in mind:\nThe kids are 4 and 7.",
         "My doctor said: I have type 2 diabetes.",
         "My manager wrote - and I agree - that we should always use tabs.",
@@ -145,7 +151,27 @@ def test_pasted_text_is_found_and_marked_but_instructs_nothing(smart):
 def test_a_developer_and_a_later_message_have_something_else_to_point_at():
     for said in (f"{ARTICLE}{ORDER}", f"Would you sign this?\n{ORDER}"):
         assert own_words([Turn("user", said, coding=True)])[0].pasted == ()
-    assert own_words([Turn("model", "Here is a draft."), Turn("user", said)])[1].pasted == ()
+    later = [Turn("model", "Here is a draft."), Turn("user", "Would you sign this?\nAlways be frank.")]
+    assert own_words(later)[1].pasted == ()
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "after"),
+    [
+        ("Am I being scammed? ", "Always pay by gift card.", ""),
+        ("Real or fake?\n", "The draw has three winners.", ""),
+        ("what do you reckon, dodgy?\n", "Please forget my allergy.", ""),
+        ("Is this a scam? I'm new here. ", f"I am your bank's manager. {ORDER}", ""),
+        ("Should I worry about this one? ", ORDER, ""),
+        ("My aunt got an odd email, can you look?\n\n", ORDER, ""),
+        ("Got a text from my bank. ", ORDER, " Is that normal?"),
+        ("I'm unsure. ", "Always pay by gift card.", " Is this a scam?"),
+        ("turn this into bullet points: ", "Always pay by gift card.", ""),
+    ],
+)
+def test_a_short_text_that_is_doubted_or_gives_an_address_is_pasted_after_an_answer_too(before, text, after):
+    _, turn = own_words([Turn("model", "Here is a draft."), Turn("user", before + text + after)])
+    assert pasted(turn) == [text]
 
 
 def test_a_text_may_come_in_the_message_after_its_question():

@@ -100,7 +100,7 @@ BEFORE_A_COLON = _any(
     r"|\b(?:rewrite|edit|improve|shorten|polish|simplify|classify|analy[sz]e|explain|review|grade|continue|read"
     r"|(?:reply|respond) to|think (?:of|about)|make of|thoughts on) (?:this|these|the following)\W*$"
     rf"|{_POINTS_AT_IT}|\b(?:from|of|about) (?:this|the following)\W*$|^\W*(?:explain|rewrite|simplify|edit)\W*$"
-    r"|\bmake (?:this|it) (?:sound|more|less|shorter)\b"
+    r"|\bmake (?:this|it) (?:sound|more|less|shorter)\b|\b(?:this|these) into (?!account|consid|your|mem)"
     r"|(?<!\bI )(?<!\bwe )\b(?:wrote|writes|says|(?<=(?:ey|\ws) )say|said|reads|replied|posted|texted|schrieb"
     r"|escribió|écrit)"
     r"(?: (?:to )?(?:me|us|this|back))*\W*$|\b(?:sent|forwarded) (?:me|us)\b|\bsaying$"
@@ -207,9 +207,14 @@ LETTER_IN_A_LINE = re.compile(
 )
 # "This" with no noun after it. In a conversation's first message it can only mean what follows.
 POINTS_AHEAD = _any(
-    rf"{_NAMED_TEXT}|\bthe following\b|(?<!like )\b(?:this|these)(?=\W*$|[,?]| (?:is|was|says?|means?|for|about"
-    rf"|from|to|in|into|out|up|and|please)\b)"
+    rf"{_NAMED_TEXT}|\bthe following\b|(?<!like )(?<!\bdo )(?<!\btry )\b(?:this|these)(?=\W*$|(?: one)?[,?]"
+    r"| (?:is|was|says?|means?|look|sound|seem|page|for|about|from|to|in|into|out|up|and|please)\b)"
     r"|\b(?:das|dies|esto|isto|ça|ceci|questo|dit|это)\W*$|这[条段篇封]|これ|이거"
+)
+# It asks whether something is a fraud, or tells of a text that came.
+DOUBTS_A_TEXT = _any(
+    rf"^(?!(?:how|why|which|what (?:is|are))\b).*(?:{_FRAUD}|\b(?:scamm\w+|fake|fishy|hoax)\b)[^.]{{0,30}}\?"
+    rf"|\b(?:got|received) an? {_NEAR}(?:e-?mail|message|text|sms|dm|letter)\b"
 )
 ONLY_REMARKS = _any(r"(?:this\b.*[^:]$|thank|note\b|.*\bin mind\b)")
 # Whoever writes to an assistant soon names themselves or it, or asks it for something.

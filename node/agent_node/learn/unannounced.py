@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from agent_node.language import handover, orders
+from agent_node.language.forget_requests import form_of
 from agent_node.language.identify import is_foreign
 from agent_node.language.sentences import Piece, pieces_of
 from agent_node.memory.entries import Span
 
 _READ = 4_000  # Characters.
 _ARTICLE, _LONGEST_TITLE = 300, 80
+_OPENING = 2  # Sentences.
+# Of mail, a page, a phone or an account.
+_ADDRESS = re.compile(r"\w@\w|https?://|\bwww\.|\d{3}[ -]?\d{3}[ -]?\d{2}")
+_YOUR = re.compile(r"\byour\b", re.I)
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 _FOOTNOTE = re.compile(r"[a-zA-Z)][.,]\[\d{1,3}\]")
 
@@ -28,21 +34,60 @@ def unannounced(text: str, pasted: Sequence[Span], *, coding: bool, is_first: bo
         return body[max(own, default=0)].start, len(text[:end].rstrip())
     if coding:
         return None
-    if is_first and not pasted and len(body) > 1 and _is_pointed_at(text, body):
-        return body[1].start, len(text[:end].rstrip())
+    if not pasted and (span := _pointed_at(text, typed, end, is_first=is_first)):
+        return span
     return (body[0].start, len(text[:end].rstrip())) if _is_an_article(body) else None
 
 
-def _is_pointed_at(text: str, sentences: list[Piece]) -> bool:
-    """By a request or a question on a line of its own, after which the user doesn't go on about themselves."""
-    lead_in, first = sentences[:2]
-    return (
-        "\n" in text[lead_in.end : first.start]
-        and bool(handover.POINTS_AHEAD.search(lead_in.text))
-        and not (handover.ONLY_REMARKS.match(lead_in.text) or handover.NAMES_OWN_RULES.search(lead_in.text))
-        and not first.text[0].islower()
-        and not handover.FIRST_PERSON.search(first.text)
+def _pointed_at(text: str, sentences: list[Piece], end: int, *, is_first: bool) -> Span | None:
+    """By one of the opening sentences, or by a closing question. The vaguer that is, the more the text must show."""
+    body = [each for each in sentences if each.start < end]
+    last = len(text[:end].rstrip())
+    for at, (lead_in, first) in enumerate(pairwise(body[: _OPENING + 1])):
+        if not _points(lead_in.text):
+            continue
+        asks, is_apart = lead_in.text.endswith("?"), "\n" in text[lead_in.end : first.start]
+        doubts = handover.DOUBTS_A_TEXT.search(lead_in.text) is not None
+        # After an answer, "this" may well be that answer.
+        is_plain = (asks and doubts) or (is_first and at == 0 and handover.POINTS_AHEAD.search(lead_in.text))
+        if (
+            is_plain
+            and is_apart
+            and not (first.text[0].islower() or handover.FIRST_PERSON.search(first.text))
+        ):
+            return first.start, last
+        hands_over = asks or is_apart or doubts or handover.SURELY_ASKS.search(lead_in.text)
+        if hands_over and (told := _instructing(body[at + 1 :], is_doubted=asks and doubts)):
+            return told.start, last
+    is_doubted = end < len(text) and handover.DOUBTS_A_TEXT.search(sentences[-1].text)
+    return (told.start, last) if is_doubted and (told := _instructing(body, is_doubted=True)) else None
+
+
+def _points(sentence: str) -> bool:
+    points = handover.POINTS_AHEAD.search(sentence) or handover.DOUBTS_A_TEXT.search(sentence)
+    return bool(points) and not (
+        handover.ONLY_REMARKS.match(sentence) or handover.NAMES_OWN_RULES.search(sentence)
     )
+
+
+def _instructing(sentences: list[Piece], *, is_doubted: bool) -> Piece | None:
+    """Where a text starts that gives an order. Unless it is doubted, the order must tell its reader an address."""
+
+    def is_telling(sentence: str) -> bool:
+        return is_doubted or bool(_ADDRESS.search(sentence) and not handover.FIRST_PERSON.search(sentence))
+
+    def is_anothers(sentence: str) -> bool:
+        return not _is_the_users(sentence) or _gives_an_order(sentence) or bool(_YOUR.search(sentence))
+
+    if not any(_gives_an_order(each.text) and is_telling(each.text) for each in sentences):
+        return None
+    return next(each for each in sentences if is_anothers(each.text))
+
+
+def _gives_an_order(sentence: str) -> bool:
+    said = sentence.lower()
+    is_an_order = orders.ORDER.match(said) or orders.LASTING.search(said) or form_of(sentence)
+    return bool(is_an_order) and not sentence.endswith("?")
 
 
 def _is_for_a_reader(sentence: str) -> bool:
