@@ -6,6 +6,7 @@ Every door and file format hands its messages to this. A program's text is remov
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from msgspec.structs import replace
 
@@ -69,8 +70,8 @@ def own_words(turns: Sequence[Turn]) -> list[Turn]:
                 pasted = ((0, len(text)),)
             elif span := unannounced(text, pasted, coding=turn.coding, is_first=not is_answered):
                 pasted = _joined(pasted, span)
-            for start, end in turn.pasted if text else ():
-                pasted = _joined(pasted, span_of(redact(turn.text[start:end]), text))
+            for start, end in turn.pasted:
+                pasted = reduce(_joined, span_of(redact(turn.text[start:end]), text), pasted)
             is_announced = not pasted and announces_a_text(text)
             turn = replace(turn, text=text, pasted=pasted)
         elif turn.speaker == "model":
@@ -93,7 +94,7 @@ def typed_or_pasted(text: str, system: str = "") -> str:
 
 def piped_before(prompt: str) -> str:
     """For a client that puts standard input and a blank line before the prompt. A file ends with a line break."""
-    return prompt.strip().rpartition("\n\n\n")[0]
+    return _without_additions(prompt).rpartition("\n\n\n")[0]
 
 
 def piped_after(prompt: str) -> str:

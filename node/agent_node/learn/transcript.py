@@ -241,18 +241,17 @@ def _turns(message: Any, calls: dict[str, tuple[str, str]]) -> list[Turn]:
             case {"type": "tool_result"}:  # It arrives in a user's message, but the user didn't say it.
                 results.append(_result(part, part.get("content"), calls))
     text = _text(content)
-    said = Turn(speaker, text, name=_name_of(message), pasted=_pasted(message.get("pasted"), text))
-    return [*results, said] if text else results
+    pasted = span_of(_checked(given), text) if isinstance(given := message.get("pasted"), str) else ()
+    return [*results, Turn(speaker, text, name=_name_of(message), pasted=pasted)] if text else results
 
 
-def _pasted(given: object, text: str) -> tuple[Span, ...]:
-    return (span_of(part, text),) if isinstance(given, str) and (part := _checked(given).strip()) else ()
-
-
-def span_of(pasted: str, text: str) -> Span:
-    """The whole text, if that part can't be found in it."""
-    start = text.find(pasted) if pasted else -1
-    return (start, start + len(pasted)) if start >= 0 else (0, len(text))
+def span_of(pasted: str, text: str) -> tuple[Span, ...]:
+    """One or none. If something was cut out of that part, it reaches from the first line that is left to the last."""
+    if (part := pasted.strip()) and (start := text.find(part)) >= 0:
+        return ((start, start + len(part)),)
+    lines = set(part.split("\n"))
+    left = [each for each in re.finditer(".+", text) if each[0] in lines] if part else []
+    return ((left[0].start(), left[-1].end()),) if left else ()
 
 
 def _note_call(call: object, calls: dict[str, tuple[str, str]]) -> None:

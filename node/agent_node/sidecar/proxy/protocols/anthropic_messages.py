@@ -95,8 +95,9 @@ class AnthropicMessages(Request):
         ]
         said = Message(role, text_of(content), _calls(content))
         if role == "user" and self._may_be_piped:
-            last = [{"text": content}, *_parts(content, "text")][-1]
-            said.pasted = piped_after(string(last.get("text")) or "")
+            texts = (string(each.get("text")) for each in [{"text": content}, *_parts(content, "text")])
+            untagged = [each for each in texts if each and not each.startswith("<")]
+            said.pasted = piped_after(untagged[-1]) if untagged else ""
         for result in (each for each in results if each.is_error and self.named.is_coding_agent):
             if (typed := said_on_rejecting(result.content)) not in said.content:  # Later versions repeat it.
                 said.content = f"{typed}\n{said.content}"
