@@ -24,7 +24,7 @@ _OPENING_OR_CODE = re.compile(rf"```.*?```|`[^`\n]{{1,200}}`|{_TAG.pattern}", re
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
 _HEADING_ABOVE = re.compile(r"(?:\A|\n)#{1,3} [^\n]{1,300}\s{1,4}\Z")
-_PATH_BELOW = re.compile(r"\n{1,2}[^\n]{0,200}: (?:~?/|[A-Z]:\\)(?:[^\n]{0,400}[/\\])?\S+(?=\n|\Z)")
+_PATH_BELOW = re.compile(r"\n{1,2}[^\n]{0,200}: (?:~?/|[A-Z]:\\)(?:[^\n]{0,400}[/\\])?\S{1,400}+(?=\n|\Z)")
 _GOES_ON = re.compile(r" +[^\s<]")
 _LABELLED_DATA = re.compile(
     r"([^\n]{1,120}):[ \t]*\n(?:```\w*\n.{0,20000}?\n```|[{\[].{0,20000}?[}\]](?=\n|\Z))\s*", re.S
