@@ -156,3 +156,39 @@ def test_a_missing_program_is_mended_even_if_the_job_then_fails():
 def test_another_page_or_element_is_no_fix():
     missing = call("fetch", "Error: 404 Not Found", url="https://example.com/a", prompt="Find it")
     assert lessons(missing, call("fetch", "Here", url="https://example.com/b", prompt="Find it")) == []
+
+
+ASSERTS = "=== test session starts ===\n=== FAILURES ===\nE   AssertionError: assert 3 == 4\n=== 1 failed ==="
+PATCH = "*** Begin Patch\n*** Update File: db.py\n-a\n+b\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("later", "fix"),
+    [
+        ([ran("TZ=UTC pytest")], 'with command="TZ=UTC pytest"'),
+        ([EDIT, EDIT, ran("pytest -q")], "after editing db.py"),
+        ([call("apply_patch", "Done", input=PATCH), ran("pytest")], "after editing db.py"),
+        (
+            [call("Edit", "Updated", file_path="db.py", new_string="POOL = 4"), ran("pytest")],
+            "after editing db.py to have `POOL = 4`",
+        ),
+    ],
+)
+def test_a_test_that_was_found_failing_holds_its_assertion_and_its_fix(later, fix):
+    assert lessons(ran("pytest", ASSERTS, True), *later) == [
+        f'Bash(command="pytest") failed: AssertionError: assert 3 == 4. It worked {fix}.'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "later"),
+    [
+        ([EDIT], [EDIT, ran("pytest")]),
+        ([], [EDIT, call("Edit", "Updated", file_path="api.py"), ran("pytest")]),
+        ([], [EDIT, ran("pytest -k other")]),
+        ([], [ran("pytest")]),
+    ],
+    ids=["broken by the agent", "several files", "fewer tests", "flaky"],
+)
+def test_a_failing_test_with_no_plain_fix_teaches_nothing(before, later):
+    assert lessons(*before, ran("pytest", ASSERTS, True), *later) == []

@@ -27,7 +27,7 @@ FAILED_TEST = re.compile(
 ROUTINE = re.compile(
     r"\buser (?:\w+ ){0,2}(?:doesn't want|declined|rejected|denied|cancell?ed|aborted|interrupted)"
     r"|(?:declined|rejected|denied|cancell?ed|aborted|interrupted) by (?:the )?user|tool_use_error|requires approval"
-    rf"|{FAILED_TEST.pattern}|SyntaxError|NameError"
+    r"|SyntaxError|NameError"
     r"|(?:file|path|directory) (?:does not exist|not found)|to replace|not been read|already (?:in use|exists)"
     r"|EADDRINUSE",
     re.I | re.M,

@@ -52,23 +52,29 @@ _EDITOR = re.compile(
     r"(?:multi|notebook)?edit|write|apply_patch|replace|str_replace\w*|(?:write|edit)_file|task|agent", re.I
 )
 _READER = re.compile(r"read|glob|grep|ls|read_file|view_image|todowrite|update_plan|write_stdin", re.I)
+_PATCHED = re.compile(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\\"]+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
 def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
     results = [(at, turn, error_of(turn)) for at, turn in enumerate(turns) if turn.speaker == "tool"]
     told: set[tuple[str, str]] = set()
+    first_edit = next((at for at, turn, error in results if _edits(turn) and not error), len(turns))
     for index, (at, turn, error) in enumerate(results):
         if error is None:
             yield from _planted(turn, at)
             continue
         is_routine = ROUTINE.search(error) or _EDITOR.fullmatch(turn.tool) or _READER.fullmatch(turn.tool)
-        if is_routine or (turn.tool, error) in told:
+        is_own_doing = (
+            first_edit < at
+        )  # What breaks while the code is being changed says nothing of the next time.
+        if is_routine or (is_own_doing and FAILED_TEST.search(error)) or (turn.tool, error) in told:
             continue
         later = [each[1:] for each in results[index + 1 : index + 1 + _CALLS_TO_A_FIX]]
         passed = [step for step, failed in later if not failed]
         if _command(turn):
             remedy = _command_remedy(turn, error, passed) or _partial_remedy(turn, error, later[:2])
+            remedy = remedy or (None if is_own_doing else _edit_remedy(turn, error, passed))
         else:
             remedy = _remedy(turn, error, passed)
         if remedy:
@@ -205,9 +211,28 @@ def _command_remedy(failed: Turn, error: str, passed: list[Turn]) -> str | None:
         if has_ended and {*old.words} <= {*new.words}:
             helped = named or ([] if was_edited or len(preparing) > 1 else preparing)
             return f"It worked after {_call(helped[-1])}" if helped and old.words == new.words else None
-        was_edited = was_edited or new.writes or bool(_EDITOR.fullmatch(step.tool))
+        was_edited = was_edited or _edits(step)
         preparing += [step] * new.prepares
     return None
+
+
+def _edit_remedy(failed: Turn, error: str, passed: list[Turn]) -> str | None:
+    """The same command passes once a single file has changed."""
+    words = read_command(_command(failed)).words
+    again = (at for at, each in enumerate(passed) if read_command(_command(each)).words == words)
+    edits = list(filter(_edits, passed[: next(again, 0)])) if words and error != _NO_REASON else []
+    files = {
+        file for each in edits for file in _PATCHED.findall(each.arguments) or [_argument(each, *_FILES)]
+    }
+    if len(files) != 1 or not (file := files.pop()):
+        return None
+    written = _argument(edits[0], "new_string")
+    is_shown = len(edits) == 1 and 0 < len(written) <= _QUOTED // 2
+    return f"It worked after editing {_quoted(file)}" + f" to have `{_quoted(written)}`" * is_shown
+
+
+def _edits(call: Turn) -> bool:
+    return bool(_EDITOR.fullmatch(call.tool)) or read_command(_command(call)).writes
 
 
 def _partial_remedy(failed: Turn, error: str, following: list[tuple[Turn, str | None]]) -> str | None:
