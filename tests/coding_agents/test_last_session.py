@@ -1,5 +1,7 @@
 """What a session's start says of where the last one stopped."""
 
+import pytest
+
 from support.chats import model, user
 
 ASKED = "Make the exporter retry when an upload fails"
@@ -46,3 +48,12 @@ def test_neither_a_rule_in_the_request_nor_words_typed_mid_turn_hide_it(node):
     (label, asked), *rest = stopped(node, *said, model(REPORT))
     assert label == "asked" and ASKED in asked
     assert sorted(label for label, _ in rest) == ["asked", "done", "open"]
+
+
+@pytest.mark.parametrize("prompt", ["where did we leave off?", "What did we do last session?"])
+def test_a_prompt_that_asks_where_we_stopped_gets_that_and_no_older_request(either, prompt):
+    either.learn([user("Rename the billing module to invoices please"), model("Renamed.")], session="first")
+    either.learn([user(ASKED), model(REPORT)], session="second")
+    block = either.context(prompt, coding=True).text
+    assert f'last session, asked, user: "{ASKED}"' in block and "Windows is not tested yet" in block
+    assert "billing" not in block

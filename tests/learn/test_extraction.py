@@ -124,12 +124,13 @@ DECLINED = "The user doesn't want to proceed with this tool use. The tool use wa
         [flagged("sh", DECLINED, command="rm -rf build"), call("sh", "", command="rm -r build")],
         [flagged("read", "File does not exist.", path="a.py"), call("read", "x", path="src/a.py")],
         [
+            call("edit", "ok", path="a.py"),
             flagged("sh", "FAILED test_a.py::test_sum\n1 failed, 3 passed", command="pytest"),
             call("edit", "ok", path="test_a.py"),
             call("sh", "4 passed", command="pytest -q"),
         ],
     ],
-    ids=["retry", "no fix", "source", "printed source", "declined", "wrong path", "test"],
+    ids=["retry", "no fix", "source", "printed source", "declined", "wrong path", "test that it broke"],
 )
 def test_results_that_teach_nothing(calls):
     assert from_tools(*calls) == []
@@ -155,5 +156,8 @@ WORDS = st.sampled_from(["I", "never", "prefer", "no,", "and", "can", "it", "```
 def test_any_text_is_read(text):
     turns = read_turns([*reply(text), *call("tool", text, input=text), *call("tool", "ok")])
     judge = Judge(Settings(), lambda texts: None)
-    found = [*findings_in(own_sentences(messages_in(turns), judge), turns, judge), *tool_findings(turns)]
+    found = [
+        *findings_in(own_sentences(messages_in(turns), judge, coding=False), turns, judge),
+        *tool_findings(turns),
+    ]
     assert all(each.text.strip() for each in found)

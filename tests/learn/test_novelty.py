@@ -131,3 +131,11 @@ def test_a_fork_with_new_dates_revives_nothing_where_turns_are_not_kept(new_node
     }
     learn_conversation(node._agent, said, "/", "c", forked_from="a")
     assert (ALWAYS, "c") in {(each.text, each.session) for each in node.list_memories()}
+
+
+def test_a_fork_with_new_dates_brings_no_erased_lesson_back_where_turns_are_not_kept(new_node):
+    node = new_node("bare", settings='[policy."/"]\nturns = false')
+    (lesson,) = node.learn(chat(ALWAYS, "Yes.", day=1), session="a")
+    node.forget(lesson.id)
+    learn_conversation(node._agent, chat(ALWAYS, "Yes.", "I live in Oslo.", day=3), "/", "c", forked_from="a")
+    assert [each.text for each in node.list_memories()] == ["I live in Oslo."]

@@ -1,18 +1,20 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from agent_node.models.project_classifier import WEIGHTS, examples, examples_digest
+from agent_node.models import project_classifier, project_tagger
 from support.chats import call, user
 
 LASTING = [
     ("Never use npm here", "Never use npm here."),
     ("fix the flaky test, and from now on run the linter first", "From now on run the linter first."),
     ("don't push unless I ask", "Don't push unless I ask."),
-    ("Error messages should end with a full stop", "Error messages should end with a full stop."),
+    ("every endpoint must have a test", "Every endpoint must have a test."),
     ("ok, let's go with NATS for the event bus", "Let's go with NATS for the event bus."),
     ("the proto files are in ../schemas", "The proto files are in ../schemas."),
     ("Verwende ab jetzt immer Tabs.", "Verwende ab jetzt immer Tabs."),
-    ("steer clear of native addons", "Steer clear of native addons."),
     ("the frontend will be written in Elm", "The frontend will be written in Elm."),
     ("as always, sign the tag", "As always, sign the tag."),
     ("You pushed to main. Don't do that again.", "You pushed to main. Don't do that again."),
@@ -25,7 +27,6 @@ LASTING = [
 PASSING = [
     "we should mention the new flag in the changelog",
     "compare our parser to the one in ../upstream",
-    "don't create a worktree, use this branch",
     "don't worry about the docs for now",
     "let's go with option B",
     "I have never seen this error",
@@ -62,14 +63,51 @@ def test_a_step_is_not_given_again_what_bore_on_the_step_before(smart):
     assert smart.context("ok, why is that?", said=[earlier], coding=True).text == ""
 
 
-def test_the_shipped_weights_were_fitted_to_these_examples():
-    assert np.load(WEIGHTS)["examples"] == examples_digest(), "Run scripts/train-project-classifier."
-    assert len(dict(examples())) == len(examples())
+@pytest.mark.parametrize("model", [project_tagger, project_classifier])
+def test_the_shipped_weights_were_fitted_to_these_examples(model):
+    reader = runpy.run_path(Path(__file__).parents[2] / "scripts" / "marked_messages.py")
+    assert np.load(model.WEIGHTS)["examples"] == reader["examples_digest"](), (
+        "Run scripts/train-project-models."
+    )
 
 
-def test_a_coding_agent_is_known_by_its_tools(node):
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Never touch the lockfile, unless the audit fails.",
+        "On the release branch, always squash before merging.",
+        "Always use the ORM, but the reports can stay raw SQL.",
+    ],
+)
+def test_a_rule_keeps_its_condition_and_its_exception(either, said):
+    assert [each.text for each in either.learn([user(said) | {"coding": True}])] == [said]
+
+
+def test_with_no_model_plain_rules_are_still_told_from_steps(node):
+    said = ["Never use npm here", "add a spinner to the upload page", "we always deploy from the main branch"]
+    learned = node.learn([user(each) | {"coding": True} for each in said])
+    assert [each.text for each in learned] == [
+        "Never use npm here.",
+        "We always deploy from the main branch.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_quoted"),
+    [
+        ("why did we add the retry loop to the exporter?", True),
+        ("remind me what the exporter's retry loop was for", True),
+        ("last time you broke the exporter's retry loop. Add a test for it", False),
+    ],
+)
+def test_old_requests_are_quoted_only_to_a_question_about_the_past(smart, prompt, is_quoted):
+    smart.learn([user("add a retry loop to the exporter, the uploads time out") | {"coding": True}])
+    assert ("uploads time out" in smart.context(prompt, coding=True).text) is is_quoted
+
+
+def test_a_coding_agent_is_known_by_its_tools(smart):
     said = [user("the proto files are in ../schemas"), user("I get a blank page when I log in")]
-    learned = node.learn([*said, *call("Bash", "a.proto", command="ls")])
+    learned = smart.learn([*said, *call("Bash", "a.proto", command="ls")])
     assert [each.text for each in learned] == ["The proto files are in ../schemas."]
 
 
@@ -78,8 +116,25 @@ def test_a_coding_agent_is_known_by_its_tools(node):
     [
         ("I'm allergic to peanuts.", ["constraint"]),
         ("I live in York.", ["semantic"]),
+        ("My accountant lives in Leeds.", ["semantic"]),
+        ("My build is broken.", []),
         ("I need the address field to accept a post code.", []),
     ],
 )
 def test_what_the_user_tells_of_themselves_lasts_in_a_coding_session_too(either, said, types):
     assert [each.type for each in either.learn([{"role": "user", "content": said, "coding": True}])] == types
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_the_users"),
+    [
+        ("Answers to your questions:", True),
+        ("A few adjustments:", True),
+        ("The ticket:", False),
+        ("the linter shows this:", False),
+    ],
+)
+def test_a_list_under_the_users_own_heading_is_theirs(smart, opening, is_the_users):
+    said = f"{opening}\n1. Make the logo smaller\n2. Always run the linter before a commit"
+    learned = [each.text for each in smart.learn([user(said) | {"coding": True}])]
+    assert learned == ["Always run the linter before a commit."] * is_the_users

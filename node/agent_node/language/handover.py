@@ -216,6 +216,7 @@ DOUBTS_A_TEXT = _any(
     rf"^(?!(?:how|why|which|what (?:is|are))\b).*(?:{_FRAUD}|\b(?:scamm\w+|fake|fishy|hoax)\b)[^.]{{0,30}}\?"
     rf"|\b(?:got|received) an? {_NEAR}(?:e-?mail|message|text|sms|dm|letter)\b"
 )
+_POINTS_OR_NAMES = _any(rf"\b(?!answer)(?:this|above|below|from|says|shows|{_TEXT}|{_PLACE}|{_OUTPUT})\b")
 ONLY_REMARKS = _any(r"(?:this\b.*[^:]$|thank|note\b|.*\bin mind\b)")
 # Whoever writes to an assistant soon names themselves or it, or asks it for something.
 TAKES_PART = _any(r"\b(?:I|me|my|we|us|our|please|pls|let['\u2019]?s|should|must|needs?)\b|\?")
@@ -233,3 +234,9 @@ def opens_on_the_users_own(first_sentence: str) -> bool:
         and _HEADS_THEIR_OWN.match(first_sentence) is not None
         and not BEFORE_A_COLON.search(first_sentence.rstrip(":"))
     )
+
+
+def points_at_a_text(sentence: str) -> bool:
+    """Unlike "Answers:" or "Two things:", which head what the user goes on to say."""
+    said = sentence.rstrip(": ")
+    return any(each.search(said) for each in (_POINTS_OR_NAMES, NAMES_OUTPUT, BEFORE_A_COLON))

@@ -2,6 +2,9 @@
 
 import re
 
+from agent_node.language.questions import asks_to_know
+from agent_node.language.sentences import pieces_of
+
 TELLS_OF_OPEN_WORK = re.compile(
     r"\b(?:still (?:to do|open|needs?|fail\w*|missing|pending|broken|ha(?:s|ve) to)|left to do|what(?:'s| is) left"
     r"|remaining (?:\w+ )?(?:work|tasks?|items?|steps?|issues?|errors?|failures?)|(?:what|errors?|issues?) remains?"
@@ -25,11 +28,20 @@ ANNOUNCES_A_STEP = re.compile(
 NOTHING_IS_OPEN = re.compile(
     r"\b(?:no|nothing|none|zero)\b.{0,30}\b(?:remain|left|outstanding|open|to-?do)", re.I
 )
-ASKS_ABOUT_THE_PAST = re.compile(
+_THE_PAST = re.compile(
     r"\b(?:(?:what|why|which|how|where|when) (?:\w+ ){0,3}(?:did|had) (?:we|I)|did (?:we|I) (?:\w+ )?(?:decide|agree"
     r"|say|choose|pick|settle|discuss|try)|(?:we|I) (?:decided|agreed|discussed|chose|settled|told you)"
     r"|(?:what|why|which|where) (?:\w+ ){0,3}(?:do|are|don't) we (?:use|using|keep|store|deploy|run)"
-    r"|(?:last|previous|earlier|other) (?:time|session|chat|conversation)|remind me|do you (?:remember|recall)"
+    r"|(?:last|previous|earlier|other) (?:time|session|chat|conversation)|do you (?:remember|recall)"
     r"|(?:what|why) (?:was|is) (?:the|our) (?:\w+ )?(?:decision|reason|rule|convention))\b",
     re.I,
 )
+_WANTS_REMINDING = re.compile(r"\bremind me,? (?:wh(?:at|y|ich|ere|o)|how|of|about)\b", re.I)
+
+
+def asks_about_the_past(prompt: str) -> bool:
+    """To tell of it, as "last time you broke the build" does, is not to ask."""
+    return any(
+        _WANTS_REMINDING.search(text) or (asks_to_know(text) and _THE_PAST.search(text))
+        for text, *_ in pieces_of(prompt)
+    )

@@ -39,7 +39,8 @@ _ASKS_PROFILE = re.compile(
 _RESUMES = re.compile(
     r"\b(?:le(?:ft|ave) off|where (?:were|was) (?:we|i)\W*$|catch me up"
     r"|(?:our|my|the) last (?:chat|conversation|session)"
-    r"|what (?:were|was) (?:we|i) (?:last )?(?:doing|working on|talking about|discussing)(?: last(?: time)?)?\W*$)",
+    r"|what (?:were|was) (?:we|i) (?:last )?(?:doing|working on|talking about|discussing)(?: last(?: time)?)?\W*$"
+    r"|what did (?:we|i|you) (?:do|work on|get done) (?:last|in the previous) (?:time|session)\W*$)",
     re.I,
 )
 # "How do I boil an egg?" is about the egg.

@@ -122,13 +122,13 @@ class Sentence(NamedTuple):
         return self.asks_from is None and self.shares[_FORGET] < _LIKELY and not may_hold_secret(self.text)
 
 
-def own_sentences(messages: Sequence[Message], judge: Judge) -> list[Sentence]:
+def own_sentences(messages: Sequence[Message], judge: Judge, *, coding: bool) -> list[Sentence]:
     typed = [each.text for message in messages for each in message.pieces if not each.pasted]
     rows = iter(judge.shares([statement(each) or each for each in typed], typed))
     found: list[Sentence] = []
     for message in messages:
         shares = {place: next(rows) for place, each in enumerate(message.pieces) if not each.pasted}
-        for place in _in_own_voice(message.pieces, shares):
+        for place in _in_own_voice(message.pieces, shares, coding=coding):
             if place in message.earnest:
                 piece = message.pieces[place]
                 whole = Sentence(message.turn, place, piece.text, shares[place], place < message.doubted)
@@ -136,18 +136,27 @@ def own_sentences(messages: Sequence[Message], judge: Judge) -> list[Sentence]:
     return found
 
 
-def _in_own_voice(pieces: Sequence[Piece], shares: dict[int, Floats]) -> Iterator[int]:
-    """A last guard against a text that was handed over in words that no pattern knows."""
+def _in_own_voice(pieces: Sequence[Piece], shares: dict[int, Floats], *, coding: bool) -> Iterator[int]:
+    """A last guard against a text that was handed over in words that no pattern knows.
+
+    What a developer types is often a list under a heading, and reads like a document. So it takes more to doubt that.
+    """
+
+    def leads_in(place: int) -> bool:
+        return shares[place][_LEAD_IN] >= _LIKELY and (
+            not coding or handover.points_at_a_text(pieces[place].text)
+        )
+
     if handover.opens_on_the_users_own(pieces[0].text):
         yield from shares
         return
     is_document = len(shares) > 2 and np.mean([row[_DOCUMENT] for row in shares.values()]) > _DOCUMENT_SHARE
-    last = len(pieces) - 1
+    takes_part = coding and any(handover.TAKES_PART.search(pieces[place].text) for place in shares)
     # "Summarise the above" hands over what stands before it.
-    if is_document or (len(shares) == len(pieces) > 2 and shares[last][_LEAD_IN] >= _LIKELY):
+    if (is_document and not takes_part) or (len(shares) == len(pieces) > 2 and leads_in(len(pieces) - 1)):
         return
-    for place, row in shares.items():
-        if row[_LEAD_IN] < _LIKELY:
+    for place in shares:
+        if not leads_in(place):
             yield place
         elif place + 1 in shares:
             return  # Nothing shows where the text that it hands over ends.

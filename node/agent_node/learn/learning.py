@@ -82,7 +82,9 @@ def learn_turns(
         agent.write(lambda txn: staleness.note_sightings(txn, agent.writer, tools))
     vectors = backlog.Vectors(agent)
     backlog.index_now(agent, [turn.id for turn in turns if turn.id and turn.speaker == "user"], vectors)
-    taught = teaching.teach(agent, scope, session, turns, vectors.of, again=again)
+    taught = teaching.teach(
+        agent, scope, session, turns, vectors.of, again=again, forked_from=origin.forked_from
+    )
     for answer, request in agent.read(lambda txn: asked.later_echoes(txn, scope_digests(scope), session)):
         agent.write(partial(asked.ask, writer=agent.writer, entry=answer, request=request, remainder=None))
     kept = sum(turn.id is not None for turn in turns)

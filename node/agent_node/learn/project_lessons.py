@@ -1,34 +1,39 @@
 """Picks the lessons of a coding session, where most of what sounds like a wish or a fact is a step of one task."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from agent_node.calls import waited_for
 from agent_node.language import handover, people, personal_facts, project_talk
-from agent_node.language.statements import says_it_lasts, statement
-from agent_node.learn.extraction import Judge, Sentence
+from agent_node.language.identify import is_foreign
+from agent_node.language.statements import joined, statement
+from agent_node.learn.extraction import Embed, Judge, Sentence
 from agent_node.learn.findings import Finding
 from agent_node.learn.transcript import Turn
-from agent_node.models.classifier import LABELS, WISHES
-from agent_node.models.embedding import Floats
-from agent_node.models.project_classifier import KINDS
+from agent_node.models.classifier import LABELS
+from agent_node.models.embedder import configured_embedder
+from agent_node.models.embedding import Floats, ModelUnavailable
+from agent_node.models.project_classifier import KINDS, project_classifier_for
+from agent_node.models.project_tagger import Tags, tagger_for
+from agent_node.settings import Settings
 
 _CODING_TOOL = re.compile(
     "Bash|Edit|MultiEdit|Grep|Glob|apply_patch|exec_command|shell_command|run_shell_command"
 )
-_TYPES = {"rule": "preference", "decision": "decision", "fact": "semantic"}
-_LASTING = [*WISHES, LABELS.index("fact"), LABELS.index("decision")]
-_LONGEST = 400  # Characters.
-_SURE_OF_A_FAILURE = _SURE_OF_THE_USER = 0.9
+_TYPES = {"rule": "preference", "decision": "decision", "fact": "semantic", "failure": "failure"}
+_LONGEST_LEANED_ON = 200  # Characters.
+_RUN = 10  # Tokens. In a run-on sentence, one such stretch may be all that lasts.
+_OF_THE_TASK = 0.2  # A clause that is less likely than this to last is left out.
+_SURE_OF_THE_USER = 0.9
 
 # Evidence that a sentence lasts, in log odds.
-_NEEDED = 2.6
-_PROJECT_WEIGHT, _GENERAL_WEIGHT = 0.7, 0.3  # Of the two classifiers.
-_FOR_WORDING, _FOR_A_WORD_LIKE_ALWAYS, _FOR_BEING_CALLED_A_RULE = 4.3, 2.5, 6.0
-_AGAINST_THE_PASSING = 3.0
+_NEEDED = 0.6
+_FOR_SPEAKING_IN_GENERAL, _FOR_SAYING_SO, _FOR_BEING_CALLED_A_RULE = 1.2, 4.0, 6.0
 
 
 def is_coding(turns: Sequence[Turn]) -> bool:
@@ -38,80 +43,141 @@ def is_coding(turns: Sequence[Turn]) -> bool:
     )
 
 
-class _Told(NamedTuple):
+class _Opinions(NamedTuple):
+    """The two models err differently, and so are surer together."""
+
+    tags: Tags
+    row: Floats  # The classifier's probability of each kind.
+
+
+class _Weighed(NamedTuple):
     sentence: Sentence
-    text: str
-    wording: project_talk.Lasting | None
-    is_called_a_rule: bool  # By another sentence.
+    part: str  # Less the one-off requests that it opens or closes with.
+    kind: str
+    evidence: float
 
 
-def project_findings(sentences: Sequence[Sentence], judge: Judge) -> Iterator[Finding]:
-    """`judge` holds the project classifier."""
-    told = [each for _, some in groupby(sentences, lambda each: each.turn) for each in _told_in(list(some))]
-    rows = judge.shares([each.text for each in told], [each.sentence.text for each in told])
-    for (sentence, text, wording, is_called_a_rule), kinds in zip(told, rows, strict=True):
-        if _is_a_failure(text, sentence):
-            yield Finding(text, "failure", sentence.turn)
-        elif (
-            _evidence(text, sentence, kinds, wording) + _FOR_BEING_CALLED_A_RULE * is_called_a_rule >= _NEEDED
-        ):
-            kind = "rule" if is_called_a_rule else wording.kind if wording else KINDS[1 + kinds[1:].argmax()]
-            is_a_limit = kind == "rule" and LABELS[sentence.shares.argmax()] == "constraint"
-            yield Finding(text, "constraint" if is_a_limit else _TYPES[kind], sentence.turn)
-        elif type := _type_if_about_the_user(text, sentence):
-            yield Finding(text, type, sentence.turn)
+def project_findings(sentences: Sequence[Sentence], settings: Settings, embed: Embed) -> Iterator[Finding]:
+    meant = [each for each in sentences if each.may_teach and not each.is_doubted]
+    opinions = _opinions([text for each in meant for text in _readings(each.text)], settings, embed)
+    weighed = (_likeliest(each, opinions) for each in meant)
+    for turn, message in groupby(weighed, lambda each: each.sentence.turn):
+        for text, type in _lessons_in(list(_with_called_rules(message))):
+            yield Finding(text, type, turn)
 
 
-def _told_in(message: Sequence[Sentence]) -> list[_Told]:
-    """The items under a heading of rules are often too terse to show what they are, and so is a complaint."""
-    told: list[_Told] = []
+def _readings(sentence: str) -> list[str]:
+    """A rule that is tacked on to a request is read alone too, since the request colours it."""
+    return list(dict.fromkeys([sentence, project_talk.said_for_good(sentence) or sentence]))
+
+
+def _opinions(texts: Sequence[str], settings: Settings, embed: Embed) -> dict[str, _Opinions]:
+    """Where the tagger can't read a text, the classifier speaks for both."""
+    found: dict[str, _Opinions] = {}
+    english = [each for each in dict.fromkeys(texts) if not is_foreign(each)]
+    with suppress(ModelUnavailable):
+        source = configured_embedder(settings)
+        if english and source and source.all_languages and (tagger := tagger_for(source.load())):
+            tags, rows = (
+                waited_for(lambda: tagger.tag(english)),
+                project_classifier_for(None).predict(english, None),
+            )
+            found = dict(zip(english, map(_Opinions, tags, rows), strict=True))
+    others = [each for each in texts if each not in found]
+    rows = Judge(settings, embed, project_classifier_for).shares(others)
+    return found | {
+        text: _Opinions(Tags([0], row[None]), row) for text, row in zip(others, rows, strict=True)
+    }
+
+
+def _likeliest(sentence: Sentence, opinions: Mapping[str, _Opinions]) -> _Weighed:
+    """The whole, if that will do."""
+    readings = [_weigh(sentence, each, *opinions[each]) for each in _readings(sentence.text)]
+    return next((each for each in readings if each.evidence >= _NEEDED), readings[0])
+
+
+def _weigh(sentence: Sentence, text: str, tags: Tags, row: Floats) -> _Weighed:
+    if not tags.starts:
+        return _Weighed(sentence, text, KINDS[0], -np.inf)
+    lasting, run = 1 - tags.shares[:, 0], min(len(tags.starts), _RUN)
+    shares = np.clip([np.convolve(lasting, np.ones(run) / run, "valid").max(), 1 - row[0]], 0.001, 0.999)
+    evidence = np.log(shares / (1 - shares)).mean() + _FOR_SAYING_SO * bool(project_talk.said_for_good(text))
+    evidence += _FOR_SPEAKING_IN_GENERAL * project_talk.speaks_in_general(text)
+    kind = KINDS[1 + tags.shares[:, 1:].sum(axis=0).argmax()]
+    return _Weighed(sentence, _lasting_part(text, tags.starts, lasting), kind, float(evidence))
+
+
+def _lasting_part(text: str, starts: Sequence[int], lasting: Floats) -> str:
+    """A condition or an exception always stays, since the rest would mean more without it. It never stays alone."""
+    kept: list[tuple[int, int]] = []
+    has_a_main_clause = False
+    for start, end in pairwise([*project_talk.clause_starts(text), len(text)]):
+        own, clause = lasting[slice(*np.searchsorted(starts, (start, end)))], text[start:end]
+        is_bound = project_talk.qualifies(clause) or (kept and project_talk.contrasts(clause))
+        if is_bound or not len(own) or own.mean() >= _OF_THE_TASK or project_talk.said_for_good(clause):
+            kept.append((start, end))
+            has_a_main_clause |= not is_bound or bool(project_talk.said_for_good(clause))
+    return text[kept[0][0] : kept[-1][1]].rstrip(" ,;:-\u2013\u2014") if has_a_main_clause else text
+
+
+def _with_called_rules(message: Iterator[_Weighed]) -> Iterator[_Weighed]:
+    """The items under a heading of rules are often too terse to show what they are."""
     is_headed, before = False, ""
-    for sentence in message:
-        is_listed = is_headed and project_talk.is_an_item(sentence.text)
-        is_headed = is_listed or bool(handover.HEADS_RULES.search(sentence.text))
-        is_announced, before = project_talk.announces_a_rule(before), sentence.text
-        text = statement(sentence.text) if sentence.may_teach and not sentence.is_doubted else None
-        if text is None or len(text) > _LONGEST or project_talk.announces_a_rule(text):
+    for each in message:
+        text = each.sentence.text
+        is_listed = is_headed and project_talk.is_an_item(text)
+        is_headed = is_listed or bool(handover.HEADS_RULES.search(text))
+        if is_listed or project_talk.announces_a_rule(before) or project_talk.makes_the_last_a_rule(text):
+            each = _Weighed(each.sentence, text, "rule", each.evidence + _FOR_BEING_CALLED_A_RULE)
+        if not project_talk.announces_a_rule(before := text):
+            yield each
+
+
+def _lessons_in(message: Sequence[_Weighed]) -> list[tuple[str, str]]:
+    """Each text and type. One that leans on the sentence before it is joined to that, or dropped."""
+    lessons: dict[int, tuple[str, str]] = {}
+    said = {each.sentence.place: each.sentence.text for each in message}
+    for each in message:
+        place, type = each.sentence.place, _type_of(each)
+        if type is None or (text := _worded(each.part) or _worded(each.sentence.text)) is None:
             continue
-        if not project_talk.makes_the_last_a_rule(sentence.text):
-            wording = project_talk.lasting_part(text)
-            text = (wording and statement(text[wording.start :])) or text
-            told.append(_Told(sentence, text, wording, is_listed or is_announced))
-        elif told and told[-1].sentence.place == sentence.place - 1:
-            joined = f"{told[-1].text} {sentence.text[0].upper()}{sentence.text[1:]}"
-            told[-1] = _Told(told[-1].sentence, joined, project_talk.Lasting("rule", 0), True)
-    return told
+        if not _leans(text):
+            lessons[place] = text, type
+        elif whole := _worded(each.sentence.text):
+            before = lessons[place - 1][0] if place - 1 in lessons else statement(said.get(place - 1, ""))
+            if each.part != each.sentence.text and not _leans(whole):
+                lessons[place] = whole, type
+            elif before and len(before) <= _LONGEST_LEANED_ON and not _leans(before):
+                lessons[place] = joined(before, whole), lessons.pop(place - 1, ("", type))[1]
+    return list(lessons.values())
 
 
-def _evidence(text: str, sentence: Sentence, kinds: Floats, wording: project_talk.Lasting | None) -> float:
-    if project_talk.holds_back_for_one_turn(text):
-        return -np.inf
-    odds = _PROJECT_WEIGHT * _log_odds(kinds[1:].sum())
-    odds += _GENERAL_WEIGHT * _log_odds(sentence.shares[_LASTING].sum())
-    if wording:
-        return odds + _FOR_WORDING - _AGAINST_THE_PASSING * project_talk.reports(text) / 2
-    signs = project_talk.is_of_the_moment, project_talk.orders_a_task, project_talk.reports
-    if any(shows(text) for shows in signs):
-        return odds - _AGAINST_THE_PASSING
-    return odds + _FOR_A_WORD_LIKE_ALWAYS * says_it_lasts(text)
+def _worded(text: str) -> str | None:
+    """A statement drops an opening "Remember that", which may be all that there is to say."""
+    return text[0].upper() + text[1:] if project_talk.makes_the_last_a_rule(text) else statement(text)
 
 
-def _log_odds(share: float) -> float:
-    share = np.clip(share, 0.001, 0.999)
-    return float(np.log(share / (1 - share)))
+def _leans(text: str) -> bool:
+    return people.leans_on_a_thing(text) or project_talk.makes_the_last_a_rule(text)
 
 
-def _type_if_about_the_user(text: str, sentence: Sentence) -> str | None:
+def _type_of(weighed: _Weighed) -> str | None:
+    sentence, _, kind, evidence = weighed
+    if type := _type_if_about_the_user(sentence):
+        return type
+    if evidence < _NEEDED:
+        return None
+    return (
+        "constraint" if kind == "rule" and LABELS[sentence.shares.argmax()] == "constraint" else _TYPES[kind]
+    )
+
+
+def _type_if_about_the_user(sentence: Sentence) -> str | None:
     """An allergy or a home town is no rule of the project, and lasts all the same."""
-    if not (people.mentions_self(text) and personal_facts.kinds_stated(text)) or project_talk.orders_a_task(
-        text
+    text = sentence.text
+    if not (
+        text.lower().startswith("my ") or (people.mentions_self(text) and personal_facts.kinds_stated(text))
     ):
         return None
     fact, limit = (sentence.shares[LABELS.index(each)] for each in ("fact", "constraint"))
     return None if fact + limit < _SURE_OF_THE_USER else "constraint" if limit > fact else "semantic"
-
-
-def _is_a_failure(text: str, sentence: Sentence) -> bool:
-    """With no word of a trial, it reports the bug that is being mended."""
-    is_sure = sentence.shares[LABELS.index("failure")] >= _SURE_OF_A_FAILURE
-    return bool(is_sure) and project_talk.tells_of_a_trial(text) and not project_talk.is_of_the_moment(text)

@@ -36,7 +36,6 @@ from agent_node.memory.views import Memory, view
 from agent_node.memory.write import drafts, policy
 from agent_node.memory.write.drafts import Draft
 from agent_node.models.llm import configured_llm
-from agent_node.models.project_classifier import project_classifier_for
 from agent_node.store.transaction import Txn
 
 _PER_COMMIT = 100
@@ -49,7 +48,16 @@ class Taught(NamedTuple):
     left_out: int  # Lessons that had been erased.
 
 
-def teach(agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embed, *, again: bool) -> Taught:
+def teach(
+    agent: Agent,
+    scope: str,
+    session: str,
+    turns: list[Turn],
+    embed: Embed,
+    *,
+    again: bool,
+    forked_from: str | None,
+) -> Taught:
     """`again` also takes the lessons that were erased."""
     left_out: set[bytes | None] = set()
     earlier = agent.read(partial(framing.turns_before, turns=turns))
@@ -57,15 +65,15 @@ def teach(agent: Agent, scope: str, session: str, turns: list[Turn], embed: Embe
 
     def learn(lessons: Sequence[tuple[Draft, Finding]]) -> list[Entry]:
         if not again:
-            left_out.update(agent.read(lambda txn: _erased(txn, lessons, is_lone=is_lone)))
+            left_out.update(agent.read(lambda txn: _erased(txn, lessons, forked_from, is_lone=is_lone)))
         return _learn(agent, [each for each in lessons if each[0].content.lesson not in left_out])
 
     judge, messages = Judge(agent.settings, embed), framing.messages_in(turns)
-    sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge)
-    if is_coding(turns):
-        told = project_findings(sentences, Judge(agent.settings, embed, project_classifier_for))
-    else:
-        told = findings_in(sentences, turns, judge)
+    coding = is_coding(turns)
+    sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge, coding=coding)
+    told = (
+        project_findings(sentences, agent.settings, embed) if coding else findings_in(sentences, turns, judge)
+    )
     findings = sorted([*told, *tool_findings(turns)], key=lambda each: each.turn)
     lessons = list(_drafts(agent, scope, session, turns, findings))
     entries: list[Entry] = []
@@ -106,6 +114,10 @@ def _digest(*parts: object) -> bytes:
     return digest("lesson", pack(parts))[:16]
 
 
+def _saying(session: str, turn: bytes | None, finding: Finding) -> bytes:
+    return _digest(session, turn, finding.text, finding.replaces)
+
+
 def _drafts(
     agent: Agent, scope: str, session: str, turns: list[Turn], findings: Sequence[Finding]
 ) -> Iterator[tuple[Draft, Finding]]:
@@ -114,7 +126,7 @@ def _drafts(
     for finding in findings:
         turn = turns[finding.turn]
         said_in = turn.session or session
-        saying = _digest(said_in, turn.id, finding.text, finding.replaces)
+        saying = _saying(said_in, turn.id, finding)
         times_said[saying] += 1
         name = turn.name if turn.speaker == "user" else None
         draft = drafts.draft(
@@ -150,12 +162,17 @@ def _error_key(tool: str, error: str) -> str | None:
     return f"error-{_digest(tool, error).hex()[:12]}"
 
 
-def _erased(txn: Txn, lessons: Sequence[tuple[Draft, Finding]], *, is_lone: bool) -> list[bytes | None]:
+def _erased(
+    txn: Txn, lessons: Sequence[tuple[Draft, Finding]], forked_from: str | None, *, is_lone: bool
+) -> list[bytes | None]:
     """Not every lesson has a stored message that would keep it out. A lone message with no date is said anew."""
     found = []
-    for content in (draft.content for draft, _ in lessons):
+    for draft, finding in lessons:
+        content = draft.content
         scope, known_by = scopes.scope_digests(content.scope), marks.of_lesson(content)
         asked = known_by[:1] if is_lone and content.at is None else known_by
+        if forked_from:  # Its copy may bear a new date.
+            asked = [*asked, _digest(_saying(forked_from, None, finding), 1)]
         if any(erased.holds(txn, scope, mark) for mark in asked) and not known.was_learned(
             txn, scope, known_by[0]
         ):

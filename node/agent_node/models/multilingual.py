@@ -4,24 +4,22 @@ A rotation carries the multilingual model's vectors there, and keeps the angles 
 `scripts/fit-multilingual` makes it, and the graph that the model's weights are run in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_node.language.identify import ENGLISH, UNKNOWN, language_of
+from agent_node.models.bert_graph import BertGraph, is_in_graph
 from agent_node.models.embedding import Embedding, Floats, ModelUnavailable, unit
 from agent_node.models.model_files import ModelFiles
-from agent_node.models.onnx_model import MAX_TOKENS, OnnxModel, broken_file, on_each_core, open_session
+from agent_node.models.onnx_model import MAX_TOKENS, OnnxModel, broken_file, on_each_core
 
-GRAPH = Path(__file__).with_name("multilingual.onnx")
 ROTATIONS = Path(__file__).with_name("multilingual.npz")
 
 _START, _END, _UNKNOWN_TOKEN, _FIRST_POSITION = 0, 2, 3, 2  # As in XLM-RoBERTa.
-_LEVELS = 63  # Seven bits, because sums of eight-bit products overflow on processors without VNNI.
 _ENGLISH_TOKENS_PER_WORD = 2
 
 
@@ -47,8 +45,7 @@ class Encoder:
             self._vocabulary = tensors["embeddings.word_embeddings.weight"]
             self._positions = _floats(tensors["embeddings.position_embeddings.weight"][_FIRST_POSITION:])
             self._positions += _floats(tensors["embeddings.token_type_embeddings.weight"][0])
-            self._weights = graph_weights(tensors)
-            self._session = open_session(GRAPH, self._weights)
+            self._graph = BertGraph(graph_tensors(tensors))
         except Exception:  # The runtime has no narrower base class.
             raise broken_file(files.weights) from None
 
@@ -56,9 +53,7 @@ class Encoder:
         encoded = self._tokenizer.encode(text, return_type="offset_mapping")
         pieces = [each + 1 if each else _UNKNOWN_TOKEN for each in encoded["ids"][: MAX_TOKENS - 2]]
         ids = [_START, *pieces, _END]
-        last, early = self._session.run(
-            None, {"input": _floats(self._vocabulary[ids]) + self._positions[: len(ids)]}
-        )
+        last, early = self._graph.run(_floats(self._vocabulary[ids]) + self._positions[: len(ids)])
         # A token takes in the space before it.
         starts = [end - len(text[start:end].lstrip()) for start, end in encoded["offsets"][: len(pieces)]]
         return Embedding(unit(last[0]), early[1:-1], starts)
@@ -118,15 +113,8 @@ def read_tensors(path: Path) -> dict[str, NDArray[np.uint16]]:
     }
 
 
-def graph_weights(tensors: dict[str, NDArray[np.uint16]]) -> dict[str, NDArray[Any]]:
-    """Each matrix becomes whole numbers, with a scale for each of its outputs."""
-    weights: dict[str, NDArray[Any]] = {}
-    for name in (each for each in tensors if each.startswith(("encoder.", "embeddings.LayerNorm"))):
-        weights[name] = values = _floats(tensors[name])
-        if values.ndim == 2:
-            weights[f"{name}.scale"] = scale = np.abs(values).max(axis=1) / np.float32(_LEVELS)
-            weights[name] = np.ascontiguousarray(np.rint(values.T / scale).astype(np.int8))
-    return weights
+def graph_tensors(tensors: dict[str, NDArray[np.uint16]]) -> Iterator[tuple[str, Floats]]:
+    return ((name, _floats(values)) for name, values in tensors.items() if is_in_graph(name))
 
 
 def _floats(halves: NDArray[np.uint16]) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from agent_node.models.embedding import Embedding, ModelUnavailable
 from agent_node.models.model_files import ModelFiles
 from agent_node.store.locks import SharedLock
+
+T = TypeVar("T")
 
 MAX_TOKENS = 256
 _MAX_THREADS = 8
@@ -50,16 +52,28 @@ def open_session(graph: Path, weights: Mapping[str, NDArray[Any]] | None = None)
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
-def on_each_core(embed: Callable[[str], Embedding], texts: Sequence[str]) -> list[Embedding]:
+def open_tokenizer(path: Path, most_tokens: int) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception:  # The library has no narrower base class.
+        raise broken_file(path) from None
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(most_tokens)
+    return tokenizer
+
+
+def on_each_core(read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
     """Runs one text at a time on each core.
 
     A quantized model's output shifts with the rest of its batch, and this way equal texts get equal vectors.
     The runtime also keeps no threads of its own, so it survives a fork and is idle between calls.
     """
 
-    def run(text: str) -> Embedding:
+    def run(text: str) -> T:
         with _running.shared():
-            return embed(text)
+            return read(text)
 
     threads = min(_cores(), _MAX_THREADS, len(texts) // _TEXTS_PER_THREAD)
     if threads < 2:
@@ -70,19 +84,12 @@ def on_each_core(embed: Callable[[str], Embedding], texts: Sequence[str]) -> lis
 
 class OnnxModel:
     def __init__(self, files: ModelFiles, pooling: str = "mean") -> None:
-        from tokenizers import Tokenizer
-
-        self._path = files.weights
-        try:
-            self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
-        except Exception:  # Neither library has a narrower base class.
-            raise broken_file(files.tokenizer) from None
+        self.files, self._path = files, files.weights
+        self._tokenizer = open_tokenizer(files.tokenizer, MAX_TOKENS)
         try:
             self._session = open_session(self._path)
-        except Exception:
+        except Exception:  # The runtime has no narrower base class.
             raise broken_file(self._path) from None
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.name = (
             f"onnx:{_checksum([self._path, *files.external_data()]):08x}"  # The same wherever they lie.

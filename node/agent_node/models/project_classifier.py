@@ -1,10 +1,9 @@
 """Tells whether a sentence said to a coding agent is a step of one task, or something that lasts.
 
-It is a linear model like that of `classifier`. `project_examples/` holds what it learns from, and
-`scripts/train-project-classifier` makes the weights that ship.
+It is a linear model like that of `classifier`, for the languages and embedders that `project_tagger` can't serve.
+`scripts/train-project-models` makes the weights that ship.
 """
 
-import hashlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,10 +18,9 @@ KINDS = (
     "rule",  # How work on the project is to be done.
     "decision",  # What was chosen for the design, or ruled out.
     "fact",  # Where things are, and what the project runs on.
+    "failure",  # What was tried, and did not work.
 )
 WEIGHTS = Path(__file__).with_suffix(".npz")
-
-_EXAMPLES = Path(__file__).with_name("project_examples")
 
 
 @lru_cache(maxsize=4)
@@ -33,13 +31,3 @@ def project_classifier_for(embedder: Embedder | None) -> Classifier:
         if embedder is None or embedder.name != shipped["embedder"]:
             return Classifier(words_only)
         return Classifier(words_only, Head(shipped["words"].astype(np.float32), shipped["vector"]))
-
-
-def examples() -> list[tuple[str, int]]:
-    """Each sentence, with the place in `KINDS` of its label."""
-    files = [(_EXAMPLES / f"{kind}.txt").read_text("utf-8") for kind in KINDS]
-    return [(text, at) for at, file in enumerate(files) for text in file.splitlines()]
-
-
-def examples_digest() -> str:
-    return hashlib.sha256(repr(examples()).encode()).hexdigest()

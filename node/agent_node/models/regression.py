@@ -43,7 +43,7 @@ def predict(head: Head, texts: Sequence[str], vectors: Floats | None) -> Floats:
     if not texts:
         return np.zeros((0, head.words.shape[1]), np.float32)
     points = _words(texts).times(head.words)
-    return _softmax(points if vectors is None else points + vectors @ head.vector)
+    return softmax(points if vectors is None else points + vectors @ head.vector)
 
 
 def fit(texts: Sequence[str], vectors: Floats | None, labels: Sequence[int]) -> Head:
@@ -57,7 +57,7 @@ def fit(texts: Sequence[str], vectors: Floats | None, labels: Sequence[int]) -> 
     speed: Floats = np.zeros_like(weights)
     for _ in range(_STEPS):
         ahead = weights + np.float32(_MOMENTUM) * speed
-        errors = (_softmax(words.times(ahead) + dense @ ahead[len(used) :]) - wanted) / len(texts)
+        errors = (softmax(words.times(ahead) + dense @ ahead[len(used) :]) - wanted) / len(texts)
         by_word = [np.bincount(places, each[rows]) for each in errors.T / np.sqrt(counts)]
         slope = np.concatenate([np.stack(by_word, axis=1), dense.T @ errors], dtype=np.float32)
         speed = _MOMENTUM * speed - _RATE * (slope + _DECAY * ahead)
@@ -67,7 +67,7 @@ def fit(texts: Sequence[str], vectors: Floats | None, labels: Sequence[int]) -> 
     return Head(by_bucket, weights[len(used) :] * np.float32(_VECTOR_SCALE))
 
 
-def _softmax(points: Floats) -> Floats:
+def softmax(points: Floats) -> Floats:
     raised = np.exp(points - points.max(axis=1, keepdims=True))
     shares: Floats = raised / raised.sum(axis=1, keepdims=True)
     return shares

@@ -1,6 +1,6 @@
 """Makes the block for a prompt: ranks passages for the query, and shows the best with what their sense needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from agent_node.agent import Agent
 from agent_node.language import progress
-from agent_node.language.questions import asks_to_know
+from agent_node.language.questions import asks_to_know, resumes
 from agent_node.memory import kinds
 from agent_node.memory.query.selection import Selection
 from agent_node.models.embedding import Floats
@@ -71,7 +71,10 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
     page, reasons, notice = Page(request.budget, request.query), Reasons(), None
     if request.query.strip():
         before = request.said
-        if request.coding and not progress.ASKS_ABOUT_THE_PAST.search(request.query):
+        goes_on = request.coding and resumes(request.query)
+        if goes_on:
+            _add(page, reasons, _where_it_stopped(agent, request, selection), "relevant")
+        if goes_on or (request.coding and not progress.asks_about_the_past(request.query)):
             selection = replace(selection, turns=False)  # Old requests would read as new ones.
             before = ()  # What bears on an earlier step was given then, and is still in the session.
         held = [index.wording_of_text(each.strip()) for each in (*request.said, request.query)]
@@ -83,12 +86,16 @@ def choose(agent: Agent, request: Request, selection: Selection, options: Option
                 if note.id not in page.block().ids:
                     _account_for(reasons, [note], page.add([note]), "around", None)
     else:
-        for notes in _opening(agent, request, selection, page):
-            if page.is_full:
-                break
-            page.tried(outcome := page.add(notes, cut=page.is_empty))
-            _account_for(reasons, notes, outcome, "standing", None)
+        _add(page, reasons, _opening(agent, request, selection, page), "standing")
     return Chosen(page.block(), notice, reasons.listed() if request.explain else None)
+
+
+def _add(page: Page, reasons: Reasons, groups: Iterable[list[Note]], why: Why) -> None:
+    for notes in groups:
+        if page.is_full:
+            break
+        page.tried(outcome := page.add(notes, cut=page.is_empty))
+        _account_for(reasons, notes, outcome, why, None)
 
 
 def _messages_asked_after(txn: Txn, selection: Selection, query: str) -> list[Note]:
@@ -96,15 +103,20 @@ def _messages_asked_after(txn: Txn, selection: Selection, query: str) -> list[No
 
 
 def _opening(agent: Agent, request: Request, selection: Selection, page: Page) -> Iterator[list[Note]]:
-    """A coding session also gets where the last one stopped, unless it is that one, and then known failures."""
+    """A coding session also gets where the last one stopped, and then known failures."""
     standing = ([note] for note in preamble(agent, selection))
-    if request.coding and selection.turns and not request.said:
+    if request.coding:
         while page.room > request.budget * _SHARE_OF_LAST_SESSION and (notes := next(standing, None)):
             yield notes
-        yield from last_session(agent, selection)
+        yield from _where_it_stopped(agent, request, selection)
     yield from standing
     if request.coding and not selection.types:
         yield from ([note] for note in preamble(agent, replace(selection, types=frozenset({"failure"}))))
+
+
+def _where_it_stopped(agent: Agent, request: Request, selection: Selection) -> list[list[Note]]:
+    """Nothing once this session has begun, since it would itself be the last."""
+    return last_session(agent, selection) if selection.turns and not request.said else []
 
 
 def _account_for(
@@ -143,10 +155,9 @@ class _Filler:
         request = self._request
         size = _SHORTLIST + request.budget // _TOKENS_PER_PASSAGE + 2 * len(request.said[-_LONGEST_SAID:])
         size = min(size, _LONGEST_SHORTLIST)
-        is_strict = request.coding and not self._selection.turns
         for number, table in enumerate(self._search.tables(size, wishes=size // 3)):
             shares, is_about_the_user = relevance_of(
-                table, literal=self._search.is_literal, standing=request.standing, strict=is_strict
+                table, literal=self._search.is_literal, standing=request.standing, strict=request.coding
             )
             query = table.candidates.query
             is_a_task = query.own > 1 and not asks_to_know(query.asked.text)
