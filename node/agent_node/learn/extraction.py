@@ -69,7 +69,7 @@ class Judge:
         choose: Callable[[Embedder | None], Classifier] = classifier_for,
     ) -> None:
         self._settings, self._embed, self._choose = settings, embed, choose
-        self.by_words = False
+        self.allowance = 0.0  # How much less sure its last shares need be.
 
     def shares(self, texts: Sequence[str], embedded: Sequence[str] | None = None) -> Floats:
         """The probability of each label. The vectors may be those of whole sentences, which the index has made."""
@@ -86,20 +86,20 @@ class Judge:
         with suppress(ModelUnavailable):
             if vectors is not None and (source := configured_embedder(self._settings)):
                 classifier = self._choose(source.load())
-        self.by_words = vectors is None
+        self.allowance = _WORDS_ALLOWANCE * (vectors is None)
         return classifier.predict(texts, vectors)
 
     def type_of(self, text: str, shares: Floats | None = None, if_impersonal: float = _SURE) -> str | None:
         """None unless it is worth keeping. In doubt it is a fact, since a wish stands in every prompt."""
         shares = self.shares([text])[0] if shares is None else shares
         needed = _SURE if people.mentions_self(text) or says_it_lasts(text) else if_impersonal
-        needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - _WORDS_ALLOWANCE * self.by_words
+        needed += _DOUBT_PER_CHARACTER * max(len(text) - _SHORT, 0) - self.allowance
         if may_be_passing(text):
-            needed = max(needed, _SURE_OF_AN_AIM - _WORDS_ALLOWANCE * self.by_words)
+            needed = max(needed, _SURE_OF_AN_AIM - self.allowance)
         mishap = 0 if tells_of_an_attempt(text) else _MISHAPS * shares[_FAILURE]
         if shares[_KEPT].sum() - mishap < needed or not terms(text) or statements.is_one_word(text):
             return None
-        if shares[WISHES].sum() < _SURE_OF_A_WISH - _WORDS_ALLOWANCE * self.by_words:
+        if shares[WISHES].sum() < _SURE_OF_A_WISH - self.allowance:
             kinds = (each for each in ("decision", "failure") if shares[LABELS.index(each)] >= _LIKELY)
             return next(kinds, "semantic")
         if people.is_about_another(text) and shares.argmax() != LABELS.index("instruction"):

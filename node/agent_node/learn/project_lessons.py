@@ -57,12 +57,15 @@ class _Weighed(NamedTuple):
     evidence: float
 
 
-def project_findings(sentences: Sequence[Sentence], settings: Settings, embed: Embed) -> Iterator[Finding]:
+def project_findings(
+    sentences: Sequence[Sentence], settings: Settings, embed: Embed, allowance: float
+) -> Iterator[Finding]:
+    """`allowance` is that of the judge who gave the sentences their shares."""
     meant = [each for each in sentences if each.may_teach and not each.is_doubted]
     opinions = _opinions([text for each in meant for text in _readings(each.text)], settings, embed)
     weighed = (_likeliest(each, opinions) for each in meant)
     for turn, message in groupby(weighed, lambda each: each.sentence.turn):
-        for text, type in _lessons_in(list(_with_called_rules(message))):
+        for text, type in _lessons_in(list(_with_called_rules(message)), allowance):
             yield Finding(text, type, turn)
 
 
@@ -133,12 +136,12 @@ def _with_called_rules(message: Iterator[_Weighed]) -> Iterator[_Weighed]:
             yield each
 
 
-def _lessons_in(message: Sequence[_Weighed]) -> list[tuple[str, str]]:
+def _lessons_in(message: Sequence[_Weighed], allowance: float) -> list[tuple[str, str]]:
     """Each text and type. One that leans on the sentence before it is joined to that, or dropped."""
     lessons: dict[int, tuple[str, str]] = {}
     said = {each.sentence.place: each.sentence.text for each in message}
     for each in message:
-        place, type = each.sentence.place, _type_of(each)
+        place, type = each.sentence.place, _type_of(each, allowance)
         if type is None or (text := _worded(each.part) or _worded(each.sentence.text)) is None:
             continue
         if not _leans(text):
@@ -161,9 +164,9 @@ def _leans(text: str) -> bool:
     return people.leans_on_a_thing(text) or project_talk.makes_the_last_a_rule(text)
 
 
-def _type_of(weighed: _Weighed) -> str | None:
+def _type_of(weighed: _Weighed, allowance: float) -> str | None:
     sentence, _, kind, evidence = weighed
-    if type := _type_if_about_the_user(sentence):
+    if type := _type_if_about_the_user(sentence, allowance):
         return type
     if evidence < _NEEDED:
         return None
@@ -172,7 +175,7 @@ def _type_of(weighed: _Weighed) -> str | None:
     )
 
 
-def _type_if_about_the_user(sentence: Sentence) -> str | None:
+def _type_if_about_the_user(sentence: Sentence, allowance: float) -> str | None:
     """An allergy or a home town is no rule of the project, and lasts all the same."""
     text = sentence.text
     if not (
@@ -180,4 +183,6 @@ def _type_if_about_the_user(sentence: Sentence) -> str | None:
     ):
         return None
     fact, limit = (sentence.shares[LABELS.index(each)] for each in ("fact", "constraint"))
-    return None if fact + limit < _SURE_OF_THE_USER else "constraint" if limit > fact else "semantic"
+    if fact + limit < _SURE_OF_THE_USER - allowance:
+        return None
+    return "constraint" if limit > fact else "semantic"

@@ -72,7 +72,9 @@ def teach(
     coding = is_coding(turns)
     sentences = own_sentences([each for each in messages if each.turn >= len(earlier)], judge, coding=coding)
     told = (
-        project_findings(sentences, agent.settings, embed) if coding else findings_in(sentences, turns, judge)
+        project_findings(sentences, agent.settings, embed, judge.allowance)
+        if coding
+        else findings_in(sentences, turns, judge)
     )
     findings = sorted([*told, *tool_findings(turns)], key=lambda each: each.turn)
     lessons = list(_drafts(agent, scope, session, turns, findings))
