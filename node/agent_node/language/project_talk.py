@@ -50,8 +50,8 @@ _ANNOUNCES_A_RULE = _any(
 _ITEM = re.compile(_MARKER)
 
 
-def clause_starts(sentence: str) -> list[int]:
-    return [0, *(each.end() for each in _CLAUSE.finditer(sentence))]
+def clause_spans(sentence: str) -> list[tuple[int, int]]:
+    return list(pairwise([0, *(each.end() for each in _CLAUSE.finditer(sentence)), len(sentence)]))
 
 
 def qualifies(clause: str) -> bool:
@@ -65,7 +65,7 @@ def contrasts(clause: str) -> bool:
 
 def said_for_good(sentence: str) -> str | None:
     """From the clause that says "from now on" or the like, or from a condition before that."""
-    clauses = list(pairwise([*clause_starts(sentence), len(sentence)]))
+    clauses = clause_spans(sentence)
     if not any(_FOR_GOOD.search(sentence[start:]) for start, _ in clauses):
         return None
     opening = (at for at, end in clauses if qualifies(sentence[at:end]) or _FOR_GOOD.search(sentence[at:end]))

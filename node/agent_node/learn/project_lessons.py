@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -81,10 +81,8 @@ def _opinions(texts: Sequence[str], settings: Settings, embed: Embed) -> dict[st
     with suppress(ModelUnavailable):
         source = configured_embedder(settings)
         if english and source and source.all_languages and (tagger := tagger_for(source.load())):
-            tags, rows = (
-                waited_for(lambda: tagger.tag(english)),
-                project_classifier_for(None).predict(english, None),
-            )
+            tags = waited_for(lambda: tagger.tag(english))
+            rows = project_classifier_for(None).predict(english, None)
             found = dict(zip(english, map(_Opinions, tags, rows), strict=True))
     others = [each for each in texts if each not in found]
     rows = Judge(settings, embed, project_classifier_for).shares(others)
@@ -114,12 +112,13 @@ def _lasting_part(text: str, starts: Sequence[int], lasting: Floats) -> str:
     """A condition or an exception always stays, since the rest would mean more without it. It never stays alone."""
     kept: list[tuple[int, int]] = []
     has_a_main_clause = False
-    for start, end in pairwise([*project_talk.clause_starts(text), len(text)]):
+    for start, end in project_talk.clause_spans(text):
         own, clause = lasting[slice(*np.searchsorted(starts, (start, end)))], text[start:end]
         is_bound = project_talk.qualifies(clause) or (kept and project_talk.contrasts(clause))
-        if is_bound or not len(own) or own.mean() >= _OF_THE_TASK or project_talk.said_for_good(clause):
+        is_for_good = bool(project_talk.said_for_good(clause))
+        if is_bound or is_for_good or not len(own) or own.mean() >= _OF_THE_TASK:
             kept.append((start, end))
-            has_a_main_clause |= not is_bound or bool(project_talk.said_for_good(clause))
+            has_a_main_clause |= is_for_good or not is_bound
     return text[kept[0][0] : kept[-1][1]].rstrip(" ,;:-\u2013\u2014") if has_a_main_clause else text
 
 

@@ -65,9 +65,8 @@ def tool_findings(turns: list[Turn]) -> Iterator[Finding]:
             yield from _planted(turn, at)
             continue
         is_routine = ROUTINE.search(error) or _EDITOR.fullmatch(turn.tool) or _READER.fullmatch(turn.tool)
-        is_own_doing = (
-            first_edit < at
-        )  # What breaks while the code is being changed says nothing of the next time.
+        # What breaks while the code is being changed says nothing of the next time.
+        is_own_doing = first_edit < at
         if is_routine or (is_own_doing and FAILED_TEST.search(error)) or (turn.tool, error) in told:
             continue
         later = [each[1:] for each in results[index + 1 : index + 1 + _CALLS_TO_A_FIX]]

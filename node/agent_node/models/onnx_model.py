@@ -84,16 +84,14 @@ def on_each_core(read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
 
 class OnnxModel:
     def __init__(self, files: ModelFiles, pooling: str = "mean") -> None:
-        self.files, self._path = files, files.weights
+        self.files = files
         self._tokenizer = open_tokenizer(files.tokenizer, MAX_TOKENS)
         try:
-            self._session = open_session(self._path)
+            self._session = open_session(self.files.weights)
         except Exception:  # The runtime has no narrower base class.
-            raise broken_file(self._path) from None
+            raise broken_file(self.files.weights) from None
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self.name = (
-            f"onnx:{_checksum([self._path, *files.external_data()]):08x}"  # The same wherever they lie.
-        )
+        self.name = f"onnx:{_checksum([self.files.weights, *files.external_data()]):08x}"  # The same wherever they lie.
         self.name += "" if pooling == "mean" else f":{pooling}"
         self._pooled = _POOLED[pooling]
 
@@ -111,7 +109,7 @@ class OnnxModel:
         try:
             output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         except Exception:
-            raise broken_file(self._path) from None
+            raise broken_file(self.files.weights) from None
         output = output.astype(np.float32, copy=False)
         if output.ndim == 1:
             return Embedding(output)
