@@ -10,7 +10,7 @@ from hypothesis import settings
 from agent_node import times
 from agent_node.models.embedder import DEFAULT_MODEL
 from agent_node.models.embedding import ModelUnavailable
-from agent_node.models.model_files import find_model
+from agent_node.models.model_files import find_model, find_multilingual
 from support.needs import absent
 from support.nodes import ENCRYPTED, ENCRYPTED_PASSWORD, Sidecar, make_node
 
@@ -122,6 +122,14 @@ def serve():
 def model_files():
     try:
         return find_model(DEFAULT_MODEL)
+    except ModelUnavailable as error:
+        absent(error.message)
+
+
+@pytest.fixture(scope="session")
+def multilingual_files():
+    try:
+        return find_multilingual()
     except ModelUnavailable as error:
         absent(error.message)
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from agent_node.models import embedder, model_files
-from agent_node.models.embedding import DownloadFailed, ModelUnavailable
+from agent_node.models.embedding import DownloadFailed
 from agent_node.recall import languages
-from support.needs import absent
 
 SPANISH = [
     "Mi perro se llama Trufa y ya tiene nueve años.",
@@ -26,14 +25,6 @@ ENGLISH = [
     "The car is at the garage until Thursday.",
     "This summer I want to learn the piano.",
 ]
-
-
-@pytest.fixture(scope="session")
-def multilingual_files():
-    try:
-        return model_files.find_multilingual()
-    except ModelUnavailable as error:
-        absent(error.message)
 
 
 class Hub:

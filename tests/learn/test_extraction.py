@@ -56,7 +56,7 @@ def learned(node, said, number):
     return [(each.type, each.text) for each in node.learn(reply(said), scope=f"/{number}")]
 
 
-def test_what_a_user_teaches(smart):
+def test_what_a_user_teaches(smart, multilingual_files):
     found = [learned(smart, said, number) for number, (said, _, _) in enumerate(TAUGHT)]
     assert found == [[(type, kept or said)] for said, type, kept in TAUGHT]
 
