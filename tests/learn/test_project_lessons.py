@@ -50,6 +50,16 @@ def test_a_coding_session_teaches_only_what_outlasts_its_task(smart):
     assert [said for said in PASSING if taught("passing", said)] == []
 
 
+@pytest.mark.parametrize("place", [0, 1, 17, 40])
+def test_each_sentence_of_a_long_message_is_judged_for_itself(smart, place):
+    """It is more than the tagger reads at once, and holds sentences that the tagger can't read."""
+    rule = "I prefer small commits with one change each."
+    said = [f"Then look at why my upload number {each} hangs." for each in range(38)]
+    said[5:5] = ["Warum ist die Seite nach dem Hochladen noch leer?", "..."]
+    said.insert(place, rule)
+    assert [each.text for each in smart.learn([user("\n".join(said)) | {"coding": True}])] == [rule]
+
+
 def test_terse_items_under_a_heading_of_rules_are_rules(smart):
     said = "Conventions:\n- Dates in ISO form\n- Tables named in the plural\n\nNow fix the importer."
     learned = smart.learn([user(said) | {"coding": True}])

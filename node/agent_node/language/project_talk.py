@@ -35,7 +35,7 @@ _FOR_GOOD = _any(
 )
 _IN_GENERAL = _any(
     r"\b(?:all|every|each|any)\b.{2,60}\b(?:should|must|needs? to|ha(?:s|ve) to)\b",
-    r"\b(?:everywhere|throughout|wherever|must|(?:make|be) sure|I (?:also )?(?:prefer|like to|hate))\b",
+    r"\b(?:everywhere|throughout|wherever|I (?:also )?(?:prefer|like to|hate))\b",
     r"^\W*remember\b",
 )
 _MAKES_ANOTHER_LAST = _any(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,8 @@ _OF_THE_TASK = 0.2  # A clause that is less likely than this to last is left out
 _SURE_OF_THE_USER = 0.9
 
 # Evidence that a sentence lasts, in log odds.
-_NEEDED = 0.6
+_NEEDED = 0.8
+_WEIGHTS = 0.75, 0.25  # Of the tagger's opinion, and the classifier's.
 _FOR_SPEAKING_IN_GENERAL, _FOR_SAYING_SO, _FOR_BEING_CALLED_A_RULE = 1.2, 4.0, 6.0
 
 
@@ -61,39 +62,41 @@ def project_findings(
     sentences: Sequence[Sentence], settings: Settings, embed: Embed, allowance: float
 ) -> Iterator[Finding]:
     """`allowance` is that of the judge who gave the sentences their shares."""
-    meant = [each for each in sentences if each.may_teach and not each.is_doubted]
-    opinions = _opinions([text for each in meant for text in _readings(each.text)], settings, embed)
-    weighed = (_likeliest(each, opinions) for each in meant)
-    for turn, message in groupby(weighed, lambda each: each.sentence.turn):
-        for text, type in _lessons_in(list(_with_called_rules(message)), allowance):
-            yield Finding(text, type, turn)
+    meant = (each for each in sentences if each.may_teach and not each.is_doubted)
+    messages = [list(group) for _, group in groupby(meant, lambda each: each.turn)]
+    whole = [[each.text for each in message] for message in messages]
+    # A rule that is tacked on to a request is read alone too, since the request colours it.
+    tacked_on = [[part] for each in chain(*whole) if (part := project_talk.said_for_good(each))]
+    opinions = _opinions([*whole, *tacked_on], settings, embed)
+    alone = dict(zip(chain(*tacked_on), chain(*opinions[len(whole) :]), strict=True))
+    for message, own in zip(messages, opinions, strict=False):
+        weighed = (_likeliest(*each, alone) for each in zip(message, own, strict=True))
+        for text, type in _lessons_in(list(_with_called_rules(weighed)), allowance):
+            yield Finding(text, type, message[0].turn)
 
 
-def _readings(sentence: str) -> list[str]:
-    """A rule that is tacked on to a request is read alone too, since the request colours it."""
-    return list(dict.fromkeys([sentence, project_talk.said_for_good(sentence) or sentence]))
-
-
-def _opinions(texts: Sequence[str], settings: Settings, embed: Embed) -> dict[str, _Opinions]:
-    """Where the tagger can't read a text, the classifier speaks for both."""
-    found: dict[str, _Opinions] = {}
-    english = [each for each in dict.fromkeys(texts) if not is_foreign(each)]
+def _opinions(messages: Sequence[Sequence[str]], settings: Settings, embed: Embed) -> list[list[_Opinions]]:
+    """Of each sentence. Where the tagger can't read one, the classifier speaks for both."""
+    english: list[list[str]] = []
+    tags: list[Tags] = []
     with suppress(ModelUnavailable):
         source = configured_embedder(settings)
-        if english and source and source.all_languages and (tagger := tagger_for(source.load())):
+        if messages and source and source.all_languages and (tagger := tagger_for(source.load())):
+            english = [[each for each in message if not is_foreign(each)] for message in messages]
             tags = waited_for(lambda: tagger.tag(english))
-            rows = project_classifier_for(None).predict(english, None)
-            found = dict(zip(english, map(_Opinions, tags, rows), strict=True))
-    others = [each for each in texts if each not in found]
+    read = list(chain(*english))
+    tagged = map(_Opinions, tags, project_classifier_for(None).predict(read, None))
+    others = sorted({*chain(*messages)} - {*read})
     rows = Judge(settings, embed, project_classifier_for).shares(others)
-    return found | {
-        text: _Opinions(Tags([0], row[None]), row) for text, row in zip(others, rows, strict=True)
-    }
+    untagged = {text: _Opinions(Tags([0], row[None]), row) for text, row in zip(others, rows, strict=True)}
+    return [[untagged.get(each) or next(tagged) for each in message] for message in messages]
 
 
-def _likeliest(sentence: Sentence, opinions: Mapping[str, _Opinions]) -> _Weighed:
+def _likeliest(sentence: Sentence, opinions: _Opinions, alone: Mapping[str, _Opinions]) -> _Weighed:
     """The whole, if that will do."""
-    readings = [_weigh(sentence, each, *opinions[each]) for each in _readings(sentence.text)]
+    readings = [_weigh(sentence, sentence.text, *opinions)]
+    if part := project_talk.said_for_good(sentence.text):
+        readings.append(_weigh(sentence, part, *alone[part]))
     return next((each for each in readings if each.evidence >= _NEEDED), readings[0])
 
 
@@ -102,7 +105,8 @@ def _weigh(sentence: Sentence, text: str, tags: Tags, row: Floats) -> _Weighed:
         return _Weighed(sentence, text, KINDS[0], -np.inf)
     lasting, run = 1 - tags.shares[:, 0], min(len(tags.starts), _RUN)
     shares = np.clip([np.convolve(lasting, np.ones(run) / run, "valid").max(), 1 - row[0]], 0.001, 0.999)
-    evidence = np.log(shares / (1 - shares)).mean() + _FOR_SAYING_SO * bool(project_talk.said_for_good(text))
+    evidence = np.log(shares / (1 - shares)) @ _WEIGHTS
+    evidence += _FOR_SAYING_SO * bool(project_talk.said_for_good(text))
     evidence += _FOR_SPEAKING_IN_GENERAL * project_talk.speaks_in_general(text)
     kind = KINDS[1 + tags.shares[:, 1:].sum(axis=0).argmax()]
     return _Weighed(sentence, _lasting_part(text, tags.starts, lasting), kind, float(evidence))

@@ -16,6 +16,7 @@ from agent_node.models.model_files import ModelFiles
 from agent_node.store.locks import SharedLock
 
 T = TypeVar("T")
+Text = TypeVar("Text")
 
 MAX_TOKENS = 256
 _MAX_THREADS = 8
@@ -64,14 +65,14 @@ def open_tokenizer(path: Path, most_tokens: int) -> Any:
     return tokenizer
 
 
-def on_each_core(read: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+def on_each_core(read: Callable[[Text], T], texts: Sequence[Text]) -> list[T]:
     """Runs one text at a time on each core.
 
     A quantized model's output shifts with the rest of its batch, and this way equal texts get equal vectors.
     The runtime also keeps no threads of its own, so it survives a fork and is idle between calls.
     """
 
-    def run(text: str) -> T:
+    def run(text: Text) -> T:
         with _running.shared():
             return read(text)
 
