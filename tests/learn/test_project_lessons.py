@@ -23,6 +23,12 @@ LASTING = [
         "The lockfile was left out. Remember that next time",
     ),
     ("Let's make that the rule. Lint first, then commit.", "Lint first, then commit."),
+    ("Use tabs. From now on. Now fix the importer.", "Use tabs. From now on."),
+    ("So from now on.\nLint first, then commit.", "Lint first, then commit."),
+    (
+        "Link the ticket. Remember to always do that for PRs.",
+        "Link the ticket. Remember to always do that for PRs.",
+    ),
 ]
 PASSING = [
     "we should mention the new flag in the changelog",
@@ -34,6 +40,8 @@ PASSING = [
     "got merge conflicts from the parent branch",
     "don't stop, keep going",
     "Remember that next time.",
+    "ok so from now on",
+    "Going forward this should be our approach.",
     "Do not make any code changes.",
     "I noticed the cache has just one caller",
     "Implement the following plan:\n\n# Plan: retries\n\n- Never retry a POST. I checked the client.",

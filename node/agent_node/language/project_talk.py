@@ -13,6 +13,7 @@ _FILLER = r"(?:please|pls|so|and|but|also|ok|okay|no|nah|yes|yeah|just|then|now|
 _LEAD = rf"^(?:{_MARKER})?(?:{_FILLER}\W+)*"
 _DONT = r"(?:do ?n[o'\u2019]?t)"
 _THAT = r"(?:this|that|it)"
+_FROM_NOW_ON = r"(?:from (?:now|here) on|(?:going|moving) forward)"
 
 _CLAUSE = re.compile(r"(?<=[,;:!]) |(?<= [-\u2013\u2014]) |(?<![,;:!]) (?=(?:and|but|so|also|then) )", re.I)
 _QUALIFIES = _any(
@@ -22,7 +23,7 @@ _QUALIFIES = _any(
 )
 _CONTRASTS = _any(r"(?:but|though|although|however)\b")
 _FOR_GOOD = _any(
-    r"\b(?:from (?:now|here) on|as always|(?:going|moving) forward|in (?:the )?future,|as a (?:general )?rule"
+    rf"\b(?:{_FROM_NOW_ON}|as always|in (?:the )?future,|as a (?:general )?rule"
     r"|rule of thumb|next time|standing (?:order|rule|instruction)"
     r"|(?:our|the|a|project|team) (?:convention|policy|rule) (?:is|here)|non-negotiable)",
     r"\b(?:ab (?:jetzt|sofort)|a partir de (?:ahora|hoy|agora)|de ahora en|désormais|dorénavant|впредь)\b"
@@ -39,13 +40,15 @@ _IN_GENERAL = _any(
     r"^\W*remember\b",
 )
 _MAKES_ANOTHER_LAST = _any(
-    _LEAD
-    + rf"(?:remember {_THAT}|keep {_THAT} in mind|(?:{_DONT}|never) (?:ever )?do {_THAT} again|always do {_THAT}"
+    _LEAD + rf"(?:remember {_THAT}|keep {_THAT} in mind|(?:{_DONT}|never) (?:ever )?do {_THAT} again"
+    rf"|(?:to )?always do {_THAT}(?: (?:for|with|on|in) \w+)?"
+    rf"|{_FROM_NOW_ON}(?:,? (?:do {_THAT}|{_THAT} (?:\w+ ){{1,3}}(?:the|our) (?:approach|way|rule)))?"
     rf"|do {_THAT} (?=every|from now|with every|going)|(?:be careful )?not to keep doing {_THAT}|stop doing {_THAT})"
     r"(?:\W*(?:for )?(?:next time|(?:in )?the future|from now on|going forward|(?:with )?every \w+|please))?\W*$"
 )
 _ANNOUNCES_A_RULE = _any(
-    rf"\b(?:make {_THAT} (?:the|a) rule|new rule|one rule|(?:here|that)'?s (?:the|a) rule)\W*$"
+    rf"\b(?:make {_THAT} (?:the|a) rule|new rule|one rule|(?:here|that)'?s (?:the|a) rule)\W*$",
+    rf"{_LEAD}so,? {_FROM_NOW_ON}\W*$",
 )
 _ITEM = re.compile(_MARKER)
 
