@@ -19,7 +19,7 @@ from agent_node.models.classifier import LABELS
 from agent_node.models.embedder import configured_embedder
 from agent_node.models.embedding import Floats, ModelUnavailable
 from agent_node.models.project_classifier import KINDS, project_classifier_for
-from agent_node.models.project_tagger import Tags, tagger_for
+from agent_node.models.project_tagger import Tagger, Tags, tagger_for
 from agent_node.settings import Settings
 
 _CODING_TOOL = re.compile(
@@ -77,19 +77,23 @@ def project_findings(
 
 def _opinions(messages: Sequence[Sequence[str]], settings: Settings, embed: Embed) -> list[list[_Opinions]]:
     """Of each sentence. Where the tagger can't read one, the classifier speaks for both."""
-    english: list[list[str]] = []
-    tags: list[Tags] = []
-    with suppress(ModelUnavailable):
-        source = configured_embedder(settings)
-        if messages and source and source.all_languages and (tagger := tagger_for(source.load())):
-            english = [[each for each in message if not is_foreign(each)] for message in messages]
-            tags = waited_for(lambda: tagger.tag(english))
+    tagger = _tagger(settings) if messages else None
+    english = [[each for each in message if not is_foreign(each)] for message in messages] if tagger else []
+    tags = waited_for(lambda: tagger.tag(english)) if tagger else []
     read = list(chain(*english))
     tagged = map(_Opinions, tags, project_classifier_for(None).predict(read, None))
     others = sorted({*chain(*messages)} - {*read})
     rows = Judge(settings, embed, project_classifier_for).shares(others)
     untagged = {text: _Opinions(Tags([0], row[None]), row) for text, row in zip(others, rows, strict=True)}
     return [[untagged.get(each) or next(tagged) for each in message] for message in messages]
+
+
+def _tagger(settings: Settings) -> Tagger | None:
+    """Only the default embedder has one."""
+    with suppress(ModelUnavailable):
+        if (source := configured_embedder(settings)) and source.all_languages:
+            return tagger_for(source.load())
+    return None
 
 
 def _likeliest(sentence: Sentence, opinions: _Opinions, alone: Mapping[str, _Opinions]) -> _Weighed:

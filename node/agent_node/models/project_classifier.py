@@ -1,7 +1,7 @@
 """Tells whether a sentence said to a coding agent is a step of one task, or something that lasts.
 
-It is a linear model like that of `classifier`, for the languages and embedders that `project_tagger` can't serve.
-`scripts/train-project-models` makes the weights that ship.
+It is a linear model like that of `classifier`. It gives a second opinion beside `project_tagger`, and the only one for
+the languages and embedders that the tagger can't serve. `scripts/train-project-models` makes the weights that ship.
 """
 
 from functools import lru_cache
