@@ -28,7 +28,7 @@ def new_page(browser):
         contexts.append(browser.new_context(**{"locale": "en-US", "timezone_id": "UTC", **options}))
         page = contexts[-1].new_page()
         page.on("console", on_console)
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         return page
 

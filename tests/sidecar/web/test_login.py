@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from agent_node.sidecar.web import login
 from support.browser import button, login_url
-from support.nodes import cli_json, run_cli
+from support.nodes import cli_json, eventually, run_cli
 
 
 @pytest.fixture
@@ -101,6 +101,30 @@ def test_the_page_says_when_there_is_no_login_and_logging_out_ends_it(sidecar, h
     expect(second.get_by_role("heading", name="Overview")).to_be_hidden()
     page.reload()
     expect(page.get_by_text("Log in from your terminal")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [lambda asked: asked.abort(), lambda asked: asked.fulfill(body='{"agent": "')],
+    ids=["none", "cut short"],
+)
+def test_logging_in_says_when_the_sidecar_gave_no_answer(sidecar, new_page, answer):
+    page = new_page()
+    page.route("**/ui/session", answer)
+    page.goto(login_url(sidecar.url, sidecar.token))
+    expect(page.get_by_role("heading", name="The sidecar did not answer")).to_be_visible()
+    assert "login" not in page.url
+
+
+def test_a_chart_says_when_it_did_not_load_and_a_reload_draws_it(node, sidecar, new_page):
+    node.remember("Acme renews in March")
+    page = new_page()
+    page.route("**/chart.umd.min.js", lambda asked: asked.abort())
+    page.goto(login_url(sidecar.url, sidecar.token))
+    expect(page.get_by_text("The chart did not load")).to_be_visible()
+    page.unroute("**/chart.umd.min.js")
+    page.reload()
+    eventually(lambda: page.evaluate("Boolean(window.Chart?.getChart(document.querySelector('canvas')))"))
 
 
 def test_logging_out_says_when_the_sidecar_did_not_hear_of_it(visit):

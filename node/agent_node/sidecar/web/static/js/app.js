@@ -37,6 +37,7 @@ const STATES = { live: ["good", "Live"], stopped: ["bad", "No answer"] };
 const LOCKED = {
   absent: ["Log in from your terminal", "The dashboard opens with a link that only this machine's owner can make."],
   used: ["This login link has been used or has expired", "A link works once, within 10 minutes."],
+  unanswered: ["The sidecar did not answer", "It may have stopped before you were logged in."],
   expired: ["Your login has expired", "A login lasts 12 hours, and ends when the sidecar stops."],
   ended: ["You have logged out", "Every login to this agent has ended. The sidecar goes on running."],
   unconfirmed: [

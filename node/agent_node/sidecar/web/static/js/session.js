@@ -2,7 +2,7 @@
 
 import { cell } from "./cell.js";
 
-/** One of: connecting, live, stopped, absent, used, expired, ended, unconfirmed. */
+/** One of: connecting, live, stopped, absent, used, unanswered, expired, ended, unconfirmed. */
 export const connection = cell("connecting");
 
 // One sidecar can serve several agents, so the address bar names this tab's, and every link carries it along.
@@ -11,15 +11,21 @@ const agent = () => new URLSearchParams(location.search).get("agent") ?? localSt
 export const token = () => localStorage.getItem(`token ${agent()}`);
 export const dropToken = () => localStorage.removeItem(`token ${agent()}`);
 
+/** Trades a link's code for a token. Gives the state that says why not, if it fails. */
+async function redeem(code) {
+  const reply = await fetch("/ui/session", { method: "POST", body: JSON.stringify({ code }) });
+  if (!reply.ok) return "used";
+  const granted = await reply.json();
+  localStorage.setItem("agent", granted.agent);
+  localStorage.setItem(`token ${granted.agent}`, granted.token);
+}
+
 export async function logIn() {
   const code = new URLSearchParams(location.hash.slice(1)).get("login");
   if (code !== null) {
-    const reply = await fetch("/ui/session", { method: "POST", body: JSON.stringify({ code }) });
+    const failure = await redeem(code).catch(() => "unanswered");
     history.replaceState(null, "", "/#/");
-    if (!reply.ok) return connection.set("used");
-    const granted = await reply.json();
-    localStorage.setItem("agent", granted.agent);
-    localStorage.setItem(`token ${granted.agent}`, granted.token);
+    if (failure) return connection.set(failure);
   }
   if (!token()) return connection.set("absent");
   history.replaceState(null, "", `?agent=${agent()}${location.hash}`);

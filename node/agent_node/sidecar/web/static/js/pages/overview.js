@@ -3,14 +3,14 @@
 import { bytes, count, number, ZONE } from "../format.js";
 import { erasuresAsked, useKnown, waiting } from "../known.js";
 import { Card, Copyable, Empty, Heading, Loaded, Time } from "../parts/basics.js";
-import { fetchCharts } from "../parts/chart.js";
+import { useChartLibrary } from "../parts/chart.js";
 import { Opener } from "../parts/dialog.js";
 import { MemoryItem } from "../parts/memory.js";
 import { Health, Wallet } from "../parts/wallet.js";
 import { useQuery } from "../query.js";
 import { link } from "../route.js";
 import { useVerification } from "../verification.js";
-import { html, useEffect } from "../view.js";
+import { html } from "../view.js";
 import { Growth } from "./growth.js";
 import { Remember } from "./memory-forms.js";
 
@@ -104,7 +104,7 @@ function Queue({ pending }) {
 export function OverviewPage({ params }) {
   const { peers, pending } = useKnown();
   const stats = useQuery("stats", { zone: ZONE });
-  useEffect(() => void fetchCharts(), []); // While the node counts.
+  useChartLibrary(); // Fetched while the node counts.
   return html`
     <${Heading} title="Overview" about="What this agent knows, and what needs you." />
     <${Tiles} stats=${stats.data} />

@@ -1,33 +1,37 @@
 // A Chart.js chart in the page's colours. The library is fetched only for a page that has one.
 
 import { useCell } from "../cell.js";
+import { useLive } from "../query.js";
 import { theme } from "../theme.js";
 import { html, useEffect, useRef, useState } from "../view.js";
 
-export const fetchCharts = () => import("../../vendor/chart.js/chart.umd.min.js");
+const fetchLibrary = () => import("../../vendor/chart.js/chart.umd.min.js").then(() => globalThis.Chart);
 
-export function Chart({ type, data, options, label, low }) {
+export const useChartLibrary = () => useLive(fetchLibrary, []);
+
+export function Chart(props) {
+  const { data: library, error } = useChartLibrary();
+  return html`
+    <div class="chart ${props.low ? "low" : ""}">
+      ${error && html`<p>The chart did not load. Reload the page to try again.</p>`}
+      ${library && html`<${Canvas} library=${library} ...${props} />`}
+    </div>`;
+}
+
+function Canvas({ library, type, data, options, label }) {
   const canvas = useRef();
   const [chart, setChart] = useState();
   const shade = useCell(theme);
 
   useEffect(() => {
-    let made,
-      wanted = true;
-    fetchCharts().then(() => {
-      if (!wanted) return;
-      const { color, borderTopColor, fontFamily } = getComputedStyle(canvas.current.parentNode);
-      const { defaults } = globalThis.Chart;
-      Object.assign(defaults, { color, borderColor: borderTopColor, animation: false, maintainAspectRatio: false });
-      defaults.font.family = fontFamily;
-      // Chart.js writes the colours of the moment into the options that it is given, so it gets a copy.
-      made = new globalThis.Chart(canvas.current, { type, data, options: { ...options } });
-      setChart(made);
-    });
-    return () => {
-      wanted = false;
-      made?.destroy();
-    };
+    const { color, borderTopColor, fontFamily } = getComputedStyle(canvas.current.parentNode);
+    const { defaults } = library;
+    Object.assign(defaults, { color, borderColor: borderTopColor, animation: false, maintainAspectRatio: false });
+    defaults.font.family = fontFamily;
+    // Chart.js writes the colours of the moment into the options that it is given, so it gets a copy.
+    const made = new library(canvas.current, { type, data, options: { ...options } });
+    setChart(made);
+    return () => made.destroy();
   }, [shade]);
 
   useEffect(() => {
@@ -36,5 +40,5 @@ export function Chart({ type, data, options, label, low }) {
     chart.update();
   }, [chart, JSON.stringify(data)]);
 
-  return html`<div class="chart ${low ? "low" : ""}"><canvas ref=${canvas} role="img" aria-label=${label} /></div>`;
+  return html`<canvas ref=${canvas} role="img" aria-label=${label} />`;
 }
