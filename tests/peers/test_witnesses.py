@@ -1,4 +1,6 @@
+import random
 import shutil
+from contextlib import suppress
 
 import pytest
 from msgspec.structs import replace
@@ -9,11 +11,12 @@ from agent_node.log.cosignatures import Attestation, cosign
 from agent_node.log.packing import pack
 from agent_node.log.snapshots import Step
 from agent_node.peers import cosigning, syncing, witnessing
+from agent_node.peers.answering import answer
 from agent_node.peers.cosigning import COSIGN, Cosigned
 from agent_node.peers.links import Peer
 from agent_node.peers.witnessing import WITNESS, Extension
 from agent_node.replica import attestations
-from agent_node.store import branches
+from agent_node.store import branches, feed
 from agent_node_identity import NodeKey
 from support.clock import shifted
 from support.nodes import cli_json, files_holding, run_cli
@@ -201,6 +204,30 @@ def test_a_lost_reply_does_not_break_the_ledger_and_an_old_request_is_refused(no
         with pytest.raises(NodeError) as refused:
             converse(WITNESS.ask(Extension(step=step)), alice, notary)
         assert refused.value.code == code
+
+
+def test_each_of_several_that_ask_at_once_ends_with_its_writes_witnessed(notarised):
+    """As when `witness` is called while a sidecar syncs. Requests and replies overtake each other."""
+    (alice, notary), chance = notarised, random.Random(0)
+
+    def asker():
+        alice.remember(f"note {chance.random()}")
+        position = alice.agent.read(feed.position)
+        exchange, reply = witnessing.ask(alice.agent, notary.agent.binding), None
+        with suppress(StopIteration):
+            while True:
+                request = exchange.send(reply)
+                yield True
+                reply = answer(notary.agent, alice.agent.binding, request).reply
+                yield True
+        assert alice.agent.read(lambda txn: witnessing.has_witnessed(txn, notary.address, position))
+
+    for _ in range(30):
+        running = [asker() for _ in range(3)]
+        while running:
+            if not next(turn := chance.choice(running), False):
+                running.remove(turn)
+    assert alice.audit(witness=notary.address).ok
 
 
 @pytest.mark.parametrize("lie", ["replayed", "future"])

@@ -161,14 +161,26 @@ def _show(agent: Agent, witness: Binding, step: Step) -> Exchange[Cosignature | 
     return cosignature
 
 
+def _note_witnessed(txn: Txn, witness: Binding, step: Step, position: int, time: int) -> None:
+    """What was witnessed counts even if another process has taken the next step, or finished it, meanwhile."""
+    now = _ledger(txn, witness)
+    answered = now.answered or now.last == step
+    noted = Ledger(now.last, answered, max(now.position, position), max(now.witnessed, time))
+    LEDGERS.put(txn, noted, keyring.place(witness))
+
+
 def ask(agent: Agent, witness: Binding) -> Exchange[None]:
-    """Show a chosen witness one root over the logs that have grown."""
+    """Show a chosen witness one root over the logs that have grown. Several processes may ask at once."""
+    while not (yield from _try_step(agent, witness)):
+        pass
+
+
+def _try_step(agent: Agent, witness: Binding) -> Exchange[bool]:
+    """False if another process of this node got ahead, whose step may not cover what this one would."""
     old, end = agent.read(lambda txn: (_ledger(txn, witness), feed.position(txn)))
     heads = _grown(agent, old.position, end) if old.position != end else []
     if not heads and old.witnessed:
-        if old.position != end:
-            _move(agent, witness, old, replace(old, position=end))
-        return
+        return old.position == end or _move(agent, witness, old, replace(old, position=end))
     if old.last and not old.answered:
         yield from _show(agent, witness, old.last)
     root, entries = snapshots.take_snapshot(heads)
@@ -176,7 +188,7 @@ def ask(agent: Agent, witness: Binding) -> Exchange[None]:
     step = Step(edge.size, tuple(edge.peaks), root) if edge else Step(0, (), root)
     asked = replace(old, last=step, answered=False)
     if not _move(agent, witness, old, asked) or not (cosignature := (yield from _show(agent, witness, step))):
-        return
+        return False
     ledger, tree_head = snapshots.ledger_of(agent.binding, witness), tree_head_of(step.frontiers()[1])
     said = (
         Attestation(log, head, cosignature, InSnapshot(ledger, tree_head, step.peaks[::-1], root, entry))
@@ -184,7 +196,8 @@ def ask(agent: Agent, witness: Binding) -> Exchange[None]:
     )
     while batch := list(islice(said, _BATCH)):
         agent.write(partial(_keep, batch=batch))
-    _move(agent, witness, asked, Ledger(step, True, end, cosignature.time))
+    agent.write(lambda txn: _note_witnessed(txn, witness, step, end, cosignature.time))
+    return True
 
 
 class Witnessing(Struct):
