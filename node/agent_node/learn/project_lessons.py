@@ -77,10 +77,10 @@ def project_findings(
 
 def _opinions(messages: Sequence[Sequence[str]], settings: Settings, embed: Embed) -> list[list[_Opinions]]:
     """Of each sentence. Where the tagger can't read one, the classifier speaks for both."""
-    tagger = _tagger(settings) if messages else None
-    english = [[each for each in message if not is_foreign(each)] for message in messages] if tagger else []
+    english = [[each for each in message if not is_foreign(each)] for message in messages]
+    tagger = _tagger(settings) if any(english) else None
     tags = waited_for(lambda: tagger.tag(english)) if tagger else []
-    read = list(chain(*english))
+    read = list(chain(*english)) if tagger else []
     tagged = map(_Opinions, tags, project_classifier_for(None).predict(read, None))
     others = sorted({*chain(*messages)} - {*read})
     rows = Judge(settings, embed, project_classifier_for).shares(others)
